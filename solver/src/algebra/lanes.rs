@@ -1,0 +1,62 @@
+//! Vector kernels for use inside [`vectorised!`](crate::vectorised), where the instruction set is already chosen.
+
+use pulp::Simd;
+
+/// The inner product of two slices of one length.
+#[inline(always)]
+pub fn dot<S: Simd>(simd: S, a: &[f64], b: &[f64]) -> f64 {
+    let ((a, a_tail), (b, b_tail)) = (S::as_simd_f64s(a), S::as_simd_f64s(&b[..a.len()]));
+    let ((a_fours, a_rest), (b_fours, b_rest)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
+    // Four running sums hide the latency of the fused multiply-add.
+    let mut sums = [simd.splat_f64s(0.0); 4];
+    for (a, b) in a_fours.iter().zip(b_fours) {
+        for lane in 0..4 {
+            sums[lane] = simd.mul_add_e_f64s(a[lane], b[lane], sums[lane]);
+        }
+    }
+    for (&a, &b) in a_rest.iter().zip(b_rest) {
+        sums[0] = simd.mul_add_e_f64s(a, b, sums[0]);
+    }
+    if !a_tail.is_empty() {
+        sums[1] =
+            simd.mul_add_e_f64s(simd.partial_load_f64s(a_tail), simd.partial_load_f64s(b_tail), sums[1]);
+    }
+    simd.reduce_sum_f64s(simd.add_f64s(simd.add_f64s(sums[0], sums[1]), simd.add_f64s(sums[2], sums[3])))
+}
+
+/// The sum of a slice.
+#[inline(always)]
+pub fn sum<S: Simd>(simd: S, values: &[f64]) -> f64 {
+    let (values, tail) = S::as_simd_f64s(values);
+    let mut total = simd.partial_load_f64s(tail);
+    for &value in values {
+        total = simd.add_f64s(total, value);
+    }
+    simd.reduce_sum_f64s(total)
+}
+
+/// The largest absolute value in a slice.
+#[inline(always)]
+pub fn largest_magnitude<S: Simd>(simd: S, values: &[f64]) -> f64 {
+    let (values, tail) = S::as_simd_f64s(values);
+    let mut largest = simd.abs_f64s(simd.partial_load_f64s(tail));
+    for &value in values {
+        largest = simd.max_f64s(largest, simd.abs_f64s(value));
+    }
+    simd.reduce_max_f64s(largest)
+}
+
+/// `y += scale * x`.
+#[inline(always)]
+pub fn add_scaled<S: Simd>(simd: S, y: &mut [f64], scale: f64, x: &[f64]) {
+    let (x, x_tail) = S::as_simd_f64s(&x[..y.len()]);
+    let (y, y_tail) = S::as_mut_simd_f64s(y);
+    let scale = simd.splat_f64s(scale);
+    for (y, &x) in y.iter_mut().zip(x) {
+        *y = simd.mul_add_e_f64s(scale, x, *y);
+    }
+    if !y_tail.is_empty() {
+        let sum = simd.mul_add_e_f64s(scale, simd.partial_load_f64s(x_tail), simd.partial_load_f64s(y_tail));
+        simd.partial_store_f64s(y_tail, sum);
+    }
+}

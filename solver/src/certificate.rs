@@ -1,0 +1,109 @@
+//! What a search found, and what it proved.
+
+use serde::{Deserialize, Serialize};
+
+/// What is known about a subset's optimality.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    /// Proved, with no assumption about the coefficients.
+    Optimal,
+    /// Proved only among coefficients inside a stated box.
+    OptimalWithinBounds,
+    /// The time ran out.
+    TimeLimit,
+    /// The counted effort ran out.
+    WorkLimit,
+    /// The caller stopped the search.
+    Interrupted,
+    /// A proof was plainly out of reach, and was not attempted to the limit.
+    Unproved,
+    /// The search ended, but rounding could exceed the tolerance.
+    Imprecise,
+}
+
+impl Status {
+    /// The name used in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Optimal => "optimal",
+            Self::OptimalWithinBounds => "optimal_within_bounds",
+            Self::TimeLimit => "time_limit",
+            Self::WorkLimit => "work_limit",
+            Self::Interrupted => "interrupted",
+            Self::Unproved => "unproved",
+            Self::Imprecise => "imprecise",
+        }
+    }
+}
+
+/// The state of a search at one moment.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TracePoint {
+    /// Seconds spent on this size so far.
+    pub seconds: f64,
+    /// The objective of the best subset so far.
+    pub incumbent: f64,
+    /// The unconditional lower bound so far.
+    pub lower_bound: f64,
+    /// The terms of the best subset so far, as indices.
+    pub terms: Vec<usize>,
+}
+
+/// The evidence for one subset. Objectives are RSS (plus any ridge penalty), or minus twice the log-likelihood.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Certificate {
+    /// What is claimed.
+    pub status: Status,
+    /// No subset of this size has a lower objective, to within the tolerance.
+    pub lower_bound: f64,
+    /// `(objective - lower_bound) / objective`.
+    pub gap: f64,
+    /// The relative tolerance of the claim.
+    pub tolerance: f64,
+    /// Seconds spent on this size.
+    pub seconds: f64,
+    /// When, within those seconds, the final subset was found.
+    pub seconds_to_best: f64,
+    /// When the proof was complete, if it was.
+    pub seconds_to_proof: Option<f64>,
+    /// Nodes of the search tree visited.
+    pub nodes: u64,
+    /// The incumbent and the bound whenever either improved.
+    pub trace: Vec<TracePoint>,
+    /// A lower bound that holds only inside an assumed box.
+    pub lower_bound_within_bounds: Option<f64>,
+    /// The box on the coefficients that a mixed-integer model used.
+    pub coefficient_bounds: Option<CoefficientBounds>,
+}
+
+/// The big-M values of a mixed-integer model, in the caller's units.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CoefficientBounds {
+    /// Whether every subset as good as the incumbent is known to lie inside. If not, they are assumed.
+    pub proved: bool,
+    /// The least coefficient allowed for each column.
+    pub lower: Vec<f64>,
+    /// The greatest coefficient allowed for each column.
+    pub upper: Vec<f64>,
+}
+
+/// A set of terms and its objective.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Subset {
+    /// Indices of terms, ascending, forced ones included.
+    pub terms: Vec<usize>,
+    /// The objective from an accurate refit, in the caller's units.
+    pub objective: f64,
+}
+
+/// The answer for one size.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Solution {
+    /// The best subset found.
+    pub best: Subset,
+    /// The next best, in order, where more than one was asked for. The status covers them too.
+    pub runners_up: Vec<Subset>,
+    /// What was proved.
+    pub certificate: Certificate,
+}

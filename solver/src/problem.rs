@@ -1,0 +1,114 @@
+//! What is to be solved.
+
+use std::ops::Range;
+
+use crate::{Error, Standardised};
+
+/// The subsets to search among, whatever the objective.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Candidates {
+    /// The columns of each term. A term's columns enter and leave together.
+    pub terms: Vec<Range<usize>>,
+    /// Terms that every subset holds. They count towards its size.
+    pub forced: Vec<usize>,
+    /// The numbers of terms to solve for, ascending.
+    pub sizes: Vec<usize>,
+    /// How many of the best subsets of each size to find.
+    pub nbest: usize,
+}
+
+impl Candidates {
+    /// Each of `p` columns as a term of its own.
+    pub fn columns(p: usize, sizes: impl IntoIterator<Item = usize>) -> Self {
+        let terms = (0..p).map(|j| j..j + 1).collect();
+        Self { terms, forced: Vec::new(), sizes: sizes.into_iter().collect(), nbest: 1 }
+    }
+
+    /// The columns of these terms, in the terms' order.
+    pub fn columns_of(&self, terms: &[usize]) -> Vec<usize> {
+        terms.iter().flat_map(|&term| self.terms[term].clone()).collect()
+    }
+
+    /// Checks that the candidates make sense for data with `p` columns.
+    pub fn check(&self, p: usize) -> Result<(), Error> {
+        let count = self.terms.len();
+        let ordered = self.terms.is_sorted_by(|a, b| a.end <= b.start);
+        if !ordered || self.terms.iter().any(|term| term.is_empty() || term.end > p) {
+            return Err(Error::invalid("terms must be ascending, separate ranges of the columns"));
+        }
+        if !self.forced.is_sorted_by(|a, b| a < b) || self.forced.iter().any(|&term| term >= count) {
+            return Err(Error::invalid("forced terms must be ascending indices of terms"));
+        }
+        if !self.sizes.is_sorted_by(|a, b| a < b) {
+            return Err(Error::invalid("sizes must be ascending"));
+        }
+        let least = self.forced.len();
+        if let Some(size) = self.sizes.iter().find(|size| !(least..=count).contains(size)) {
+            return Err(Error::invalid(format!(
+                "no subset has size {size}: sizes run from {least} to {count}"
+            )));
+        }
+        if self.nbest == 0 {
+            return Err(Error::invalid("the number of best subsets must be at least 1"));
+        }
+        Ok(())
+    }
+}
+
+/// Least-squares best subset: minimise `RSS + ridge |b|^2`, with `b` on unit-length columns.
+#[derive(Clone, Debug)]
+pub struct Problem<'a> {
+    pub(crate) data: &'a Standardised,
+    pub(crate) candidates: Candidates,
+    pub(crate) ridge: f64,
+}
+
+impl<'a> Problem<'a> {
+    /// Checks the parts against each other. `ridge` is 0 for plain least squares.
+    pub fn new(data: &'a Standardised, candidates: Candidates, ridge: f64) -> Result<Self, Error> {
+        candidates.check(data.p())?;
+        if !(ridge.is_finite() && ridge >= 0.0) {
+            return Err(Error::invalid("the ridge penalty must be finite and not negative"));
+        }
+        Ok(Self { data, candidates, ridge })
+    }
+}
+
+/// A score for comparing subsets of different sizes, lower being better: `loss + penalties[columns]`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Criterion {
+    /// How the objective enters the score.
+    pub loss: Loss,
+    /// The penalty for each number of columns, from 0 up. Subsets with more columns are never chosen.
+    pub penalties: Vec<f64>,
+}
+
+/// How an objective enters a [`Criterion`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Loss {
+    /// `factor * ln(objective)`: a Gaussian likelihood, with n as the factor.
+    Logarithmic(f64),
+    /// `factor * objective`: a deviance (factor 1), or Mallows' Cp (one over the variance).
+    Proportional(f64),
+}
+
+impl Criterion {
+    /// The score of a subset with this objective and this many columns.
+    pub fn score(&self, objective: f64, columns: usize) -> f64 {
+        let Some(penalty) = self.penalties.get(columns) else { return f64::INFINITY };
+        penalty
+            + match self.loss {
+                Loss::Logarithmic(factor) => factor * objective.max(f64::MIN_POSITIVE).ln(),
+                Loss::Proportional(factor) => factor * objective,
+            }
+    }
+
+    /// The objective at which a subset with this many columns has the given score.
+    pub fn objective_at(&self, score: f64, columns: usize) -> f64 {
+        let Some(penalty) = self.penalties.get(columns) else { return f64::NEG_INFINITY };
+        match self.loss {
+            Loss::Logarithmic(factor) => ((score - penalty) / factor).exp(),
+            Loss::Proportional(factor) => (score - penalty) / factor,
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! A numeric design with its response: what every method is given.
+
+use std::ops::Range;
+
+use nalgebra::DMatrix;
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Result};
+
+/// Columns that enter and leave a model together.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Term {
+    /// The name shown to users.
+    pub name: String,
+    /// Its columns in the design.
+    pub columns: Range<usize>,
+    /// Where the columns come from.
+    pub kind: TermKind,
+    /// Whether every model holds it.
+    pub forced: bool,
+}
+
+/// Where a term's columns come from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TermKind {
+    /// One numeric column.
+    Numeric,
+    /// A dummy column for each level but the first.
+    Factor {
+        /// The levels in byte order.
+        levels: Vec<String>,
+    },
+    /// Columns that the user tied together.
+    Group,
+}
+
+/// How a Cox likelihood treats events at the same time.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ties {
+    /// Efron's approximation.
+    #[default]
+    Efron,
+    /// Breslow's approximation.
+    Breslow,
+}
+
+/// The outcome, which also decides the family of the model.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Response {
+    /// A measurement.
+    Linear(Vec<f64>),
+    /// Whether the event happened.
+    Logistic(Vec<bool>),
+    /// A time to an event, possibly censored.
+    Cox {
+        /// The time of the event or of censoring.
+        time: Vec<f64>,
+        /// Whether the event was seen.
+        event: Vec<bool>,
+        /// The rule for tied events.
+        ties: Ties,
+    },
+}
+
+/// Complete, finite predictors with a response.
+#[derive(Clone, Debug)]
+pub struct Dataset {
+    x: DMatrix<f64>,
+    column_names: Vec<String>,
+    terms: Vec<Term>,
+    response: Response,
+    weights: Option<Vec<f64>>,
+    intercept: bool,
+}
+
+impl Dataset {
+    /// Each column is a numeric term of its own; there is an intercept, and there are no weights.
+    pub fn new(x: DMatrix<f64>, column_names: Vec<String>, response: Response) -> Result<Self> {
+        let rows = match &response {
+            Response::Linear(y) => y.len(),
+            Response::Logistic(event) | Response::Cox { event, .. } => event.len(),
+        };
+        if rows != x.nrows() || column_names.len() != x.ncols() {
+            return Err(Error::input("the predictors, their names and the response differ in size"));
+        }
+        let numeric = |(j, name): (usize, &String)| Term {
+            name: name.clone(),
+            columns: j..j + 1,
+            kind: TermKind::Numeric,
+            forced: false,
+        };
+        let terms = column_names.iter().enumerate().map(numeric).collect();
+        Ok(Self { x, column_names, terms, response, weights: None, intercept: true })
+    }
+
+    /// Replaces the terms, which must cover the columns in order.
+    pub fn with_terms(mut self, terms: Vec<Term>) -> Result<Self> {
+        let covered = terms.iter().flat_map(|term| term.columns.clone()).eq(0..self.p());
+        if !covered || terms.iter().any(|term| term.columns.is_empty()) {
+            return Err(Error::input("the terms must cover the columns in order"));
+        }
+        self.terms = terms;
+        Ok(self)
+    }
+
+    /// Gives each row a positive weight.
+    pub fn with_weights(mut self, weights: Vec<f64>) -> Result<Self> {
+        if weights.len() != self.n() || weights.iter().any(|weight| !(weight.is_finite() && *weight > 0.0)) {
+            return Err(Error::input("each row needs a finite, positive weight"));
+        }
+        self.weights = Some(weights);
+        Ok(self)
+    }
+
+    /// Fits models through the origin.
+    pub fn without_intercept(mut self) -> Self {
+        self.intercept = false;
+        self
+    }
+
+    /// The number of rows.
+    pub fn n(&self) -> usize {
+        self.x.nrows()
+    }
+
+    /// The number of columns, dummy columns counted singly.
+    pub fn p(&self) -> usize {
+        self.x.ncols()
+    }
+
+    /// The design, without a column for the intercept.
+    pub fn x(&self) -> &DMatrix<f64> {
+        &self.x
+    }
+
+    /// Column `j` of the design.
+    pub fn column(&self, j: usize) -> &[f64] {
+        &self.x.as_slice()[j * self.n()..][..self.n()]
+    }
+
+    /// The name of each column.
+    pub fn column_names(&self) -> &[String] {
+        &self.column_names
+    }
+
+    /// The candidate terms.
+    pub fn terms(&self) -> &[Term] {
+        &self.terms
+    }
+
+    /// The outcome.
+    pub fn response(&self) -> &Response {
+        &self.response
+    }
+
+    /// The weight of each row, if there are weights.
+    pub fn weights(&self) -> Option<&[f64]> {
+        self.weights.as_deref()
+    }
+
+    /// Whether models have an intercept. Cox models never do.
+    pub fn has_intercept(&self) -> bool {
+        self.intercept && !matches!(self.response, Response::Cox { .. })
+    }
+}

@@ -1,0 +1,63 @@
+//! Some or all rows of a data set, with the work that methods share on them.
+
+use std::sync::OnceLock;
+
+use bestsub_solver::{Observations, Standardised};
+
+use super::{Dataset, Response};
+use crate::Result;
+
+/// The rows that a method trains on. A resample is a list of row indices, not a copy.
+#[derive(Debug)]
+pub struct Sample<'a> {
+    data: &'a Dataset,
+    rows: Option<Vec<u32>>,
+    standardised: OnceLock<Standardised>,
+}
+
+impl<'a> Sample<'a> {
+    /// Every row.
+    pub fn whole(data: &'a Dataset) -> Self {
+        Self { data, rows: None, standardised: OnceLock::new() }
+    }
+
+    /// The given rows of the data set, repeats allowed.
+    pub fn of_rows(data: &'a Dataset, rows: Vec<u32>) -> Self {
+        Self { data, rows: Some(rows), standardised: OnceLock::new() }
+    }
+
+    /// The data set behind the sample.
+    pub fn data(&self) -> &'a Dataset {
+        self.data
+    }
+
+    /// The number of rows, repeats counted.
+    pub fn n(&self) -> usize {
+        self.rows.as_ref().map_or(self.data.n(), Vec::len)
+    }
+
+    /// The sample's rows in the data set.
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = usize> + Clone + '_ {
+        (0..self.n()).map(|i| self.rows.as_ref().map_or(i, |rows| rows[i] as usize))
+    }
+
+    /// The centred unit columns and their cross-products, computed once for all methods.
+    ///
+    /// The response in it is the measurement of a linear model, and zeros in the other families.
+    pub fn standardised(&self) -> Result<&Standardised> {
+        if let Some(standardised) = self.standardised.get() {
+            return Ok(standardised);
+        }
+        let zeros;
+        let (y, intercept) = match self.data.response() {
+            Response::Linear(y) => (y, self.data.has_intercept()),
+            other => {
+                zeros = vec![0.0; self.data.n()];
+                (&zeros, self.data.has_intercept() || matches!(other, Response::Cox { .. }))
+            }
+        };
+        let (x, weights, rows) = (self.data.x().as_slice(), self.data.weights(), self.rows.as_deref());
+        let standardised = Standardised::new(Observations { x, y, weights, rows, intercept })?;
+        Ok(self.standardised.get_or_init(|| standardised))
+    }
+}

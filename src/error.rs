@@ -1,0 +1,71 @@
+use std::path::PathBuf;
+
+/// The result of anything in this crate that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong, in one line that names the cause and the place.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The data or the settings are at fault.
+    #[error("{0}")]
+    Input(String),
+    /// The model cannot be estimated on these rows. Resampling counts these by cause and goes on.
+    #[error("{message}")]
+    Degenerate {
+        /// The kind of trouble.
+        cause: Degeneracy,
+        /// The trouble in words, with the terms concerned.
+        message: String,
+    },
+    /// A file could not be written, or could not be read once opened.
+    #[error("{}: {source}", path.display())]
+    Io {
+        /// The file.
+        path: PathBuf,
+        /// The system's reason.
+        source: std::io::Error,
+    },
+    /// The work was interrupted before there was anything to return.
+    #[error("interrupted")]
+    Interrupted,
+    /// Anything else, such as a failure in a back end.
+    #[error("{0}")]
+    Failed(String),
+}
+
+/// Why a model cannot be estimated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Degeneracy {
+    /// Predictors separate the classes, or a Cox likelihood is monotone: a coefficient is infinite.
+    Separation,
+    /// No row has an event.
+    NoEvents,
+    /// Every row is in one class.
+    OneClass,
+    /// The response does not vary.
+    ConstantResponse,
+    /// A column is a combination of others.
+    Aliased,
+    /// No row has some level of a factor.
+    MissingLevel,
+    /// There are too few rows for the coefficients.
+    TooFewRows,
+    /// The iterations did not converge.
+    NotConverged,
+}
+
+impl Error {
+    pub(crate) fn input(message: impl Into<String>) -> Self {
+        Self::Input(message.into())
+    }
+}
+
+impl From<bestsub_solver::Error> for Error {
+    fn from(error: bestsub_solver::Error) -> Self {
+        match error {
+            bestsub_solver::Error::Invalid(message) => Self::Input(message),
+            bestsub_solver::Error::Backend(message) => Self::Failed(message),
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! Variable selection: best subsets with a proof of optimality, stepwise, elastic net and stability.
+
+pub mod data;
+mod error;
+pub mod method;
+
+pub use bestsub_solver as solver;
+pub use bestsub_solver::{Certificate, Control, Limits, Progress, Status};
+pub use error::{Degeneracy, Error, Result};
+
+/// The seed used when none is given.
+pub const DEFAULT_SEED: u64 = 2023;
