@@ -1,7 +1,9 @@
 //! Selection methods, and the tuning rules that wrap any of them.
 
+pub mod best_subset;
 mod model;
 
+pub use best_subset::BestSubset;
 pub use model::{Model, Path};
 
 use crate::data::Sample;

@@ -1,0 +1,70 @@
+//! What a best-subset search is asked for.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Limits, Result};
+
+/// Who solves linear best subset.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Backend {
+    /// Our own branch and bound.
+    #[default]
+    Native,
+    /// A mixed-integer model, solved by HiGHS.
+    Highs,
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Native => "native",
+            Self::Highs => "highs",
+        })
+    }
+}
+
+impl FromStr for Backend {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        match name {
+            "native" => Ok(Self::Native),
+            "highs" => Ok(Self::Highs),
+            _ => Err(Error::input(format!("no back end is called '{name}': use native or highs"))),
+        }
+    }
+}
+
+/// Exact best subset, in any family.
+#[derive(Clone, Debug, PartialEq)]
+pub struct BestSubset {
+    /// The numbers of terms to solve for, forced ones included. `None` is 1 to 15, cut to what the data allow.
+    pub sizes: Option<Vec<usize>>,
+    /// How many of the best subsets of each size to find.
+    pub nbest: usize,
+    /// The penalty on the squared coefficients of unit-length columns.
+    pub ridge: f64,
+    /// Who solves a linear model.
+    pub backend: Backend,
+    /// A bound on every coefficient of the standardised problem, in place of the bounds that HiGHS is given.
+    pub big_m: Option<f64>,
+    /// When to stop.
+    pub limits: Limits,
+}
+
+impl Default for BestSubset {
+    fn default() -> Self {
+        Self {
+            sizes: None,
+            nbest: 1,
+            ridge: 0.0,
+            backend: Backend::Native,
+            big_m: None,
+            limits: Limits::default(),
+        }
+    }
+}
