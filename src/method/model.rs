@@ -38,4 +38,6 @@ pub struct Path {
     pub models: Vec<Model>,
     /// The one model that a rule chose, if there was a rule.
     pub selected: Option<Model>,
+    /// How the rule came to it, where there is more to say than the path shows.
+    pub choice: Option<super::Choice>,
 }

@@ -1,0 +1,140 @@
+//! What a procedure refuses, each with the cause.
+
+use super::{Method, Procedure, Rule};
+use crate::data::{Dataset, Response};
+use crate::method::best_subset::Backend;
+use crate::{Error, Result};
+
+/// More penalties than anyone can tell apart.
+const LONGEST_GRID: usize = 1_000_000;
+
+fn require(met: bool, message: impl FnOnce() -> String) -> Result<()> {
+    if met { Ok(()) } else { Err(Error::Input(message())) }
+}
+
+impl Procedure {
+    /// Checks the settings against each other, so that they can be refused before any data are read.
+    pub fn check(&self) -> Result<()> {
+        self.check_owners()?;
+        self.check_numbers()?;
+        self.tuning.check()?;
+        self.select.map_or(Ok(()), |rule| self.check_rule(rule))
+    }
+
+    /// Checks the settings against each other and against the data.
+    pub fn check_for(&self, data: &Dataset) -> Result<()> {
+        self.check()?;
+        self.check_sizes(data)?;
+        let linear = matches!(data.response(), Response::Linear(_));
+        require(linear || self.method != Method::BestSubset(Backend::Highs), || {
+            "HiGHS solves linear models only: use --backend native".into()
+        })?;
+        self.select.map_or(Ok(()), |rule| self.check_rule_for(rule, data))
+    }
+
+    /// A setting of another method is refused, since ignoring it would mislead.
+    fn check_owners(&self) -> Result<()> {
+        let best_subset = (matches!(self.method, Method::BestSubset(_)), "--method bss");
+        let highs = (self.method == Method::BestSubset(Backend::Highs), "--backend highs");
+        let penalised = (self.method.alpha().is_some(), "--method lasso and enet");
+        let settings = [
+            ("--lambda", self.lambda.is_some(), penalised),
+            ("--lambdas", self.lambdas.is_some(), penalised),
+            ("--lambda-min-ratio", self.lambda_min_ratio.is_some(), penalised),
+            ("--ridge", self.ridge != 0.0, best_subset),
+            ("--nbest", self.nbest != 1, best_subset),
+            ("--big-m", self.big_m.is_some(), highs),
+        ];
+        for (flag, given, (owned, owner)) in settings {
+            require(!given || owned, || format!("{flag} is for {owner}, not {}", self.method))?;
+        }
+        let grid = self.lambdas.is_some() || self.lambda_min_ratio.is_some();
+        require(self.lambda.is_none() || !(grid || self.k.is_some()), || {
+            "--lambda gives the penalties, so it cannot go with --k, --lambdas or --lambda-min-ratio".into()
+        })
+    }
+
+    fn check_numbers(&self) -> Result<()> {
+        if let Some(alpha) = self.method.alpha() {
+            self.method.with_alpha(alpha)?;
+        }
+        let limits = [
+            ("--time-limit", self.time_limit),
+            ("--time-limit-per-k", self.time_limit_per_k),
+            ("--work-limit", self.work_limit),
+        ];
+        let penalties = self.lambda.iter().flatten().map(|&lambda| ("--lambda", Some(lambda)));
+        for (flag, value) in limits.into_iter().chain([("--ridge", Some(self.ridge))]).chain(penalties) {
+            let Some(value) = value else { continue };
+            require(value.is_finite() && value >= 0.0, || {
+                format!("{flag} must be finite and not negative, not {value}")
+            })?;
+        }
+        require(self.big_m.is_none_or(|bound| bound.is_finite() && bound > 0.0), || {
+            "--big-m must be finite and positive".into()
+        })?;
+        require(self.lambda.as_ref().is_none_or(|given| !given.is_empty()), || {
+            "--lambda needs at least one penalty".into()
+        })?;
+        require(self.lambdas.is_none_or(|count| (2..=LONGEST_GRID).contains(&count)), || {
+            format!("--lambdas must be between 2 and {LONGEST_GRID}")
+        })?;
+        require(self.lambda_min_ratio.is_none_or(|ratio| ratio > 0.0 && ratio < 1.0), || {
+            "--lambda-min-ratio must lie between 0 and 1".into()
+        })?;
+        require(self.nbest >= 1, || "--nbest must be at least 1".into())
+    }
+
+    fn check_sizes(&self, data: &Dataset) -> Result<()> {
+        let Some(sizes) = &self.k else { return Ok(()) };
+        let (smallest, largest, terms) = (sizes.as_slice()[0], sizes.largest(), data.terms().len());
+        let forced = data.terms().iter().filter(|term| term.forced).count();
+        require(largest <= terms, || format!("--k {largest} is impossible: the data have {terms} terms"))?;
+        require(smallest >= forced, || {
+            format!("--k {smallest} is impossible: k counts the {forced} terms of --include")
+        })?;
+        let shrunk = self.ridge > 0.0 || self.method.alpha().is_some_and(|alpha| alpha < 1.0);
+        let room = data.n().saturating_sub(usize::from(data.has_intercept()));
+        require(shrunk || largest <= room, || {
+            format!("--k {largest} is impossible: {} rows can estimate at most {room} terms", data.n())
+        })
+    }
+
+    /// Checks that the method can be tuned by this rule.
+    pub fn check_rule(&self, rule: Rule) -> Result<()> {
+        let stepwise = matches!(self.method, Method::Forward | Method::Backward);
+        match rule {
+            Rule::Significance(level) => {
+                require(level > 0.0 && level < 1.0, || format!("{rule} needs a level between 0 and 1"))?;
+                require(stepwise, || format!("{rule} is for forward and backward, not {}", self.method))
+            }
+            Rule::Stability => require(self.lambda.is_none(), || {
+                "stability selection follows the path to a size of its own, so it cannot go with --lambda"
+                    .into()
+            }),
+            _ => Ok(()),
+        }
+    }
+
+    /// Checks that the method can be tuned by this rule on these data.
+    pub fn check_rule_for(&self, rule: Rule, data: &Dataset) -> Result<()> {
+        self.check_rule(rule)?;
+        let (n, p, folds) = (data.n(), data.p(), self.tuning.folds);
+        match rule {
+            Rule::Cp => {
+                let linear = matches!(data.response(), Response::Linear(_));
+                require(linear, || "Cp is for linear models: use aic".into())?;
+                require(p + usize::from(data.has_intercept()) < n, || {
+                    format!("Cp needs the full model's variance, which {n} rows cannot give for {p} columns")
+                })
+            }
+            Rule::Cv | Rule::CvOneSe => {
+                require(folds <= n, || format!("{folds} folds need as many rows, and the data have {n}"))
+            }
+            Rule::Stability => {
+                require(n >= 4, || format!("half-samples need at least 4 rows, and the data have {n}"))
+            }
+            _ => Ok(()),
+        }
+    }
+}

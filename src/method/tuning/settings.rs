@@ -1,0 +1,45 @@
+//! The constants of the rules.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Result};
+
+/// The constants of the rules. Each is read only by the rule that it belongs to.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Tuning {
+    /// The number of folds in cross-validation.
+    pub folds: usize,
+    /// EBIC's weight on the number of models of a size.
+    pub gamma: f64,
+    /// The share of half-samples that must select a term in stability selection.
+    pub tau: f64,
+    /// The expected number of false selections that stability selection may make.
+    pub false_selections: f64,
+    /// The number of half-samples in stability selection.
+    pub half_samples: usize,
+    /// Whether `p=` uses Wald tests in place of F or likelihood-ratio tests.
+    pub wald: bool,
+}
+
+impl Default for Tuning {
+    fn default() -> Self {
+        Self { folds: 10, gamma: 1.0, tau: 0.6, false_selections: 1.0, half_samples: 100, wald: false }
+    }
+}
+
+impl Tuning {
+    pub(crate) fn check(&self) -> Result<()> {
+        let demands = [
+            (self.folds >= 2, "--folds must be at least 2"),
+            (self.gamma.is_finite() && self.gamma >= 0.0, "--gamma must be finite and not negative"),
+            (self.tau > 0.5 && self.tau <= 1.0, "--tau must be above 0.5 and at most 1"),
+            (
+                self.false_selections.is_finite() && self.false_selections > 0.0,
+                "--false-selections must be finite and positive",
+            ),
+            (self.half_samples >= 2, "--half-samples must be at least 2"),
+        ];
+        demands.iter().find(|(met, _)| !met).map_or(Ok(()), |(_, demand)| Err(Error::input(*demand)))
+    }
+}
