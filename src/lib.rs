@@ -3,6 +3,7 @@
 pub mod data;
 mod error;
 pub mod method;
+pub mod replicate;
 
 pub use bestsub_solver as solver;
 pub use bestsub_solver::{Certificate, Control, Limits, Progress, Status};

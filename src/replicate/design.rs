@@ -1,0 +1,208 @@
+//! The settings of a simulation, their defaults and their checks.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::Matrix;
+use crate::{Error, Result};
+
+/// Values in one simulated data set: 4 GB, far above real use.
+const MOST_VALUES: usize = 500_000_000;
+/// The genes of the PBMC matrix, known here so that choosing the other matrix does not load this one.
+const PBMC_GENES: usize = 636;
+
+/// Where the predictors come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum Structure {
+    /// Independent standard normal predictors
+    Independent,
+    /// Predictors i and j have correlation rho^|i-j|
+    Toeplitz,
+    /// Blocks of 10 predictors, with correlation rho inside a block
+    Block,
+    /// The bundled PBMC expression matrix, 700 cells by 636 genes
+    Pbmc,
+    /// The bundled ALL expression matrix, 128 patients by 2,000 probes
+    All,
+    /// The user's own matrix
+    #[value(skip)]
+    Matrix,
+}
+
+/// Which predictors are true.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Position {
+    /// The first ones
+    Consecutive,
+    /// Every tenth, or as far apart as p allows
+    Spaced,
+    /// In a matrix: the most correlated pair, and those most correlated with the first of the two
+    Correlated,
+    /// The same by absolute correlation
+    CorrelatedAbsolute,
+    /// Drawn afresh in each replicate
+    Random,
+}
+
+/// A simulation as asked for. What is left out takes the default that suits the rest.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct DesignSettings {
+    /// By default the given matrix, or else PBMC, or ALL where `p` exceeds PBMC's genes.
+    pub design: Option<Structure>,
+    /// Rows: 1,000 for a synthetic design, 594 of PBMC, 100 of ALL, all of another matrix.
+    pub n: Option<usize>,
+    /// Predictors: 100, or 1,000 of ALL.
+    pub p: Option<usize>,
+    /// The correlation of a Toeplitz or block design: 0.7.
+    pub rho: Option<f64>,
+    /// The number of true predictors: 10.
+    #[serde(rename = "true")]
+    pub true_count: Option<usize>,
+    /// Consecutive in a synthetic design, correlated in a matrix.
+    pub position: Option<Position>,
+    /// The variance of the signal over that of the noise: 0.42.
+    pub snr: Option<f64>,
+}
+
+/// A simulation with every setting decided. True coefficients are 1.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Design {
+    /// Where the predictors come from.
+    pub design: Structure,
+    /// The name of the matrix, if there is one.
+    pub matrix: Option<String>,
+    /// The number of rows.
+    pub n: usize,
+    /// The number of predictors.
+    pub p: usize,
+    /// The correlation of a Toeplitz or block design, otherwise 0.
+    pub rho: f64,
+    /// The number of true predictors.
+    #[serde(rename = "true")]
+    pub true_count: usize,
+    /// Which predictors are true.
+    pub position: Position,
+    /// The variance of the signal over that of the noise.
+    pub snr: f64,
+}
+
+impl DesignSettings {
+    /// Fills in the defaults and checks the result. Also gives the matrix to draw from, if any.
+    pub(super) fn resolve(&self, given: Option<Arc<Matrix>>) -> Result<(Design, Option<Arc<Matrix>>)> {
+        let (structure, matrix) = self.predictors(given)?;
+        let (n, p) = match (structure, &matrix) {
+            (Structure::Pbmc, _) => (594, 100),
+            (Structure::All, _) => (100, 1000),
+            (_, Some(matrix)) => (matrix.samples(), matrix.genes().len().min(100)),
+            (_, None) => (1000, 100),
+        };
+        if matrix.is_some() && self.rho.is_some_and(|rho| rho != 0.0) {
+            return Err(Error::input(
+                "rho needs the toeplitz or block design: a matrix has its own correlations",
+            ));
+        }
+        let correlated = matches!(structure, Structure::Toeplitz | Structure::Block);
+        let position = if matrix.is_some() { Position::Correlated } else { Position::Consecutive };
+        let design = Design {
+            design: structure,
+            matrix: matrix.as_ref().map(|matrix| matrix.name().to_owned()),
+            n: self.n.unwrap_or(n),
+            p: self.p.unwrap_or(p),
+            rho: if correlated { self.rho.unwrap_or(0.7) } else { 0.0 },
+            true_count: self.true_count.unwrap_or(10),
+            position: self.position.unwrap_or(position),
+            snr: self.snr.unwrap_or(0.42),
+        };
+        match design.fault(matrix.as_deref()) {
+            Some(fault) => Err(Error::Input(fault)),
+            None => Ok((design, matrix)),
+        }
+    }
+
+    fn predictors(&self, given: Option<Arc<Matrix>>) -> Result<(Structure, Option<Arc<Matrix>>)> {
+        let bundled = if self.p.is_some_and(|p| p > PBMC_GENES) { Structure::All } else { Structure::Pbmc };
+        let structure = self.design.unwrap_or(if given.is_some() { Structure::Matrix } else { bundled });
+        let matrix = match (structure, given) {
+            (Structure::Matrix, None) => return Err(Error::input("the design \"matrix\" needs a matrix")),
+            (Structure::Matrix, given) => given,
+            (_, Some(_)) => return Err(Error::input("give a matrix or a design, not both")),
+            (Structure::Pbmc, None) => Some(Matrix::pbmc()),
+            (Structure::All, None) => Some(Matrix::all()),
+            (_, None) => None,
+        };
+        Ok((structure, matrix))
+    }
+}
+
+impl Design {
+    fn fault(&self, matrix: Option<&Matrix>) -> Option<String> {
+        let Self { n, p, rho, true_count, position, snr, .. } = *self;
+        let by_correlation = matches!(position, Position::Correlated | Position::CorrelatedAbsolute);
+        let by_place = matches!(position, Position::Consecutive | Position::Spaced);
+        Some(match matrix {
+            _ if n < 3 => format!("n must be at least 3, not {n}"),
+            _ if p == 0 => "p must be at least 1".to_owned(),
+            Some(matrix) if n > matrix.samples() => {
+                format!("n = {n} exceeds the {} samples of {}", matrix.samples(), matrix.name())
+            }
+            Some(matrix) if p > matrix.genes().len() => {
+                format!("p = {p} exceeds the {} genes of {}", matrix.genes().len(), matrix.name())
+            }
+            _ if n.saturating_mul(p) > MOST_VALUES || p > 10_000_000 => {
+                format!(
+                    "n = {n} by p = {p} is too large: the limit is 500 million values in 10 million columns"
+                )
+            }
+            _ if !(1..=p).contains(&true_count) => {
+                format!("the number of true predictors must be from 1 to p = {p}, not {true_count}")
+            }
+            _ if !(1e-12..=1e12).contains(&snr) => format!("snr must be from 1e-12 to 1e12, not {snr}"),
+            _ if self.design == Structure::Block && !(0.0..1.0).contains(&rho) => {
+                format!("rho must be at least 0 and below 1 in a block design, not {rho}")
+            }
+            _ if rho.is_nan() || rho.abs() >= 1.0 => format!("rho must lie between -1 and 1, not {rho}"),
+            Some(_) if by_place => format!(
+                "position {position} needs a synthetic design: in a matrix use correlated, \
+                 correlated-absolute or random"
+            ),
+            None if by_correlation => {
+                format!("position {position} needs a matrix: in a design use consecutive, spaced or random")
+            }
+            _ => return None,
+        })
+    }
+
+    /// The name of the matrix, or of the synthetic structure.
+    pub fn correlation(&self) -> String {
+        self.matrix.clone().unwrap_or_else(|| self.design.to_string())
+    }
+}
+
+impl fmt::Display for Structure {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+impl fmt::Display for Position {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+impl fmt::Display for Design {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let Self { design, n, p, rho, true_count, position, snr, .. } = self;
+        match (&self.matrix, design) {
+            (Some(name), _) => write!(formatter, "{name} matrix")?,
+            (None, Structure::Independent) => write!(formatter, "independent design")?,
+            (None, _) => write!(formatter, "{design} design, rho {rho}")?,
+        }
+        write!(formatter, ", n = {n}, p = {p}, {true_count} true ({position}), SNR {snr}")
+    }
+}

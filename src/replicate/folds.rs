@@ -1,0 +1,63 @@
+//! Folds for cross-validation.
+
+use rand::seq::SliceRandom;
+
+use super::resample::strata;
+use super::{Draw, Source, random_stream};
+use crate::data::{Dataset, Sample};
+use crate::{Error, Result};
+
+/// A random partition of a sample. As a [`Source`], replicate `i` holds every row outside fold `i`.
+///
+/// Folds are stratified by class or event. All copies of one row share a fold, for otherwise a model
+/// fitted inside a bootstrap sample would be tested on rows that it was trained on.
+#[derive(Clone, Debug)]
+pub struct Folds<'a> {
+    data: &'a Dataset,
+    rows: Vec<u32>,
+    /// By row of the data set.
+    fold_of: Vec<u32>,
+    count: usize,
+}
+
+impl<'a> Folds<'a> {
+    /// `count` folds, or one for each distinct row if those are fewer.
+    pub fn new(sample: &Sample<'a>, count: usize, seed: u64) -> Result<Self> {
+        let data = sample.data();
+        let rows: Vec<u32> = sample.rows().map(|row| row as u32).collect();
+        let mut distinct = rows.clone();
+        distinct.sort_unstable();
+        distinct.dedup();
+        let count = count.min(distinct.len());
+        if count < 2 {
+            return Err(Error::input("cross-validation needs at least 2 folds and 2 different rows"));
+        }
+        let mut random = random_stream(seed, "folds", 0);
+        let mut strata = strata(data, distinct);
+        strata.iter_mut().for_each(|stratum| stratum.shuffle(&mut random));
+        let mut fold_of = vec![0; data.n()];
+        for (place, &row) in strata.iter().flatten().enumerate() {
+            fold_of[row as usize] = (place % count) as u32;
+        }
+        Ok(Self { data, rows, fold_of, count })
+    }
+
+    /// The data set's rows in this fold, repeats included.
+    pub fn held_out(&self, fold: usize) -> Vec<u32> {
+        self.rows_where(|of_row| of_row == fold)
+    }
+
+    fn rows_where(&self, keep: impl Fn(usize) -> bool) -> Vec<u32> {
+        self.rows.iter().copied().filter(|&row| keep(self.fold_of[row as usize] as usize)).collect()
+    }
+}
+
+impl Source for Folds<'_> {
+    fn count(&self) -> usize {
+        self.count
+    }
+
+    fn draw(&self, fold: usize) -> Result<Draw<'_>> {
+        Ok(Draw::Rows(self.data, self.rows_where(|of_row| of_row != fold)))
+    }
+}

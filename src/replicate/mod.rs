@@ -1,0 +1,27 @@
+//! The one loop over replicates, and the sources of their data.
+//!
+//! Comparison, stability and cross-validation are three summaries of this loop's records. A [`Source`]
+//! turns an index into data, with a random stream that depends on the seed and the index alone, and
+//! [`Loop`] folds the results in index order. So the number of threads never changes a result.
+
+mod design;
+mod folds;
+mod matrix;
+mod replay;
+mod resample;
+mod run;
+mod seed;
+mod semisynthetic;
+mod simulation;
+mod source;
+mod synthetic;
+
+pub use design::{Design, DesignSettings, Position, Structure};
+pub use folds::Folds;
+pub use matrix::Matrix;
+pub use replay::{Replay, write_rows};
+pub use resample::{Resamples, Scheme};
+pub use run::{Loop, Tally};
+pub use seed::{Random, derive_seed, random_stream};
+pub use simulation::{Simulated, Simulation};
+pub use source::{Draw, Replicate, Source};

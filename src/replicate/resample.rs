@@ -1,0 +1,103 @@
+//! Bootstrap samples and subsamples.
+
+use rand::Rng;
+use rand::seq::SliceRandom;
+use serde::{Deserialize, Serialize};
+
+use super::{Draw, Source, random_stream};
+use crate::data::{Dataset, Response, Sample};
+use crate::{Error, Result};
+
+/// How rows are drawn.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Scheme {
+    /// n rows with replacement.
+    Bootstrap,
+    /// This fraction of the rows, rounded down, without replacement.
+    Subsample(f64),
+}
+
+/// Random resamples of a sample's rows.
+#[derive(Clone, Debug)]
+pub struct Resamples<'a> {
+    data: &'a Dataset,
+    scheme: Scheme,
+    strata: Vec<Vec<u32>>,
+    size: usize,
+    count: usize,
+    seed: u64,
+}
+
+impl<'a> Resamples<'a> {
+    /// `count` resamples of the sample, which may itself be a resample.
+    pub fn new(sample: &Sample<'a>, scheme: Scheme, count: usize, seed: u64) -> Result<Self> {
+        let n = sample.n();
+        let size = match scheme {
+            Scheme::Bootstrap => n,
+            // The nudge keeps 0.29 of 100 rows from being 28.
+            Scheme::Subsample(fraction) if fraction > 0.0 && fraction < 1.0 => {
+                (fraction * n as f64 * (1.0 + 4.0 * f64::EPSILON)) as usize
+            }
+            Scheme::Subsample(fraction) => {
+                return Err(Error::input(format!("the fraction must lie between 0 and 1, not {fraction}")));
+            }
+        };
+        if size < 2 {
+            return Err(Error::input(format!("a resample would hold {size} of the {n} rows: too few")));
+        }
+        let strata = vec![sample.rows().map(|row| row as u32).collect()];
+        Ok(Self { data: sample.data(), scheme, strata, size, count, seed })
+    }
+
+    /// Draws within each class, or within events and censored rows, so that their shares are kept.
+    pub fn stratified(mut self) -> Self {
+        self.strata = strata(self.data, self.strata.concat());
+        self
+    }
+
+    /// The number of rows in each resample.
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    /// The data set's rows in resample `index`.
+    pub fn rows(&self, index: usize) -> Vec<u32> {
+        let purpose = if self.scheme == Scheme::Bootstrap { "bootstrap" } else { "subsample" };
+        let mut random = random_stream(self.seed, purpose, index);
+        let total: usize = self.strata.iter().map(Vec::len).sum();
+        let (mut rows, mut passed) = (Vec::with_capacity(self.size), 0);
+        for stratum in &self.strata {
+            // Rounding the running total makes the strata's shares add up to the size.
+            passed += stratum.len();
+            let share = (self.size * passed + total / 2) / total - rows.len();
+            if self.scheme == Scheme::Bootstrap {
+                rows.extend((0..share).map(|_| stratum[random.random_range(0..stratum.len())]));
+            } else {
+                rows.extend_from_slice(stratum.clone().partial_shuffle(&mut random, share).0);
+            }
+        }
+        rows
+    }
+}
+
+impl Source for Resamples<'_> {
+    fn count(&self) -> usize {
+        self.count
+    }
+
+    fn draw(&self, index: usize) -> Result<Draw<'_>> {
+        Ok(Draw::Rows(self.data, self.rows(index)))
+    }
+}
+
+/// Splits rows by class or event. A linear response has one stratum.
+pub(super) fn strata(data: &Dataset, rows: Vec<u32>) -> Vec<Vec<u32>> {
+    match data.response() {
+        Response::Linear(_) => vec![rows],
+        Response::Logistic(event) | Response::Cox { event, .. } => {
+            let (events, others) = rows.into_iter().partition(|&row| event[row as usize]);
+            vec![events, others]
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! Gaussian predictors with unit variance. Each structure has a recursion, so no p x p matrix is formed.
+
+use rand::Rng;
+use rand_distr::StandardNormal;
+
+use super::simulation::Predictors;
+use super::{Design, Position, Random, Structure};
+
+const BLOCK: usize = 10;
+
+pub(super) fn draw(design: &Design, random: &mut Random) -> Predictors {
+    let Design { n, p, rho, .. } = *design;
+    let mut x = normals(n * p, random);
+    if design.design == Structure::Toeplitz {
+        // x_j = rho x_(j-1) + sqrt(1 - rho^2) z_j
+        for j in 1..p {
+            let (earlier, column) = x[(j - 1) * n..][..2 * n].split_at_mut(n);
+            mix(column, (1.0 - rho * rho).sqrt(), earlier, rho);
+        }
+    } else if design.design == Structure::Block {
+        // x_j = sqrt(rho) u + sqrt(1 - rho) z_j, with one u for each block
+        for block in x.chunks_mut(BLOCK * n) {
+            let shared = normals(n, random);
+            block.chunks_mut(n).for_each(|column| mix(column, (1.0 - rho).sqrt(), &shared, rho.sqrt()));
+        }
+    }
+    let truth = truth(design, random);
+    let signal_variance = signal_variance(design, &truth);
+    Predictors { x, names: (1..=p).map(|j| format!("x{j}")).collect(), truth, signal_variance }
+}
+
+fn normals(count: usize, random: &mut Random) -> Vec<f64> {
+    (0..count).map(|_| random.sample(StandardNormal)).collect()
+}
+
+fn mix(column: &mut [f64], own_weight: f64, other: &[f64], other_weight: f64) {
+    column.iter_mut().zip(other).for_each(|(own, other)| *own = own_weight * *own + other_weight * other);
+}
+
+fn truth(design: &Design, random: &mut Random) -> Vec<usize> {
+    let Design { p, true_count, .. } = *design;
+    if design.position == Position::Random {
+        let mut truth = rand::seq::index::sample(random, p, true_count).into_vec();
+        truth.sort_unstable();
+        return truth;
+    }
+    let step = if design.position == Position::Spaced { BLOCK.min(p / true_count) } else { 1 };
+    (0..true_count).map(|i| i * step).collect()
+}
+
+/// The sum of the correlations among the true predictors, each with itself included.
+fn signal_variance(design: &Design, truth: &[usize]) -> f64 {
+    // `earlier` is the sum of one true predictor's correlations with those before it.
+    let (mut earlier, mut total) = (0.0, 1.0);
+    for pair in truth.windows(2) {
+        earlier = match design.design {
+            Structure::Toeplitz => (earlier + 1.0) * design.rho.powi((pair[1] - pair[0]) as i32),
+            Structure::Block if pair[0] / BLOCK == pair[1] / BLOCK => earlier + design.rho,
+            _ => 0.0,
+        };
+        total += 1.0 + 2.0 * earlier;
+    }
+    total
+}
