@@ -1,8 +1,10 @@
 //! Variable selection: best subsets with a proof of optimality, stepwise, elastic net and stability.
 
+pub mod cli;
 pub mod data;
 mod error;
 pub mod method;
+pub mod report;
 pub mod replicate;
 
 pub use bestsub_solver as solver;
@@ -11,3 +13,6 @@ pub use error::{Degeneracy, Error, Result};
 
 /// The seed used when none is given.
 pub const DEFAULT_SEED: u64 = 2023;
+
+/// The version of the JSON documents and study folders. Every later release reads this one.
+pub const FORMAT_VERSION: u32 = 1;

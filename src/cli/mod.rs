@@ -1,0 +1,65 @@
+//! The command line: arguments in, a library call, a report out.
+
+mod completions;
+mod flags;
+mod output;
+mod session;
+
+use std::ffi::OsString;
+use std::io::Write;
+
+use clap::{Parser, Subcommand};
+
+use crate::report::printable;
+use crate::{Error, Result};
+use session::{Session, SessionFlags};
+
+const SUCCESS: u8 = 0;
+const FAILURE: u8 = 1;
+const BAD_INPUT: u8 = 2;
+const INTERRUPTED: u8 = 130;
+
+/// Variable selection: best subsets with a proof of optimality, stepwise, elastic net and stability.
+#[derive(Parser)]
+#[command(name = "bestsub", bin_name = "bestsub", version, max_term_width = 100)]
+#[command(after_help = "Example:\n  bestsub fit data/diabetes.csv -y y --select bic")]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    session: SessionFlags,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Completions(completions::Arguments),
+}
+
+impl Command {
+    fn run(self, session: &Session) -> Result<()> {
+        match self {
+            Self::Completions(arguments) => arguments.run(session),
+        }
+    }
+}
+
+/// Runs the command with these arguments, the program's name first, and returns its exit status.
+///
+/// The status is 0 with a result, 2 for bad usage or input, 130 after Ctrl-C and 1 otherwise.
+pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
+    let Arguments { command, session } = match Arguments::try_parse_from(arguments) {
+        Ok(arguments) => arguments,
+        Err(usage) => {
+            let _ = usage.print();
+            return if usage.use_stderr() { BAD_INPUT } else { SUCCESS };
+        }
+    };
+    let Err(error) = session.run(|session| command.run(session)) else { return SUCCESS };
+    let (prefix, status) = match error {
+        Error::Interrupted => ("", INTERRUPTED),
+        Error::Input(_) | Error::Degenerate { .. } => ("error: ", BAD_INPUT),
+        Error::Io { .. } | Error::Failed(_) => ("error: ", FAILURE),
+    };
+    let _ = writeln!(std::io::stderr(), "{prefix}{}", printable(&error.to_string()));
+    status
+}

@@ -1,0 +1,123 @@
+//! What surrounds every command: threads, Ctrl-C, progress and the two standard streams.
+
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::num::NonZeroU16;
+use std::sync::{Mutex, Once, PoisonError};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+
+use crate::report::printable;
+use crate::{Control, Error, Progress, Result};
+
+/// The work that Ctrl-C stops. A process has one handler, but may run several commands in turn.
+static RUNNING: Mutex<Option<Control>> = Mutex::new(None);
+
+/// Work that ends sooner shows no progress.
+const PATIENCE: Duration = Duration::from_millis(300);
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Running")]
+pub struct SessionFlags {
+    /// How many threads to use [default: one for each core]
+    #[arg(long, global = true, value_name = "N")]
+    threads: Option<NonZeroU16>,
+    /// Show no progress and no notes
+    #[arg(long, short, global = true)]
+    quiet: bool,
+}
+
+impl SessionFlags {
+    /// Runs a command on its threads. After Ctrl-C the result is an interruption, whatever was printed.
+    pub fn run(self, command: impl FnOnce(&Session) -> Result<()> + Send) -> Result<()> {
+        let session = Session::new(self.quiet);
+        let result = match self.threads {
+            None => command(&session),
+            Some(threads) => rayon::ThreadPoolBuilder::new()
+                .num_threads(threads.get().into())
+                .build()
+                .map_err(|error| Error::Failed(format!("cannot start {threads} threads: {error}")))?
+                .install(|| command(&session)),
+        };
+        session.bar.finish_and_clear();
+        result.and(if session.control.is_interrupted() { Err(Error::Interrupted) } else { Ok(()) })
+    }
+}
+
+/// A command's line to its user.
+pub struct Session {
+    control: Control,
+    bar: ProgressBar,
+    quiet: bool,
+}
+
+impl Session {
+    fn new(quiet: bool) -> Self {
+        let bar = ProgressBar::hidden();
+        let mut control = Control::default();
+        if !quiet && io::stderr().is_terminal() {
+            let bar = bar.clone();
+            control = control.observed_by(move |progress| show(&bar, progress));
+        }
+        Self { control, bar, quiet }
+    }
+
+    /// The control to hand to the library. From here on Ctrl-C asks the work for what it has, and a second
+    /// one ends the program, so call this once the input is read.
+    pub fn control(&self) -> &Control {
+        static HANDLER: Once = Once::new();
+        *RUNNING.lock().unwrap_or_else(PoisonError::into_inner) = Some(self.control.clone());
+        // Without a handler Ctrl-C still ends the program.
+        HANDLER.call_once(|| drop(ctrlc::set_handler(interrupt)));
+        &self.control
+    }
+
+    /// Says something on standard error, unless the user asked for quiet.
+    pub fn note(&self, note: impl AsRef<str>) {
+        if !self.quiet {
+            self.bar.suspend(|| drop(writeln!(io::stderr(), "note: {}", printable(note.as_ref()))));
+        }
+    }
+
+    /// Writes a result on standard output. A reader that has seen enough, such as `head`, is no error.
+    pub fn print(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        self.bar.finish_and_clear();
+        let mut out = BufWriter::new(io::stdout().lock());
+        match write(&mut out).and_then(|()| out.flush()) {
+            Err(source) if source.kind() != io::ErrorKind::BrokenPipe => {
+                Err(Error::Io { path: "standard output".into(), source })
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+fn interrupt() {
+    match &*RUNNING.lock().unwrap_or_else(PoisonError::into_inner) {
+        Some(control) if !control.is_interrupted() => control.interrupt(),
+        _ => std::process::exit(super::INTERRUPTED.into()),
+    }
+}
+
+fn show(bar: &ProgressBar, Progress { unit, done, total }: Progress) {
+    if bar.length().is_none() {
+        let template = "{bar:30} {pos}/{len} {msg}, {elapsed} so far, about {eta} left";
+        bar.set_style(ProgressStyle::with_template(template).unwrap_or(ProgressStyle::default_bar()));
+        // A single size can take minutes, so the clock has a thread of its own.
+        let bar = bar.clone();
+        std::thread::spawn(move || {
+            std::thread::sleep(PATIENCE);
+            bar.set_draw_target(ProgressDrawTarget::stderr());
+            while !bar.is_finished() {
+                bar.tick();
+                std::thread::sleep(PATIENCE);
+            }
+        });
+    }
+    if bar.length() != Some(total as u64) || bar.message() != unit {
+        bar.set_length(total as u64);
+        bar.set_message(unit);
+        bar.reset_eta();
+    }
+    bar.set_position(done as u64);
+}

@@ -1,0 +1,30 @@
+//! Results as terminal tables, JSON, CSV and HTML with figures. No statistics are computed here.
+
+mod csv;
+mod file;
+mod html;
+mod json;
+mod page;
+pub mod plot;
+mod table;
+mod text;
+
+pub use self::csv::CsvWriter;
+pub use file::{check_output, write_atomically};
+pub use json::write_json;
+pub use page::Page;
+pub use table::{Cell, Table};
+pub(crate) use text::printable;
+pub use text::{percent, significant};
+
+/// A result in each form that users can ask for. Its JSON comes from [`write_json`].
+pub trait Report: serde::Serialize {
+    /// What the terminal shows: short enough to read, and without figures.
+    fn summary(&self) -> Page;
+
+    /// The tidy records of the CSV form.
+    fn records(&self) -> Table;
+
+    /// The full report, which opens with the finding.
+    fn page(&self) -> Page;
+}

@@ -1,0 +1,112 @@
+//! A report as a list of blocks, which the terminal and the browser each lay out in their own way.
+
+use std::path::Path;
+
+use super::plot::Figure;
+use super::{Table, html, printable, write_atomically};
+use crate::{Error, Result};
+
+/// The width of terminal output.
+pub(super) const WIDTH: usize = 100;
+
+#[derive(Clone, Debug)]
+pub(super) enum Block {
+    Finding(String),
+    Heading(String),
+    Paragraph(String),
+    Note(String),
+    Table(Table),
+    Figure(Figure),
+}
+
+/// Text, tables and figures in reading order. All text is plain, and is escaped wherever it goes.
+#[derive(Clone, Debug)]
+pub struct Page {
+    pub(super) title: String,
+    pub(super) blocks: Vec<Block>,
+}
+
+impl Page {
+    /// An empty page.
+    pub fn new(title: impl Into<String>) -> Self {
+        Self { title: title.into(), blocks: Vec::new() }
+    }
+
+    /// Adds the result in a sentence, set off from the rest.
+    pub fn finding(&mut self, text: impl Into<String>) -> &mut Self {
+        self.add(Block::Finding(text.into()))
+    }
+
+    /// Starts a section.
+    pub fn heading(&mut self, text: impl Into<String>) -> &mut Self {
+        self.add(Block::Heading(text.into()))
+    }
+
+    /// Adds a paragraph.
+    pub fn paragraph(&mut self, text: impl Into<String>) -> &mut Self {
+        self.add(Block::Paragraph(text.into()))
+    }
+
+    /// Adds small print, such as a caveat under a table. The terminal puts no empty line between notes.
+    pub fn note(&mut self, text: impl Into<String>) -> &mut Self {
+        self.add(Block::Note(text.into()))
+    }
+
+    /// Adds a table.
+    pub fn table(&mut self, table: Table) -> &mut Self {
+        self.add(Block::Table(table))
+    }
+
+    /// Adds a figure, which the terminal leaves out.
+    pub fn figure(&mut self, figure: Figure) -> &mut Self {
+        self.add(Block::Figure(figure))
+    }
+
+    fn add(&mut self, block: Block) -> &mut Self {
+        self.blocks.push(block);
+        self
+    }
+
+    /// The page for a terminal 100 columns wide.
+    pub fn to_text(&self) -> String {
+        let wrap = |text: &str| textwrap::fill(&printable(text), WIDTH);
+        let mut out = wrap(&self.title) + "\n";
+        let mut previous = None;
+        for block in &self.blocks {
+            let text = match block {
+                Block::Finding(text) | Block::Heading(text) | Block::Paragraph(text) | Block::Note(text) => wrap(text),
+                Block::Table(table) => table.to_text(),
+                Block::Figure(_) => continue,
+            };
+            if !matches!((previous, block), (None | Some(&Block::Note(_)), Block::Note(_))) {
+                out.push('\n');
+            }
+            out += &(text + "\n");
+            previous = Some(block);
+        }
+        out
+    }
+
+    /// The page as one HTML document that needs no other file and runs no script.
+    pub fn to_html(&self) -> Result<String> {
+        html::document(self)
+    }
+
+    /// Writes [`to_html`](Self::to_html) to a file.
+    pub fn save_html(&self, path: &Path) -> Result<()> {
+        let html = self.to_html()?;
+        write_atomically(path, |out| out.write_all(html.as_bytes()))
+    }
+
+    /// Writes each figure into the folder as `NAME.svg`.
+    pub fn save_figures(&self, folder: &Path) -> Result<()> {
+        std::fs::create_dir_all(folder).map_err(|source| Error::Io { path: folder.into(), source })?;
+        for block in &self.blocks {
+            if let Block::Figure(figure) = block {
+                let svg = figure.to_svg()?;
+                write_atomically(&folder.join(format!("{}.svg", figure.name)), |out| out.write_all(svg.as_bytes()))?;
+            }
+        }
+        Ok(())
+    }
+}

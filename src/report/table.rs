@@ -1,0 +1,148 @@
+//! One table, for the terminal, CSV and HTML alike.
+
+use std::io::{self, Write};
+
+use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, TableComponent, presets};
+
+use super::page::WIDTH;
+use super::{CsvWriter, percent, printable, significant};
+
+/// A value in a table. People see numbers rounded; CSV has them in full.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Cell {
+    /// No value.
+    Missing,
+    /// Words, which stay words in every format.
+    Text(String),
+    /// A count.
+    Integer(u64),
+    /// A number, shown with four significant digits.
+    Number(f64),
+    /// A number, and how it is shown.
+    Rounded(f64, String),
+}
+
+impl Cell {
+    /// A number shown with this many decimals.
+    pub fn fixed(value: impl Into<Option<f64>>, decimals: usize) -> Self {
+        Self::rounded(value, |value| format!("{value:.decimals$}"))
+    }
+
+    /// A share, shown as a percentage with this many decimals.
+    pub fn percent(share: impl Into<Option<f64>>, decimals: usize) -> Self {
+        Self::rounded(share, |share| percent(share, decimals))
+    }
+
+    /// A number shown in any other way.
+    pub fn rounded(value: impl Into<Option<f64>>, show: impl FnOnce(f64) -> String) -> Self {
+        value.into().filter(|value| !value.is_nan()).map_or(Self::Missing, |value| Self::Rounded(value, show(value)))
+    }
+
+    pub(super) fn shown(&self) -> String {
+        match self {
+            Self::Missing => "-".into(),
+            Self::Text(text) | Self::Rounded(_, text) => printable(text),
+            Self::Integer(value) => value.to_string(),
+            Self::Number(value) => significant(*value, 4),
+        }
+    }
+}
+
+impl From<f64> for Cell {
+    fn from(value: f64) -> Self {
+        if value.is_nan() { Self::Missing } else { Self::Number(value) }
+    }
+}
+
+impl From<u64> for Cell {
+    fn from(value: u64) -> Self {
+        Self::Integer(value)
+    }
+}
+
+impl From<usize> for Cell {
+    fn from(value: usize) -> Self {
+        Self::Integer(value as u64)
+    }
+}
+
+impl From<&str> for Cell {
+    fn from(text: &str) -> Self {
+        Self::Text(text.into())
+    }
+}
+
+impl From<String> for Cell {
+    fn from(text: String) -> Self {
+        Self::Text(text)
+    }
+}
+
+impl<T: Into<Cell>> From<Option<T>> for Cell {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Missing, Into::into)
+    }
+}
+
+/// Rows of cells under a header.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Table {
+    pub(super) header: Vec<String>,
+    pub(super) rows: Vec<Vec<Cell>>,
+}
+
+impl Table {
+    /// A table with these columns and no rows.
+    pub fn new(header: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { header: header.into_iter().map(Into::into).collect(), rows: Vec::new() }
+    }
+
+    /// Adds a row. One that is too short ends in missing values.
+    pub fn push(&mut self, cells: impl IntoIterator<Item = Cell>) {
+        let padded = cells.into_iter().chain(std::iter::repeat(Cell::Missing));
+        self.rows.push(padded.take(self.header.len()).collect());
+    }
+
+    /// Drops the columns in which every value is missing.
+    pub fn without_empty_columns(mut self) -> Self {
+        for column in (0..self.header.len()).rev() {
+            if self.rows.iter().all(|row| row[column] == Cell::Missing) {
+                self.header.remove(column);
+                self.rows.iter_mut().for_each(|row| drop(row.remove(column)));
+            }
+        }
+        self
+    }
+
+    /// Writes the table as CSV.
+    pub fn write_csv(&self, out: impl Write) -> io::Result<()> {
+        let mut writer = CsvWriter::new(out, &self.header)?;
+        self.rows.iter().try_for_each(|row| writer.row(row))?;
+        writer.finish()
+    }
+
+    /// Whether a column holds words, and so is aligned on the left.
+    pub(super) fn is_text(&self, column: usize) -> bool {
+        self.rows.iter().any(|row| matches!(row[column], Cell::Text(_)))
+    }
+
+    /// The table for a terminal. Words wrap to fit the width; numbers never do.
+    pub(super) fn to_text(&self) -> String {
+        let mut table = comfy_table::Table::new();
+        table.load_preset(presets::NOTHING).set_style(TableComponent::HeaderLines, '-');
+        table.set_content_arrangement(ContentArrangement::Dynamic).set_width(WIDTH as u16);
+        table.set_header(self.header.iter().map(|name| printable(name)));
+        table.add_rows(self.rows.iter().map(|row| row.iter().map(Cell::shown)));
+        for (index, column) in table.column_iter_mut().enumerate() {
+            column.set_padding((if index == 0 { 0 } else { 2 }, 0));
+            if !self.is_text(index) {
+                let values = self.rows.iter().map(|row| row[index].shown().chars().count());
+                let words = self.header[index].split(' ').map(|word| word.chars().count());
+                let least = values.chain(words).max().unwrap_or(0).min(WIDTH) as u16 + column.padding_width();
+                column.set_constraint(ColumnConstraint::LowerBoundary(comfy_table::Width::Fixed(least)));
+                column.set_cell_alignment(CellAlignment::Right);
+            }
+        }
+        table.trim_fmt()
+    }
+}
