@@ -8,7 +8,9 @@ use crate::Result;
 
 /// Print a script that completes commands and flags in your shell
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  bestsub completions bash > ~/.local/share/bash-completion/completions/bestsub")]
+#[command(
+    after_help = "Example:\n  bestsub completions bash > ~/.local/share/bash-completion/completions/bestsub"
+)]
 pub struct Arguments {
     /// The shell
     shell: Shell,

@@ -29,7 +29,8 @@ pub struct LimitFlags {
 impl LimitFlags {
     /// The limits, if the user gave any.
     pub fn given(&self) -> Option<Limits> {
-        let limits = Limits { time: self.time_limit, time_per_size: self.time_limit_per_k, work: self.work_limit };
+        let limits =
+            Limits { time: self.time_limit, time_per_size: self.time_limit_per_k, work: self.work_limit };
         (limits != Limits::default()).then_some(limits)
     }
 }

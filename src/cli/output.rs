@@ -43,7 +43,11 @@ impl OutFlag {
         self.path().map_or(Ok(()), |path| check_output(path, inputs))
     }
 
-    pub fn write(&self, session: &Session, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    pub fn write(
+        &self,
+        session: &Session,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<()> {
         match self.path() {
             Some(path) => write_atomically(path, write),
             None => session.print(write),
@@ -78,8 +82,9 @@ impl OutputFlags {
             check_output(report, &taken)?;
         }
         if let Some(folder) = &self.figures {
-            std::fs::create_dir_all(folder)
-                .map_err(|error| Error::input(format!("cannot make the folder {}: {error}", folder.display())))?;
+            std::fs::create_dir_all(folder).map_err(|error| {
+                Error::input(format!("cannot make the folder {}: {error}", folder.display()))
+            })?;
             check_output(&folder.join("figure.svg"), &[])?;
         }
         Ok(())

@@ -27,11 +27,14 @@ pub(super) fn document(page: &Page) -> Result<String> {
             Block::Figure(figure) => {
                 figures += 1;
                 let (svg, caption) = (figure.to_svg()?, escape(&figure.caption));
-                format!("<figure>\n{svg}<figcaption><b>Figure {figures}.</b> {caption}</figcaption>\n</figure>\n")
+                format!(
+                    "<figure>\n{svg}<figcaption><b>Figure {figures}.</b> {caption}</figcaption>\n</figure>\n"
+                )
             }
         };
     }
-    Ok(html + concat!("<footer>bestsub ", env!("CARGO_PKG_VERSION"), "</footer>\n</main>\n</body>\n</html>\n"))
+    Ok(html
+        + concat!("<footer>bestsub ", env!("CARGO_PKG_VERSION"), "</footer>\n</main>\n</body>\n</html>\n"))
 }
 
 fn table(table: &Table) -> String {
@@ -42,7 +45,8 @@ fn table(table: &Table) -> String {
         format!("<tr>{}</tr>\n", texts.iter().zip(&classes).map(cell).collect::<String>())
     };
     let head = row("th", table.header.clone());
-    let body: String = table.rows.iter().map(|cells| row("td", cells.iter().map(|cell| cell.shown()).collect())).collect();
+    let body: String =
+        table.rows.iter().map(|cells| row("td", cells.iter().map(|cell| cell.shown()).collect())).collect();
     format!("<div class=\"table\"><table>\n<thead>{head}</thead>\n<tbody>\n{body}</tbody>\n</table></div>\n")
 }
 

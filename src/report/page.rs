@@ -74,7 +74,9 @@ impl Page {
         let mut previous = None;
         for block in &self.blocks {
             let text = match block {
-                Block::Finding(text) | Block::Heading(text) | Block::Paragraph(text) | Block::Note(text) => wrap(text),
+                Block::Finding(text) | Block::Heading(text) | Block::Paragraph(text) | Block::Note(text) => {
+                    wrap(text)
+                }
                 Block::Table(table) => table.to_text(),
                 Block::Figure(_) => continue,
             };
@@ -104,7 +106,9 @@ impl Page {
         for block in &self.blocks {
             if let Block::Figure(figure) = block {
                 let svg = figure.to_svg()?;
-                write_atomically(&folder.join(format!("{}.svg", figure.name)), |out| out.write_all(svg.as_bytes()))?;
+                write_atomically(&folder.join(format!("{}.svg", figure.name)), |out| {
+                    out.write_all(svg.as_bytes())
+                })?;
             }
         }
         Ok(())

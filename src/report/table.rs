@@ -35,7 +35,10 @@ impl Cell {
 
     /// A number shown in any other way.
     pub fn rounded(value: impl Into<Option<f64>>, show: impl FnOnce(f64) -> String) -> Self {
-        value.into().filter(|value| !value.is_nan()).map_or(Self::Missing, |value| Self::Rounded(value, show(value)))
+        value
+            .into()
+            .filter(|value| !value.is_nan())
+            .map_or(Self::Missing, |value| Self::Rounded(value, show(value)))
     }
 
     pub(super) fn shown(&self) -> String {

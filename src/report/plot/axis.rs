@@ -69,11 +69,20 @@ impl Axis {
     pub(super) fn scale(&self, values: impl Iterator<Item = f64>, pixels: Range<i32>) -> Scale<'_> {
         let values: Vec<f64> = self.range.map_or_else(|| values.collect(), |(low, high)| vec![low, high]);
         let finite = values.iter().map(|&value| self.transform(value)).filter(|value| value.abs() < 1e300);
-        let (low, high) = finite.map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or((0.0, 1.0));
+        let (low, high) = finite
+            .map(|value| (value, value))
+            .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+            .unwrap_or((0.0, 1.0));
         let flat = high - low <= 1e-9 * high.abs().max(1e-280);
         let margin = match self.ticks {
             Ticks::Whole | Ticks::Logarithmic if flat => 1.0f64.max(0.1 * high.abs()),
-            _ if flat => if high.abs() < 1e-280 { 1.0 } else { 0.1 * high.abs() },
+            _ if flat => {
+                if high.abs() < 1e-280 {
+                    1.0
+                } else {
+                    0.1 * high.abs()
+                }
+            }
             _ => 0.03 * (high - low),
         };
         Scale { axis: self, low: low - margin, high: high + margin, pixels }
@@ -101,10 +110,15 @@ impl Scale<'_> {
     /// The most ticks that fit, when a label takes `room(label)` pixels.
     fn ticks(&self, room: impl Fn(&str) -> i32) -> Vec<(i32, String)> {
         let placed = |most| -> Vec<_> {
-            self.labelled(most).into_iter().filter_map(|(value, label)| Some((self.place(value)?, label))).collect()
+            self.labelled(most)
+                .into_iter()
+                .filter_map(|(value, label)| Some((self.place(value)?, label)))
+                .collect()
         };
         let fit = |ticks: &Vec<(i32, String)>| {
-            ticks.windows(2).all(|pair| 2 * (pair[1].0 - pair[0].0).abs() >= room(&pair[0].1) + room(&pair[1].1))
+            ticks
+                .windows(2)
+                .all(|pair| 2 * (pair[1].0 - pair[0].0).abs() >= room(&pair[0].1) + room(&pair[1].1))
         };
         let most = if self.axis.ticks == Ticks::Whole { 20 } else { 11 };
         (2..=most).rev().map(placed).find(fit).unwrap_or_default()
@@ -131,8 +145,10 @@ impl Scale<'_> {
             2.0.. => &[1.0, 3.0],
             _ => &[1.0],
         };
-        let powers = (self.low.floor() as i32..=self.high as i32).step_by((decades / most as f64) as usize + 1);
-        let values = powers.flat_map(|power| multiples.iter().map(move |multiple| multiple * 10f64.powi(power)));
+        let powers =
+            (self.low.floor() as i32..=self.high as i32).step_by((decades / most as f64) as usize + 1);
+        let values =
+            powers.flat_map(|power| multiples.iter().map(move |multiple| multiple * 10f64.powi(power)));
         let inside = values.filter(|value| (self.low..=self.high).contains(&value.log10()));
         inside.map(|value| (value, tick_label(value))).collect()
     }
@@ -185,6 +201,7 @@ fn round_values(low: f64, high: f64, most: usize) -> Vec<f64> {
 pub(super) fn tick_label(value: f64) -> String {
     let text = significant(value, 11);
     let (digits, exponent) = text.split_at(text.find('e').unwrap_or(text.len()));
-    let digits = if digits.contains('.') { digits.trim_end_matches('0').trim_end_matches('.') } else { digits };
+    let digits =
+        if digits.contains('.') { digits.trim_end_matches('0').trim_end_matches('.') } else { digits };
     format!("{digits}{exponent}")
 }

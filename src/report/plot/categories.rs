@@ -69,7 +69,13 @@ fn level(row: usize) -> i32 {
 }
 
 /// Draws the labels, the axis and its rules, and returns the scale of the values.
-fn frame<'a>(area: &Area, axis: &'a Axis, labels: Vec<&str>, values: Vec<f64>, rules: &[f64]) -> Drawn<Scale<'a>> {
+fn frame<'a>(
+    area: &Area,
+    axis: &'a Axis,
+    labels: Vec<&str>,
+    values: Vec<f64>,
+    rules: &[f64],
+) -> Drawn<Scale<'a>> {
     let width = area.dim_in_pixel().0 as i32;
     let room = labels.iter().map(|label| width_of(label)).max().unwrap_or(0).min(2 * width / 5);
     for (row, label) in labels.iter().enumerate() {
@@ -99,7 +105,9 @@ impl Bars {
             let (y, Some(end)) = (level(row), scale.place(bar.value)) else { continue };
             let corners = [(zero.min(end), y - 15), (zero.max(end), y + 15)];
             area.draw(&Rectangle::new(corners, colour(legend, &bar.group).filled()))?;
-            if let Some((low, high)) = bar.interval.and_then(|(low, high)| scale.place(low).zip(scale.place(high))) {
+            if let Some((low, high)) =
+                bar.interval.and_then(|(low, high)| scale.place(low).zip(scale.place(high)))
+            {
                 stroke(area, [(low, y), (high, y)], INK.stroke_width(3), false)?;
             }
         }
@@ -109,7 +117,8 @@ impl Bars {
 
 impl Boxes {
     pub(super) fn draw(&self, area: &Area, legend: &Legend) -> Drawn {
-        let values = self.boxes.iter().flat_map(|plot| plot.quantiles.into_iter().chain(plot.marker)).collect();
+        let values =
+            self.boxes.iter().flat_map(|plot| plot.quantiles.into_iter().chain(plot.marker)).collect();
         let labels = self.boxes.iter().map(|plot| plot.label.as_str()).collect();
         let scale = frame(area, &self.axis, labels, values, &self.rules)?;
         for (row, plot) in self.boxes.iter().enumerate() {

@@ -86,9 +86,17 @@ impl HeatMap {
     pub(super) fn draw(&self, area: &Area) -> Drawn {
         let Geometry { left, cell, upright } = self.geometry(area.dim_in_pixel().0 as i32);
         let (right, bottom) = (left + cell * self.columns.len() as i32, self.bottom());
-        for (row, (label, values)) in self.rows.iter().zip(self.values.chunks(self.columns.len().max(1))).enumerate() {
+        for (row, (label, values)) in
+            self.rows.iter().zip(self.values.chunks(self.columns.len().max(1))).enumerate()
+        {
             let top = LINE / 2 + row as i32 * (LINE + 4);
-            write(area, &shorten(label, WIDEST_LABEL), (left - 12, top + LINE / 2 + 2), HPos::Right, &font())?;
+            write(
+                area,
+                &shorten(label, WIDEST_LABEL),
+                (left - 12, top + LINE / 2 + 2),
+                HPos::Right,
+                &font(),
+            )?;
             area.draw(&Rectangle::new([(left, top), (right, top + LINE + 4)], GRID.stroke_width(2)))?;
             for (column, &value) in values.iter().enumerate().filter(|(_, value)| !value.is_nan()) {
                 let x = left + column as i32 * cell;

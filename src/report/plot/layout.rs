@@ -19,7 +19,9 @@ impl<'a> Legend<'a> {
         let mut entries: Vec<(&str, Option<Mark>)> = Vec::new();
         for (_, plot) in &figure.panels {
             let named: Vec<_> = match plot {
-                Plot::Lines(lines) => lines.series.iter().map(|series| (&series.name, Some(series.mark))).collect(),
+                Plot::Lines(lines) => {
+                    lines.series.iter().map(|series| (&series.name, Some(series.mark))).collect()
+                }
                 Plot::Bars(bars) => bars.bars.iter().map(|bar| (&bar.group, None)).collect(),
                 Plot::Boxes(boxes) => boxes.boxes.iter().map(|plot| (&plot.group, None)).collect(),
                 Plot::HeatMap(_) => Vec::new(),
@@ -57,7 +59,9 @@ impl<'a> Legend<'a> {
         for (&(name, mark), (x, y)) in self.0.iter().zip(self.places()) {
             let (look, end) = (self.look(name), x + SWATCH);
             match mark {
-                None => area.draw(&Rectangle::new([(x + 28, y - 12), (end, y + 12)], look.colour().filled()))?,
+                None => {
+                    area.draw(&Rectangle::new([(x + 28, y - 12), (end, y + 12)], look.colour().filled()))?
+                }
                 Some(Mark::Points) => look.mark(area, (end - 10, y))?,
                 Some(Mark::LineAndPoints) => {
                     Mark::Line.draw(area, &[(x, y), (end, y)], look)?;
@@ -96,7 +100,8 @@ pub(super) fn draw(figure: &Figure) -> Drawn<String> {
     let columns = figure.columns.unwrap_or(if count == 4 { 2 } else { count.clamp(1, 3) });
     let width = WIDTH / columns as i32;
     let heading = if figure.panels.iter().any(|(title, _)| !title.is_empty()) { LINE + 14 } else { 0 };
-    let height_of = |row: &[(String, Plot)]| row.iter().map(|(_, plot)| plot.height(width)).max().unwrap_or(0);
+    let height_of =
+        |row: &[(String, Plot)]| row.iter().map(|(_, plot)| plot.height(width)).max().unwrap_or(0);
     let legend = Legend::of(figure);
     let panels_height: i32 = figure.panels.chunks(columns).map(|row| heading + height_of(row)).sum();
     let height = panels_height + legend.places().last().map_or(1, |place| place.1 + LINE);

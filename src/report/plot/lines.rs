@@ -63,7 +63,8 @@ impl Series {
                 stroke(area, [(at, low), (at, high)], look.colour().stroke_width(2), false)?;
             }
         }
-        let mut points: Vec<Point> = self.points.iter().filter_map(|&(a, b)| x.place(a).zip(y.place(b))).collect();
+        let mut points: Vec<Point> =
+            self.points.iter().filter_map(|&(a, b)| x.place(a).zip(y.place(b))).collect();
         points.dedup();
         self.mark.draw(area, &points, look)
     }
@@ -106,8 +107,10 @@ impl Lines {
         let (width, height) = area.dim_in_pixel();
         let (top, bottom, right) = (16, height as i32 - FOOT, width as i32 - 40);
         let points = || self.series.iter().flat_map(|series| &series.points);
-        let ends = self.series.iter().flat_map(|series| &series.intervals).flat_map(|&(low, high)| [low, high]);
-        let y = self.y.scale(points().map(|point| point.1).chain(ends).chain(self.y_rules.clone()), bottom..top);
+        let ends =
+            self.series.iter().flat_map(|series| &series.intervals).flat_map(|&(low, high)| [low, high]);
+        let y =
+            self.y.scale(points().map(|point| point.1).chain(ends).chain(self.y_rules.clone()), bottom..top);
         let left = y.breadth();
         let x = self.x.scale(points().map(|point| point.0).chain(self.x_rules.clone()), left..right);
         y.draw_beside(area, left..right)?;

@@ -44,7 +44,8 @@ impl Figure {
 
     /// Draws the figure.
     pub fn to_svg(&self) -> crate::Result<String> {
-        layout::draw(self).map_err(|error| crate::Error::Failed(format!("cannot draw {}: {error}", self.name)))
+        layout::draw(self)
+            .map_err(|error| crate::Error::Failed(format!("cannot draw {}: {error}", self.name)))
     }
 }
 

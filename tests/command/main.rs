@@ -1,0 +1,4 @@
+//! Tests of the command, a module for each topic.
+
+#[path = "../support/mod.rs"]
+mod support;

@@ -1,0 +1,4 @@
+//! Tests of the Rust API, a module for each topic.
+
+#[path = "../support/mod.rs"]
+mod support;
