@@ -1,7 +1,9 @@
 //! The command line: arguments in, a library call, a report out.
 
 mod completions;
+mod data_flags;
 mod flags;
+mod model_flags;
 mod output;
 mod session;
 

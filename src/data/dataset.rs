@@ -36,7 +36,7 @@ pub enum TermKind {
 }
 
 /// How a Cox likelihood treats events at the same time.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
 pub enum Ties {
     /// Efron's approximation.

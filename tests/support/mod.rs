@@ -3,6 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
+use bestsub::data::{Dataset, Frame, ReadOptions, Roles};
 use serde_json::Value;
 
 /// A path in the repository.
@@ -54,4 +55,10 @@ pub fn assert_refused(command: &mut assert_cmd::Command, words: &[&str]) {
     let message = String::from_utf8_lossy(&output.stderr);
     assert_eq!(message.lines().count(), 1, "{message}");
     assert!(words.iter().all(|word| message.contains(word)), "{words:?} are not all in: {message}");
+}
+
+/// The data set that these roles make of a file.
+pub fn dataset(path: impl AsRef<Path>, roles: &Roles) -> Dataset {
+    let frame = Frame::read(path, &ReadOptions::default()).expect("a readable file");
+    frame.prepare(roles).expect("usable data").dataset
 }

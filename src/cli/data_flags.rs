@@ -1,0 +1,83 @@
+//! The file and the roles of its columns, for `fit` and `stability`.
+
+use std::path::PathBuf;
+
+use clap::ValueHint;
+
+use super::Session;
+use crate::Result;
+use crate::data::{FamilyName, Frame, Group, Prepared, ReadOptions, Roles, Ties};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Data")]
+pub struct DataFlags {
+    /// Delimited text, plain or gzipped, or an .xlsx workbook; - reads standard input
+    #[arg(value_name = "DATA", value_hint = ValueHint::FilePath)]
+    pub path: PathBuf,
+    /// The response; for Cox, the time
+    #[arg(short = 'y', long, value_name = "COLUMN")]
+    response: String,
+    /// The kind of model
+    #[arg(long, default_value = "linear", ignore_case = true)]
+    family: FamilyName,
+    /// For Cox, the status: 0/1, 1/2 or true/false
+    #[arg(long, value_name = "COLUMN")]
+    event: Option<String>,
+    /// The label that marks an event [default: 1, true or yes, or else the later label]
+    #[arg(long, value_name = "LABEL", allow_negative_numbers = true)]
+    positive: Option<String>,
+    /// For Cox, the rule for events at the same time
+    #[arg(long, default_value = "efron", ignore_case = true)]
+    ties: Ties,
+    /// The candidates [default: all other columns]
+    #[arg(short = 'x', long, value_name = "COLUMN,...", value_delimiter = ',')]
+    predictors: Vec<String>,
+    /// Terms that every model holds; they count towards k
+    #[arg(long, value_name = "TERM,...", value_delimiter = ',')]
+    include: Vec<String>,
+    /// Columns to ignore altogether
+    #[arg(long, value_name = "COLUMN,...", value_delimiter = ',')]
+    exclude: Vec<String>,
+    /// Columns whose numbers are levels; text columns are factors anyway
+    #[arg(long, value_name = "COLUMN,...", value_delimiter = ',')]
+    factor: Vec<String>,
+    /// Select the dummy columns of factors singly
+    #[arg(long)]
+    split_factors: bool,
+    /// Columns that enter and leave as one term; repeat for more groups
+    #[arg(long, value_name = "NAME=COLUMN,...")]
+    group: Vec<Group>,
+    /// A weight for each row, as in R's lm, glm and coxph
+    #[arg(long, value_name = "COLUMN")]
+    weights: Option<String>,
+    /// Fit through the origin
+    #[arg(long)]
+    no_intercept: bool,
+    #[command(flatten)]
+    reading: ReadOptions,
+}
+
+impl DataFlags {
+    /// Reads the data, and tells the user what was dropped or set aside.
+    pub fn read(&self, session: &Session) -> Result<Prepared> {
+        let roles = Roles {
+            response: self.response.clone(),
+            family: self.family,
+            event: self.event.clone(),
+            positive: self.positive.clone(),
+            ties: self.ties,
+            weights: self.weights.clone(),
+            predictors: self.predictors.clone(),
+            include: self.include.clone(),
+            exclude: self.exclude.clone(),
+            factors: self.factor.clone(),
+            split_factors: self.split_factors,
+            groups: self.group.clone(),
+            no_intercept: self.no_intercept,
+        };
+        roles.check()?;
+        let prepared = Frame::read(&self.path, &self.reading)?.prepare(&roles)?;
+        prepared.description.notes().iter().for_each(|note| session.note(note));
+        Ok(prepared)
+    }
+}

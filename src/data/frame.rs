@@ -1,0 +1,218 @@
+//! Named columns of numbers and text, from a file or from memory, before any of them has a role.
+
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
+
+use super::cell::{Cell, Decimal, Interner, is_missing, label_of};
+use super::wording::{counted, listed, quoted};
+use crate::{Error, Result};
+
+/// The values of one column in memory.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Column {
+    /// Numbers, with NaN for a missing one.
+    Numbers(Vec<f64>),
+    /// Text, understood as the cells of a file are: `"1.5"` is a number and `"NA"` is missing.
+    Text(Vec<Option<String>>),
+    /// The levels of a factor, taken as they are.
+    Levels(Vec<Option<String>>),
+}
+
+/// Where the rows came from, for messages.
+#[derive(Clone, Debug, Default)]
+pub(super) enum Origin {
+    #[default]
+    Memory,
+    /// The line of each row.
+    Lines(Vec<u32>),
+    /// The line of each column, in a transposed file.
+    Transposed(Vec<u32>),
+}
+
+/// A table of named columns. [`prepare`](Self::prepare) turns it into a data set.
+///
+/// ```
+/// use bestsub::data::{Column, Frame, Roles};
+///
+/// let frame = Frame::from_columns([
+///     ("y", Column::Numbers(vec![1.0, 2.5, 2.0, 4.0])),
+///     ("dose", Column::Numbers(vec![1.0, 2.0, f64::NAN, 4.0])),
+/// ])?;
+/// let prepared = frame.prepare(&Roles::linear("y"))?;
+/// assert_eq!((prepared.dataset.n(), prepared.description.rows_dropped), (3, 1));
+/// # Ok::<(), bestsub::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Frame {
+    pub(super) source: String,
+    pub(super) origin: Origin,
+    /// Distinct names; a column without a name has an empty one.
+    pub(super) names: Vec<String>,
+    index: HashMap<String, usize>,
+    /// Names that more than one column had.
+    pub(super) repeated: HashSet<String>,
+    /// Columns given as [`Column::Levels`].
+    pub(super) factors: HashSet<usize>,
+    pub(super) rows: usize,
+    /// Packed cells, column after column.
+    pub(super) cells: Vec<f64>,
+    pub(super) texts: Vec<String>,
+    pub(super) notes: Vec<String>,
+}
+
+impl Frame {
+    /// A frame of these columns, which must be of one length.
+    pub fn from_columns(columns: impl IntoIterator<Item = (impl Into<String>, Column)>) -> Result<Self> {
+        let mut frame = Self { source: "the data".into(), ..Self::default() };
+        let (mut names, mut texts) = (Vec::new(), Interner::default());
+        let columns = columns.into_iter();
+        let expected = columns.size_hint().0;
+        for (name, column) in columns {
+            let (name, start) = (name.into(), frame.cells.len());
+            if matches!(column, Column::Levels(_)) {
+                frame.factors.insert(names.len());
+            }
+            column.pack_into(&mut frame.cells, &mut texts);
+            let length = frame.cells.len() - start;
+            if names.is_empty() {
+                frame.rows = length;
+                frame.cells.reserve(length * expected.saturating_sub(1));
+            } else if length != frame.rows {
+                let (name, values) = (quoted(&name), counted(length, "value"));
+                return Err(Error::input(format!(
+                    "column {name} has {values}, but the first has {}",
+                    frame.rows
+                )));
+            }
+            names.push(name);
+        }
+        frame.texts = texts.into_texts().iter().map(|text| String::from_utf8_lossy(text).into()).collect();
+        frame.name_columns(names);
+        Ok(frame)
+    }
+
+    /// Gives the columns their names. A repeated name gets a suffix, as in R and pandas: x, x.1, x.2.
+    pub(super) fn name_columns(&mut self, mut names: Vec<String>) {
+        let renamed = make_distinct(&mut names);
+        if !renamed.is_empty() {
+            let new = listed(renamed.iter().map(|(column, _)| quoted(&names[*column])));
+            self.notes.push(format!("Some columns share a name, so the later ones are called {new}."));
+        }
+        self.repeated = renamed.into_iter().map(|(_, name)| name).collect();
+        self.index = names.iter().cloned().zip(0..).filter(|(name, _)| !name.is_empty()).collect();
+        self.names = names;
+    }
+
+    /// The name of each column.
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// What was skipped, renamed or inferred in reading.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// The column of exactly this name. `wanted_by` says who asks, for the message.
+    pub(crate) fn find(&self, name: &str, wanted_by: &str) -> Result<usize> {
+        self.index.get(name).or_else(|| self.index.get(name.trim())).copied().ok_or_else(|| {
+            let lower = name.to_lowercase();
+            let likeness =
+                |other: &&String| (strsim::jaro_winkler(&lower, &other.to_lowercase()) * 1e6) as u32;
+            let named = || self.names.iter().filter(|name| !name.is_empty());
+            let hint = match named().rev().max_by_key(likeness).filter(|nearest| likeness(nearest) > 700_000)
+            {
+                Some(nearest) => format!("did you mean {}?", quoted(nearest)),
+                None => format!("the columns are {}", listed(named().map(|name| quoted(name)))),
+            };
+            Error::input(format!("{wanted_by}: no column {} in {}; {hint}", quoted(name), self.source))
+        })
+    }
+
+    /// The packed cells of a column.
+    pub(super) fn packed(&self, column: usize) -> &[f64] {
+        &self.cells[column * self.rows..][..self.rows]
+    }
+
+    pub(crate) fn cell(&self, row: usize, column: usize) -> Cell {
+        Cell::unpack(self.packed(column)[row])
+    }
+
+    /// A cell as the name of a level.
+    pub(crate) fn label(&self, cell: Cell) -> Cow<'_, str> {
+        match cell {
+            Cell::Number(number) => label_of(number).into(),
+            Cell::Missing => "NA".into(),
+            Cell::Text(index) => self.texts[index as usize].as_str().into(),
+        }
+    }
+
+    /// An error that names a cell: `data.csv, line 5, column 'dose': '<0.1' COMPLAINT`.
+    pub(crate) fn fault(&self, row: usize, column: usize, complaint: &str) -> Error {
+        let (name, value) = (quoted(&self.names[column]), quoted(&self.label(self.cell(row, column))));
+        let place = match &self.origin {
+            Origin::Memory => format!("row {}, column {name}", row + 1),
+            Origin::Lines(lines) => format!("{}, line {}, column {name}", self.source, lines[row]),
+            Origin::Transposed(lines) => {
+                format!("{}, line {} ({name}), value {}", self.source, lines[column], row + 1)
+            }
+        };
+        Error::input(format!("{place}: {value} {complaint}"))
+    }
+
+    /// Checks that a column holds only finite numbers and missing values. `advice` follows a complaint about text.
+    pub(crate) fn require_numbers(&self, column: usize, advice: &str) -> Result<()> {
+        let is_bad = |value: &f64| !value.is_finite() && Cell::unpack(*value) != Cell::Missing;
+        let Some(row) = self.packed(column).iter().position(is_bad) else { return Ok(()) };
+        let text = self.label(self.cell(row, column));
+        let complaint = if text.parse().is_ok_and(f64::is_infinite) || text.ends_with('∞') {
+            "is infinite; correct it, or mark it as missing".into()
+        } else if [Decimal::Point, Decimal::Comma].iter().any(|mark| mark.parse_typeset(&text).is_some()) {
+            "may hold a decimal mark or a thousands separator; say which with --decimal point or --decimal comma".into()
+        } else {
+            format!("is not a number; {advice}")
+        };
+        Err(self.fault(row, column, &complaint))
+    }
+}
+
+impl Column {
+    fn pack_into(self, cells: &mut Vec<f64>, texts: &mut Interner) {
+        match self {
+            Self::Numbers(values) => cells.extend(values.into_iter().map(|value| Cell::Number(value).pack())),
+            Self::Levels(labels) => {
+                let cell =
+                    |label: Option<String>| label.map_or(Cell::Missing, |label| texts.cell(label.as_bytes()));
+                cells.extend(labels.into_iter().map(cell).map(Cell::pack));
+            }
+            Self::Text(values) => cells.extend(values.iter().map(|value| {
+                let text = value.as_deref().unwrap_or_default().trim().as_bytes();
+                let other = || if is_missing(text) { Cell::Missing } else { texts.cell(text) };
+                Decimal::Point.parse(text).map_or_else(other, Cell::Number).pack()
+            })),
+        }
+    }
+}
+
+/// Adds a suffix to each name that an earlier one has, and returns their places and old names.
+pub(super) fn make_distinct(names: &mut [String]) -> Vec<(usize, String)> {
+    let mut seen = HashSet::with_capacity(names.len());
+    let again: Vec<_> =
+        (0..names.len()).filter(|&j| !names[j].is_empty() && !seen.insert(&names[j])).collect();
+    let mut suffixes: HashMap<&String, usize> = HashMap::new();
+    let mut fresh = Vec::new();
+    for &j in &again {
+        let suffix = suffixes.entry(&names[j]).or_default();
+        let mut candidates = std::iter::repeat_with(|| {
+            *suffix += 1;
+            format!("{}.{suffix}", names[j])
+        });
+        fresh.extend(candidates.find(|name| !seen.contains(name)));
+    }
+    again.into_iter().zip(fresh).map(|(j, name)| (j, std::mem::replace(&mut names[j], name))).collect()
+}

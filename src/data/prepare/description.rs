@@ -1,0 +1,130 @@
+//! What was made of a frame: enough to tell the user, and to encode new rows in the same way.
+
+use serde::{Deserialize, Serialize};
+
+use crate::data::wording::{counted, listed, quoted};
+
+/// The rows and columns that a data set took from a frame.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Description {
+    /// The file, or "the data".
+    pub source: String,
+    /// The number of rows in the data set.
+    pub rows_used: usize,
+    /// The number of rows left out, for missing values or a weight of 0.
+    pub rows_dropped: usize,
+    /// How many of those have a weight of 0 and no missing value.
+    pub rows_without_weight: usize,
+    /// The columns in use that have missing values, the most incomplete first.
+    pub missing: Vec<Missing>,
+    /// The columns that cannot be predictors.
+    pub set_aside: Vec<SetAside>,
+    /// The label that marks an event, in a logistic or Cox model.
+    pub event_label: Option<String>,
+    /// The number of rows with that label.
+    pub events: Option<usize>,
+    /// The columns of the frame that the design is made of, in the design's order.
+    pub predictors: Vec<Predictor>,
+    /// Whatever else the user should know.
+    pub remarks: Vec<String>,
+}
+
+/// A column with missing values.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Missing {
+    /// Its name.
+    pub column: String,
+    /// The number of rows that lack it.
+    pub rows: usize,
+}
+
+/// A column that cannot be a predictor.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SetAside {
+    /// Its name, or its place if it has none.
+    pub column: String,
+    /// Why not.
+    pub reason: Reason,
+}
+
+/// Why a column cannot be a predictor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reason {
+    /// It has no name, as row names and indices have none.
+    Unnamed,
+    /// It names or numbers the rows.
+    Identifier,
+    /// It holds dates or times of day.
+    Date,
+    /// It has one value in the rows in use.
+    Constant,
+    /// It has no values.
+    Empty,
+    /// It holds text, in a matrix of numbers.
+    Text,
+}
+
+impl Reason {
+    const ALL: [Self; 6] =
+        [Self::Unnamed, Self::Identifier, Self::Date, Self::Constant, Self::Empty, Self::Text];
+
+    pub(super) fn in_words(self) -> &'static str {
+        match self {
+            Self::Unnamed => "unnamed",
+            Self::Identifier => "an identifier",
+            Self::Date => "a date",
+            Self::Constant => "constant",
+            Self::Empty => "empty",
+            Self::Text => "text",
+        }
+    }
+}
+
+/// A column of a frame, and the columns of the design that come from it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Predictor {
+    /// Its name in the frame.
+    pub name: String,
+    /// The levels of a factor, the reference first. A numeric column has none, and keeps its name in the design.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub levels: Vec<String>,
+    /// The name of the dummy column of each level but the first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub dummies: Vec<String>,
+}
+
+impl Predictor {
+    /// The names of its columns in the design.
+    pub fn columns(&self) -> &[String] {
+        if self.levels.is_empty() { std::slice::from_ref(&self.name) } else { &self.dummies }
+    }
+}
+
+impl Description {
+    /// Sentences on all that was dropped, set aside or inferred.
+    pub fn notes(&self) -> Vec<String> {
+        let mut notes = self.remarks.clone();
+        for reason in Reason::ALL {
+            let columns = self.set_aside.iter().filter(|column| column.reason == reason);
+            let name = |aside: &SetAside| {
+                if reason == Reason::Unnamed { aside.column.clone() } else { quoted(&aside.column) }
+            };
+            if columns.clone().next().is_some() {
+                notes.push(format!("Set aside as {}: {}.", reason.in_words(), listed(columns.map(name))));
+            }
+        }
+        let incomplete = self.rows_dropped.saturating_sub(self.rows_without_weight);
+        if incomplete > 0 {
+            let columns =
+                listed(self.missing.iter().map(|missing| format!("{} ({})", missing.column, missing.rows)));
+            let all = counted(self.rows_used + self.rows_dropped, "row");
+            notes.push(format!("Dropped {incomplete} of {all} for missing values in {columns}."));
+        }
+        if self.rows_without_weight > 0 {
+            notes.push(format!("Dropped {} of weight 0.", counted(self.rows_without_weight, "row")));
+        }
+        notes
+    }
+}

@@ -1,0 +1,188 @@
+//! Whether a column is numeric, a factor, or no predictor at all.
+
+use std::collections::HashSet;
+
+use super::Reason;
+use crate::Result;
+use crate::data::Frame;
+use crate::data::cell::Cell;
+
+/// A text column with more levels is taken as a factor only when the user says so.
+const MOST_LEVELS: usize = 100;
+/// With more levels than this, values such as "12 mg" are measurements.
+const MOST_NUMBER_LIKE_LEVELS: usize = 12;
+
+/// Names under which whole numbers label the rows.
+const ROW_LABELS: [&str; 16] = [
+    "index",
+    "idx",
+    "row",
+    "rowid",
+    "rowname",
+    "rownames",
+    "row.names",
+    "obs",
+    "no",
+    "nr",
+    "#",
+    "patient",
+    "subject",
+    "sample",
+    "record",
+    "participant",
+];
+const MONTHS: [&str; 12] =
+    ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Kind {
+    Numeric,
+    Factor,
+    Aside(Reason),
+}
+
+/// What the user has said about a column.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Wishes {
+    /// It was named as a predictor.
+    pub named: bool,
+    pub factor: bool,
+    /// A constant is of use, since there is no intercept.
+    pub keep_constant: bool,
+}
+
+impl Frame {
+    pub(super) fn kind(&self, column: usize, wishes: Wishes) -> Result<Kind> {
+        let cells = self.packed(column);
+        let present = || cells.iter().copied().filter(|&cell| Cell::unpack(cell) != Cell::Missing);
+        let Some(first) = present().next() else { return Ok(Kind::Aside(Reason::Empty)) };
+        if self.names[column].is_empty() {
+            return Ok(Kind::Aside(Reason::Unnamed));
+        }
+        if present().all(|cell| same(cell, first)) && !(wishes.keep_constant && first.is_normal()) {
+            return Ok(Kind::Aside(Reason::Constant));
+        }
+        if wishes.factor || self.factors.contains(&column) {
+            return Ok(Kind::Factor);
+        }
+        if !super::all_finite(cells) && self.require_numbers(column, "").is_err() {
+            return self.kind_of_text(column, wishes.named);
+        }
+        let labels_rows = !wishes.named && self.numbers_the_rows(column);
+        Ok(if labels_rows { Kind::Aside(Reason::Identifier) } else { Kind::Numeric })
+    }
+
+    /// Only a name can tell a numeric identifier from a measurement: years and doses count up too.
+    fn numbers_the_rows(&self, column: usize) -> bool {
+        let (name, cells) = (self.names[column].as_str(), self.packed(column));
+        let lower = name.to_lowercase();
+        let is_id = lower.split(|character: char| !character.is_alphanumeric()).any(|word| word == "id")
+            || name
+                .strip_suffix("ID")
+                .or(name.strip_suffix("Id"))
+                .is_some_and(|stem| stem.ends_with(char::is_lowercase));
+        // What pandas and R call an unnamed column when they read it back.
+        let was_unnamed = name.starts_with("Unnamed: ") || name.starts_with("...");
+        let counts_up = || column == 0 && cells.iter().zip(1..).all(|(&cell, row)| cell == f64::from(row));
+        if !(is_id || was_unnamed || ROW_LABELS.contains(&lower.as_str()) || (name == "X" && counts_up())) {
+            return false;
+        }
+        let distinct = cells.iter().map(|cell| cell.to_bits()).collect::<HashSet<_>>().len();
+        cells.iter().all(|cell| cell.is_nan() || cell.fract() == 0.0)
+            && distinct > if is_id { cells.len() / 2 } else { cells.len() - 1 }
+    }
+
+    fn kind_of_text(&self, column: usize, named: bool) -> Result<Kind> {
+        let (mut numbers, mut texts) = (Vec::new(), Vec::new());
+        for &cell in self.packed(column) {
+            match Cell::unpack(cell) {
+                Cell::Number(number) => numbers.push(number.to_bits()),
+                Cell::Text(index) => texts.push(u64::from(index)),
+                Cell::Missing => {}
+            }
+        }
+        let (present, mostly_text) = (numbers.len() + texts.len(), texts.len() > numbers.len());
+        for values in [&mut numbers, &mut texts] {
+            values.sort_unstable();
+            values.dedup();
+        }
+        let count =
+            |test: fn(&str) -> bool| texts.iter().filter(|&&index| test(&self.texts[index as usize])).count();
+        let (levels, number_like) = (texts.len() + numbers.len(), count(is_number_like));
+        let mostly_distinct = 2 * levels > present && levels > 3;
+        let name = &self.names[column];
+        if mostly_text && 2 * count(is_date) > texts.len() {
+            return Ok(Kind::Aside(Reason::Date));
+        }
+        let is_measured =
+            2 * number_like > texts.len() && (levels > MOST_NUMBER_LIKE_LEVELS || mostly_distinct);
+        let has_stray_text =
+            !numbers.is_empty() && (!mostly_text || numbers.len() > texts.len() || number_like > 0);
+        let is_identifier = mostly_distinct && mostly_text && texts.len() > numbers.len();
+        if is_measured || count(is_misspelt_number) == texts.len() || (has_stray_text && !is_identifier) {
+            let advice =
+                format!("correct it, or use --na for a missing value, --factor {name} or --exclude {name}");
+            return self.require_numbers(column, &advice).map(|()| Kind::Numeric);
+        }
+        if is_identifier && !named {
+            return Ok(Kind::Aside(Reason::Identifier));
+        }
+        if levels > MOST_LEVELS {
+            let advice = format!(
+                "is one of {levels} different texts; use --factor {name} if they are levels, or --exclude {name}"
+            );
+            let first = (0..self.rows).find(|&row| self.cell(row, column) != Cell::Missing);
+            return Err(self.fault(first.unwrap_or(0), column, &advice));
+        }
+        Ok(Kind::Factor)
+    }
+}
+
+/// Whether two packed cells are the same value.
+pub(super) fn same(a: f64, b: f64) -> bool {
+    a == b || a.to_bits() == b.to_bits()
+}
+
+/// Whether a text is a number in the other decimal mark, or an infinite one.
+fn is_misspelt_number(text: &str) -> bool {
+    text.replace(',', ".").parse::<f64>().is_ok()
+}
+
+/// Whether a text is a number with something around it: "<0.1", "$1,200", "12 mg", "(3.5)".
+fn is_number_like(text: &str) -> bool {
+    let is_digit = |character: char| character.is_ascii_digit();
+    let Some((start, end)) = text.find(is_digit).zip(text.rfind(is_digit)) else { return false };
+    let (before, number, after) = (&text[..start], &text[start..=end], &text[end + 1..]);
+    !before.contains(|character: char| character.is_alphabetic() || character == '#')
+        && number.chars().all(|character| is_digit(character) || ".,' ".contains(character))
+        && after.chars().count() <= 8
+}
+
+/// Whether a text starts as a date or a time of day does: 2020-01-31, 31/1/20, 31JAN2020, Jan 31, 2020, 12:30.
+fn is_date(text: &str) -> bool {
+    let lower = text.to_lowercase();
+    let numbers: Vec<&str> =
+        lower.split(|character: char| !character.is_ascii_digit()).filter(|part| !part.is_empty()).collect();
+    let mut words = lower.split(|character: char| !character.is_alphabetic());
+    let names_month = words.any(|word| word.len() <= 9 && MONTHS.iter().any(|month| word.starts_with(month)));
+    let at_most =
+        |number: &str, most: u32| number.len() <= 2 && number.parse().is_ok_and(|number: u32| number <= most);
+    let is_year = |number: &str| number.len() == 4 && (number.starts_with("19") || number.starts_with("20"));
+    let starts_with =
+        |parts: &[&str]| ["-", "/", ".", ". "].iter().any(|gap| lower.starts_with(&parts.join(gap)));
+    match numbers[..] {
+        [_, _, ..] if names_month => true,
+        [number] => names_month && (is_year(number) || lower.contains('-')),
+        [a, b, c, ..] if starts_with(&[a, b, c]) => {
+            at_most(b, 31)
+                && ((is_year(a) && at_most(c, 31)) || (at_most(a, 31) && (is_year(c) || c.len() == 2)))
+        }
+        [year, month] if is_year(year) => {
+            month.len() == 2 && at_most(month, 12) && starts_with(&[year, month])
+        }
+        [hour, minute, ..] => {
+            at_most(hour, 24) && minute.len() == 2 && lower.starts_with(&format!("{hour}:{minute}"))
+        }
+        [] => false,
+    }
+}

@@ -1,0 +1,267 @@
+//! From a frame to a data set: columns get their roles, and the rows are fixed once from the columns in use.
+
+mod description;
+mod design;
+mod kind;
+mod outcome;
+mod plan;
+mod roles;
+
+use std::collections::HashMap;
+
+use nalgebra::DMatrix;
+use rayon::prelude::*;
+
+pub use description::{Description, Missing, Predictor, Reason, SetAside};
+pub use roles::{FamilyName, Group, Roles};
+
+use super::cell::Cell;
+use super::wording::{counted, listed, quoted};
+use super::{Dataset, Frame, PARALLEL_CELLS};
+use crate::{Degeneracy, Error, Result};
+use design::Source;
+use kind::{Kind, same};
+use plan::{Candidate, Plan};
+
+/// A data set, with how it was made.
+#[derive(Clone, Debug)]
+pub struct Prepared {
+    /// What the methods are given.
+    pub dataset: Dataset,
+    /// The roles that made it.
+    pub roles: Roles,
+    /// The rows and columns that went into it.
+    pub description: Description,
+}
+
+/// The complete rows of a frame's numeric columns.
+#[derive(Clone, Debug)]
+pub struct NamedMatrix {
+    /// The values.
+    pub values: DMatrix<f64>,
+    /// The name of each column.
+    pub names: Vec<String>,
+    /// What was left out.
+    pub description: Description,
+}
+
+/// The distinct labels of a column in byte order, and which of them each row in use has.
+struct Levels {
+    labels: Vec<String>,
+    codes: Vec<u32>,
+}
+
+impl Frame {
+    /// Makes a data set. Text columns become factors; identifiers, dates and constants are set aside; and rows
+    /// that lack a value in any column in use are dropped.
+    pub fn prepare(self, roles: &Roles) -> Result<Prepared> {
+        let plan = Plan::new(&self, roles)?;
+        let mut description = self.describe();
+        self.check_outcome(&plan, roles)?;
+        let kinds = self.kinds(&plan.candidates, &mut description)?;
+        let in_use = [plan.response].into_iter().chain(plan.status).chain(plan.weights);
+        let in_use = in_use.chain(kinds.iter().map(|(candidate, _)| candidate.column));
+        let rows = self.complete_rows(in_use, plan.weights, &mut description)?;
+        let response = self.response(roles, (plan.response, plan.status), &rows, &mut description)?;
+        let weights = plan.weights.map(|column| self.numbers(column, &rows));
+        let sources = self.sources(kinds, &rows, &mut description)?;
+        let mut terms = design::terms(&sources, &description.predictors, roles);
+        for name in &plan.forced_dummies {
+            match terms.iter_mut().find(|term| term.name == *name) {
+                Some(term) => term.forced = true,
+                None => drop(self.find(name, "--include")?),
+            }
+        }
+        if roles.no_intercept && plan.status.is_none() && sources.iter().any(|source| source.levels.is_some())
+        {
+            description
+                .remarks
+                .push("Without an intercept, the first level of each factor has an effect of 0.".into());
+        }
+        let names = description.predictors.iter().flat_map(Predictor::columns).cloned().collect();
+        let mut dataset =
+            Dataset::new(self.into_design(&sources, &rows)?, names, response)?.with_terms(terms)?;
+        if let Some(weights) = weights {
+            dataset = dataset.with_weights(weights)?;
+        }
+        if roles.no_intercept {
+            dataset = dataset.without_intercept();
+        }
+        Ok(Prepared { dataset, roles: roles.clone(), description })
+    }
+
+    /// Takes the numeric columns, by the same rules as [`prepare`](Self::prepare).
+    pub fn into_matrix(self) -> Result<NamedMatrix> {
+        let mut description = self.describe();
+        let candidates: Vec<_> =
+            (0..self.names.len()).map(|column| Candidate { column, ..Candidate::default() }).collect();
+        let (numeric, factors): (Vec<_>, Vec<_>) = self
+            .kinds(&candidates, &mut description)?
+            .into_iter()
+            .partition(|(_, kind)| *kind == Kind::Numeric);
+        for (candidate, _) in &factors {
+            self.set_aside(candidate, Reason::Text, &mut description)?;
+        }
+        let rows = self.complete_rows(
+            numeric.iter().map(|(candidate, _)| candidate.column),
+            None,
+            &mut description,
+        )?;
+        let sources = self.sources(numeric, &rows, &mut description)?;
+        let names = description.predictors.iter().map(|predictor| predictor.name.clone()).collect();
+        Ok(NamedMatrix { values: self.into_design(&sources, &rows)?, names, description })
+    }
+
+    fn describe(&self) -> Description {
+        Description { source: self.source.clone(), remarks: self.notes.clone(), ..Description::default() }
+    }
+
+    fn check_outcome(&self, plan: &Plan, roles: &Roles) -> Result<()> {
+        let advice = "correct it, or use --na for a missing value";
+        if roles.family != FamilyName::Logistic {
+            let has_numbers = self.packed(plan.response).iter().any(|cell| !cell.is_nan());
+            self.require_numbers(
+                plan.response,
+                if has_numbers { advice } else { "for two classes use --family logistic" },
+            )?;
+        }
+        let Some(column) = plan.weights else { return Ok(()) };
+        self.require_numbers(column, advice)?;
+        let negative = self.packed(column).iter().position(|&weight| weight < 0.0);
+        negative.map_or(Ok(()), |row| Err(self.fault(row, column, "is a negative weight")))
+    }
+
+    /// The kind of each candidate that is not set aside.
+    fn kinds(
+        &self,
+        candidates: &[Candidate],
+        description: &mut Description,
+    ) -> Result<Vec<(Candidate, Kind)>> {
+        let kind = |candidate: &Candidate| self.kind(candidate.column, candidate.wishes);
+        let kinds: Vec<_> = if self.cells.len() < PARALLEL_CELLS {
+            candidates.iter().map(kind).collect()
+        } else {
+            candidates.par_iter().map(kind).collect()
+        };
+        let mut kept = Vec::new();
+        for (candidate, kind) in candidates.iter().zip(kinds) {
+            match kind? {
+                Kind::Aside(reason) => self.set_aside(candidate, reason, description)?,
+                kind => kept.push((*candidate, kind)),
+            }
+        }
+        Ok(kept)
+    }
+
+    fn set_aside(&self, candidate: &Candidate, reason: Reason, description: &mut Description) -> Result<()> {
+        let name = &self.names[candidate.column];
+        if candidate.forced {
+            return Err(Error::input(format!(
+                "--include: {} cannot be a predictor, since it is {}",
+                quoted(name),
+                reason.in_words()
+            )));
+        }
+        // A delimiter at the end of each line makes a column that has neither a name nor values.
+        if !(name.is_empty() && reason == Reason::Empty) {
+            let column =
+                if name.is_empty() { format!("column {}", candidate.column + 1) } else { name.clone() };
+            description.set_aside.push(SetAside { column, reason });
+        }
+        Ok(())
+    }
+
+    fn complete_rows(
+        &self,
+        in_use: impl Iterator<Item = usize>,
+        weights: Option<usize>,
+        description: &mut Description,
+    ) -> Result<Vec<u32>> {
+        let mut complete = vec![true; self.rows];
+        for column in in_use.filter(|&column| !all_finite(self.packed(column))) {
+            let lacking = (0..self.rows).filter(|&row| self.cell(row, column) == Cell::Missing);
+            let rows = lacking.map(|row| complete[row] = false).count();
+            description
+                .missing
+                .extend((rows > 0).then(|| Missing { column: self.names[column].clone(), rows }));
+        }
+        description.missing.sort_by_key(|missing| std::cmp::Reverse(missing.rows));
+        let mut rows: Vec<u32> =
+            (0..).zip(complete).filter_map(|(row, complete)| complete.then_some(row)).collect();
+        let complete = rows.len();
+        if let Some(column) = weights {
+            rows.retain(|&row| self.packed(column)[row as usize] > 0.0);
+        }
+        description.rows_without_weight = complete - rows.len();
+        (description.rows_used, description.rows_dropped) = (rows.len(), self.rows - rows.len());
+        if rows.len() < 2 {
+            let usable =
+                format!("{}: {} can be used, which is too few.", self.source, counted(rows.len(), "row"));
+            let message = [vec![usable], description.notes()].concat().join(" ");
+            return Err(Error::Degenerate { cause: Degeneracy::TooFewRows, message });
+        }
+        Ok(rows)
+    }
+
+    /// The columns that vary in the rows in use, with their levels. Describes them as predictors.
+    fn sources(
+        &self,
+        kinds: Vec<(Candidate, Kind)>,
+        rows: &[u32],
+        description: &mut Description,
+    ) -> Result<Vec<Source>> {
+        let mut sources = Vec::with_capacity(kinds.len());
+        for (candidate, kind) in kinds {
+            let cells = self.packed(candidate.column);
+            let first = cells[rows[0] as usize];
+            let is_intercept = kind == Kind::Numeric && candidate.wishes.keep_constant && first != 0.0;
+            if !is_intercept && rows.iter().all(|&row| same(cells[row as usize], first)) {
+                self.set_aside(&candidate, Reason::Constant, description)?;
+            } else {
+                sources.push(Source {
+                    candidate,
+                    levels: (kind == Kind::Factor).then(|| self.levels(candidate.column, rows)),
+                });
+            }
+        }
+        if sources.is_empty() {
+            let aside = description
+                .set_aside
+                .iter()
+                .map(|aside| format!("{} is {}", aside.column, aside.reason.in_words()));
+            let why =
+                if description.set_aside.is_empty() { String::new() } else { format!(": {}", listed(aside)) };
+            return Err(Error::input(format!("no column of {} is left to be a predictor{why}", self.source)));
+        }
+        description.predictors = self.predictors(&sources, &mut description.remarks);
+        Ok(sources)
+    }
+
+    fn numbers(&self, column: usize, rows: &[u32]) -> Vec<f64> {
+        let cells = self.packed(column);
+        rows.iter().map(|&row| cells[row as usize]).collect()
+    }
+
+    fn levels(&self, column: usize, rows: &[u32]) -> Levels {
+        let cells = self.packed(column);
+        // 0 and -0 are one level.
+        let keys = || {
+            rows.iter()
+                .map(|&row| cells[row as usize])
+                .map(|cell| if cell == 0.0 { 0 } else { cell.to_bits() })
+        };
+        let mut codes: HashMap<u64, u32> = HashMap::new();
+        keys().for_each(|key| *codes.entry(key).or_default() = 0);
+        let mut labelled: Vec<_> =
+            codes.keys().map(|&key| (self.label(Cell::unpack(f64::from_bits(key))), key)).collect();
+        labelled.sort_unstable();
+        codes.extend(labelled.iter().map(|(_, key)| *key).zip(0..));
+        let labels = labelled.into_iter().map(|(label, _)| label.into_owned()).collect();
+        Levels { labels, codes: keys().map(|key| codes[&key]).collect() }
+    }
+}
+
+/// Whether packed cells are all finite numbers. It looks at every one, which lets it use vector instructions.
+fn all_finite(cells: &[f64]) -> bool {
+    bestsub_solver::vectorised!(|_simd| cells.iter().fold(true, |finite, cell| finite & cell.is_finite()))
+}

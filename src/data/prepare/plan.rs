@@ -1,0 +1,149 @@
+//! The names in the roles, resolved to columns and checked against each other.
+
+use std::collections::HashMap;
+
+use super::Roles;
+use super::kind::Wishes;
+use crate::data::Frame;
+use crate::data::wording::quoted;
+use crate::{Error, Result};
+
+/// The columns that the roles speak of.
+pub(super) struct Plan {
+    pub response: usize,
+    pub status: Option<usize>,
+    pub weights: Option<usize>,
+    /// The columns that may be predictors, those of a group side by side.
+    pub candidates: Vec<Candidate>,
+    /// Names in `include` that are no column and no group, and so must be dummy columns.
+    pub forced_dummies: Vec<String>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Candidate {
+    pub column: usize,
+    pub wishes: Wishes,
+    pub forced: bool,
+    /// The index of its group in the roles.
+    pub group: Option<usize>,
+}
+
+/// Resolves names, and refuses a column that is given two roles.
+struct Resolver<'a> {
+    frame: &'a Frame,
+    /// The flag that took each column that is no predictor.
+    taken: HashMap<usize, &'static str>,
+}
+
+impl Resolver<'_> {
+    fn free(&self, name: &str, flag: &'static str) -> Result<usize> {
+        let column = self.frame.find(name, flag)?;
+        if self.frame.repeated.contains(&self.frame.names[column]) && flag != "--exclude" {
+            let (source, name) = (&self.frame.source, quoted(name));
+            return Err(Error::input(format!(
+                "{flag}: several columns of {source} are called {name}; rename them"
+            )));
+        }
+        match self.taken.get(&column) {
+            Some(&other) if other != flag => {
+                Err(Error::input(format!("{} is given to both {other} and {flag}", quoted(name))))
+            }
+            _ => Ok(column),
+        }
+    }
+
+    fn take(&mut self, name: &str, flag: &'static str) -> Result<usize> {
+        let column = self.free(name, flag)?;
+        self.taken.insert(column, flag);
+        Ok(column)
+    }
+}
+
+impl Plan {
+    pub fn new(frame: &Frame, roles: &Roles) -> Result<Self> {
+        roles.check()?;
+        let mut resolver = Resolver { frame, taken: HashMap::new() };
+        let response = resolver.take(&roles.response, "-y")?;
+        let status = roles.event.as_ref().map(|name| resolver.take(name, "--event")).transpose()?;
+        let weights = roles.weights.as_ref().map(|name| resolver.take(name, "--weights")).transpose()?;
+        for name in whole_names(frame, &roles.exclude) {
+            resolver.take(&name, "--exclude")?;
+        }
+        let wishes = Wishes { keep_constant: roles.no_intercept && status.is_none(), ..Wishes::default() };
+        let candidates =
+            (0..frame.names.len()).map(|column| Candidate { column, wishes, ..Candidate::default() });
+        let mut plan =
+            Self { response, status, weights, candidates: candidates.collect(), forced_dummies: Vec::new() };
+        for name in whole_names(frame, &roles.factors) {
+            plan.candidates[frame.find(&name, "--factor")?].wishes.factor = true;
+        }
+        for name in whole_names(frame, &roles.predictors) {
+            plan.candidates[resolver.free(&name, "--predictors")?].wishes.named = true;
+        }
+        plan.mark_groups(&resolver, roles)?;
+        plan.mark_forced(&resolver, roles)?;
+        plan.candidates.retain(|candidate| {
+            !resolver.taken.contains_key(&candidate.column)
+                && (roles.predictors.is_empty() || candidate.wishes.named)
+        });
+        let mut group_starts = HashMap::new();
+        for candidate in &plan.candidates {
+            group_starts.entry(candidate.group).or_insert(candidate.column);
+        }
+        plan.candidates.sort_by_key(|candidate| {
+            candidate.group.map_or(candidate.column, |_| group_starts[&candidate.group])
+        });
+        Ok(plan)
+    }
+
+    fn mark_groups(&mut self, resolver: &Resolver, roles: &Roles) -> Result<()> {
+        for (index, group) in roles.groups.iter().enumerate() {
+            for name in &group.columns {
+                let candidate = &mut self.candidates[resolver.free(name, "--group")?];
+                if candidate.group.replace(index).is_some_and(|other| other != index) {
+                    return Err(Error::input(format!("--group: {} is in two groups", quoted(name))));
+                }
+                candidate.wishes.named = true;
+            }
+            let names_other_column =
+                resolver.frame.names.contains(&group.name) && !group.columns.contains(&group.name);
+            if names_other_column || roles.groups[..index].iter().any(|other| other.name == group.name) {
+                return Err(Error::input(format!(
+                    "--group: the name {} is already in use",
+                    quoted(&group.name)
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    fn mark_forced(&mut self, resolver: &Resolver, roles: &Roles) -> Result<()> {
+        for name in whole_names(resolver.frame, &roles.include) {
+            let group = roles.groups.iter().find(|group| group.name == name);
+            if group.is_none() && roles.split_factors && !resolver.frame.names.contains(&name) {
+                self.forced_dummies.push(name);
+                continue;
+            }
+            for name in group.map_or(std::slice::from_ref(&name), |group| &group.columns) {
+                let candidate = &mut self.candidates[resolver.free(name, "--include")?];
+                (candidate.forced, candidate.wishes.named) = (true, true);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The names, with those that a command line split at a comma of their own joined again.
+fn whole_names(frame: &Frame, mut parts: &[String]) -> Vec<String> {
+    let with_commas: Vec<_> = frame.names.iter().filter(|name| name.contains(',')).collect();
+    let most = with_commas.iter().map(|name| name.split(',').count()).max().unwrap_or(1);
+    let mut names = Vec::new();
+    while !parts.is_empty() {
+        let length =
+            (2..=most.min(parts.len())).rfind(|&length| with_commas.contains(&&parts[..length].join(",")));
+        let (name, rest) = parts.split_at(length.unwrap_or(1));
+        names.push(name.join(",").trim().into());
+        parts = rest;
+    }
+    names
+}

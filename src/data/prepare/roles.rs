@@ -1,0 +1,122 @@
+//! What each column is for.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::data::Ties;
+use crate::{Error, Result};
+
+/// The kind of outcome, and so of model.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum FamilyName {
+    /// A measurement, by least squares
+    #[default]
+    Linear,
+    /// One of two classes
+    Logistic,
+    /// A time to an event, possibly censored
+    Cox,
+}
+
+impl fmt::Display for FamilyName {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Linear => "linear",
+            Self::Logistic => "logistic",
+            Self::Cox => "Cox",
+        })
+    }
+}
+
+/// Columns that enter and leave a model as one term, written `NAME=a,b,c`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Group {
+    /// The name of the term.
+    pub name: String,
+    /// The names of the columns.
+    pub columns: Vec<String>,
+}
+
+impl FromStr for Group {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let (name, columns) =
+            text.split_once('=').map_or((text.replace(',', "+"), text), |(name, rest)| (name.into(), rest));
+        let columns: Vec<String> = columns.split(',').map(|column| column.trim().into()).collect();
+        if name.trim().is_empty() || columns.iter().any(String::is_empty) {
+            return Err(Error::input("write a group as NAME=COLUMN,COLUMN"));
+        }
+        Ok(Self { name: name.trim().into(), columns })
+    }
+}
+
+/// What each column of a [`Frame`](crate::data::Frame) is for. Columns without another role are the predictors.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Roles {
+    /// The response, or the time of a Cox model.
+    pub response: String,
+    /// The kind of model.
+    pub family: FamilyName,
+    /// The status column of a Cox model.
+    pub event: Option<String>,
+    /// The label that marks an event, in a logistic response or a Cox status.
+    pub positive: Option<String>,
+    /// How a Cox model treats tied events.
+    pub ties: Ties,
+    /// The column of weights. Rows of weight 0 are left out.
+    pub weights: Option<String>,
+    /// The only predictors, if any are named.
+    pub predictors: Vec<String>,
+    /// Terms that every model holds.
+    pub include: Vec<String>,
+    /// Columns to ignore altogether.
+    pub exclude: Vec<String>,
+    /// Columns whose values are levels, whatever they look like.
+    pub factors: Vec<String>,
+    /// Whether dummy columns are terms of their own.
+    pub split_factors: bool,
+    /// Columns that enter and leave together.
+    pub groups: Vec<Group>,
+    /// Whether models go through the origin.
+    pub no_intercept: bool,
+}
+
+impl Roles {
+    /// A linear model of this column on all the others.
+    pub fn linear(response: impl Into<String>) -> Self {
+        Self { response: response.into(), ..Self::default() }
+    }
+
+    /// A logistic model of this column on all the others.
+    pub fn logistic(response: impl Into<String>) -> Self {
+        Self { family: FamilyName::Logistic, ..Self::linear(response) }
+    }
+
+    /// A Cox model of this time and status on all the other columns.
+    pub fn cox(time: impl Into<String>, event: impl Into<String>) -> Self {
+        Self { family: FamilyName::Cox, event: Some(event.into()), ..Self::linear(time) }
+    }
+
+    /// Checks the roles against each other, so that they can be refused before any data are read.
+    pub fn check(&self) -> Result<()> {
+        let (linear, cox) = (self.family == FamilyName::Linear, self.family == FamilyName::Cox);
+        let faults = [
+            (
+                cox && self.event.is_none(),
+                "--family cox needs --event, the column that tells events from censored times",
+            ),
+            (!cox && self.event.is_some(), "--event is for --family cox"),
+            (!cox && self.ties != Ties::default(), "--ties is for --family cox"),
+            (linear && self.positive.is_some(), "--positive is for --family logistic and cox"),
+        ];
+        faults
+            .iter()
+            .find(|(at_fault, _)| *at_fault)
+            .map_or(Ok(()), |(_, message)| Err(Error::input(*message)))
+    }
+}

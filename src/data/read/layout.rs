@@ -1,0 +1,329 @@
+//! What the first lines say about a table: its delimiter, header and decimal mark.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::records::{Dialect, Records};
+use super::source::Source;
+use super::{Delimiter, LONGEST_LINE, MOST_COLUMNS, ReadOptions};
+use crate::Result;
+use crate::data::cell::{Decimal, is_missing};
+use crate::data::wording::{counted, quoted};
+
+/// How many records are looked at, and how few are enough once they fill this many bytes.
+const MOST_RECORDS: usize = 200;
+const FEWEST_RECORDS: usize = 8;
+const SAMPLE_BYTES: usize = 1 << 16;
+
+/// In order of preference where they explain the text equally well.
+const DELIMITERS: [Delimiter; 5] =
+    [Delimiter::Tab, Delimiter::Semicolon, Delimiter::Bar, Delimiter::Comma, Delimiter::Space];
+
+/// How to read the rows of a table.
+pub(super) struct Layout {
+    pub dialect: Dialect,
+    /// A name for each column, not yet decoded.
+    pub names: Vec<Vec<u8>>,
+    /// The decimal mark, where the file or the user settles it.
+    pub decimal: Option<Decimal>,
+    /// Whether rows may leave out their last, empty cells.
+    pub ragged: bool,
+    /// The line at which the rows start.
+    pub line: u32,
+}
+
+/// One of the first records.
+struct Row {
+    fields: Vec<Vec<u8>>,
+    numbers: usize,
+    texts: usize,
+    is_comment: bool,
+    /// The offset and the line at which it starts, and those at which it ends.
+    start: (usize, u32),
+    end: (usize, u32),
+}
+
+/// The first records as one delimiter splits them.
+struct Sample {
+    dialect: Dialect,
+    rows: Vec<Row>,
+    /// The number of fields that holds most of the numbers.
+    width: usize,
+}
+
+impl Layout {
+    /// Finds the layout, and leaves the source at the first row.
+    pub fn find(source: &mut Source, options: &ReadOptions, notes: &mut Vec<String>) -> Result<Self> {
+        let sample = Sample::take(source, options)?;
+        if sample.width > MOST_COLUMNS {
+            return Err(source.fault(None, &format!("the table exceeds the limit of {MOST_COLUMNS} columns")));
+        }
+        let top = if options.skip.is_some() {
+            sample.rows.iter().position(|row| !row.is_comment)
+        } else {
+            sample.top()
+        };
+        let top = top.ok_or_else(|| source.fault(None, "there is no table in it"))?;
+        let titles = sample.rows[..top].iter().filter(|row| !row.is_comment).count();
+        if titles > 0 {
+            let (titles, line) = (counted(titles, "line"), sample.rows[top].start.1);
+            notes.push(format!(
+                "Skipped {titles} above the table, which starts at line {line}; --skip overrides this."
+            ));
+        }
+        let (names, first) =
+            sample.header(top, options).map_err(|why| source.fault(Some(sample.rows[top].start.1), why))?;
+        let decimal = match options.decimal {
+            None if !source.is_workbook => sample.decimal(first, source)?,
+            given => given,
+        };
+        if source.is_workbook && decimal == Some(Decimal::Comma) {
+            return Err(source.fault(None, "--decimal comma is for text files; store the cells as numbers"));
+        }
+        let (offset, line) = if first > top { sample.rows[top].end } else { sample.rows[top].start };
+        source.pending.drain(..offset);
+        Ok(Self { dialect: sample.dialect, names, decimal, ragged: source.is_workbook, line })
+    }
+}
+
+impl Row {
+    fn filled(&self) -> usize {
+        self.fields.iter().filter(|field| !field.is_empty()).count()
+    }
+
+    /// Whether this is a row of data with the same kinds of values as the other.
+    fn resembles(&self, other: &Self) -> bool {
+        let text_over_number = |(a, b): (&Vec<u8>, &Vec<u8>)| !is_number(a) && !is_missing(a) && is_number(b);
+        // pandas numbers its columns, and genes have numeric identifiers.
+        let mut seen = HashSet::new();
+        let numbered =
+            self.fields.iter().all(|field| field.iter().all(u8::is_ascii_digit) && seen.insert(field))
+                && (self
+                    .fields
+                    .iter()
+                    .filter(|field| !field.is_empty())
+                    .is_sorted_by_key(|field| (field.len(), field))
+                    || other.fields.iter().any(|field| field.contains(&b'.')));
+        self.numbers > 0
+            && !numbered
+            && !self.fields.iter().rev().zip(other.fields.iter().rev()).any(text_over_number)
+    }
+}
+
+fn is_number(field: &[u8]) -> bool {
+    Decimal::Point.parse(field).or_else(|| Decimal::Comma.parse(field)).is_some()
+}
+
+impl Sample {
+    /// Reads enough of the source, and splits it with the delimiter that yields the most numbers.
+    fn take(source: &mut Source, options: &ReadOptions) -> Result<Self> {
+        let skip = options.skip.unwrap_or(0);
+        let mut length = 2 * SAMPLE_BYTES;
+        loop {
+            source.fill(length)?;
+            let text = &source.pending;
+            if text[..text.len().min(SAMPLE_BYTES)].contains(&0) {
+                return Err(source
+                    .fault(None, "this is not text; save it as CSV, or name its encoding with --encoding"));
+            }
+            let dialect = Dialect::new(Delimiter::Comma, text);
+            let lines = text.split(|&byte| byte == dialect.newline).skip(skip as usize);
+            let enough = 3 * FEWEST_RECORDS / 2;
+            if source.finished
+                || length >= LONGEST_LINE
+                || lines.filter(|line| line.len() > 1 && line[0] != b'#').nth(enough).is_some()
+            {
+                break;
+            }
+            length *= 2;
+        }
+        let text = match memchr::memrchr2(b'\n', b'\r', &source.pending) {
+            _ if source.finished => &source.pending,
+            Some(end) => &source.pending[..=end],
+            None => {
+                return Err(source
+                    .fault(Some(1), &format!("the line exceeds the limit of {} MB", LONGEST_LINE >> 20)));
+            }
+        };
+        let split = |delimiter| Self::split(text, Dialect::new(delimiter, text), skip, source.is_workbook);
+        if let Some(delimiter) = source.is_workbook.then_some(Delimiter::Tab).or(options.delimiter) {
+            return Ok(split(delimiter));
+        }
+        // The first is always tried, and stands for a single column where it does not occur.
+        let occurs =
+            |delimiter: &Delimiter| memchr::memchr(Dialect::new(*delimiter, &[]).delimiter, text).is_some();
+        let better = |best: Self, other: Self| if other.merit() > best.merit() { other } else { best };
+        Ok(DELIMITERS[1..].iter().copied().filter(occurs).map(split).fold(split(DELIMITERS[0]), better))
+    }
+
+    fn split(text: &[u8], dialect: Dialect, skip: u32, ragged: bool) -> Self {
+        let mut records = Records::new(text, dialect, 1);
+        let (mut rows, mut taken, mut bytes) = (Vec::new(), 0, 0);
+        while taken < MOST_RECORDS
+            && (taken < FEWEST_RECORDS || bytes < SAMPLE_BYTES)
+            && let Some(rest) = records.rest()
+        {
+            let start = (records.offset, records.line);
+            if start.1 <= skip {
+                records.skip_line();
+                continue;
+            }
+            records.read(None);
+            if records.fields().all(<[u8]>::is_empty) {
+                continue;
+            }
+            let fields: Vec<_> = records.fields().take(MOST_COLUMNS + 1).map(<[u8]>::to_vec).collect();
+            let numbers = fields.iter().filter(|field| is_number(field)).count();
+            let texts = fields.iter().filter(|field| !is_missing(field)).count() - numbers;
+            // Until the width is known, a record is judged as if it had it.
+            let is_comment =
+                records.is_comment(rest, if numbers > 0 || fields.len() > 1 { fields.len() } else { 0 });
+            if !is_comment {
+                (taken, bytes) = (taken + 1, bytes + records.offset - start.0);
+            } else if rows.last().is_some_and(|row: &Row| row.is_comment) {
+                rows.pop();
+            }
+            rows.push(Row { fields, numbers, texts, is_comment, start, end: (records.offset, records.line) });
+        }
+        let mut weights: BTreeMap<usize, usize> = BTreeMap::new();
+        for row in rows.iter().filter(|row| !row.is_comment) {
+            *weights.entry(row.fields.len()).or_default() += 1 + row.numbers;
+        }
+        let widest = weights.into_iter().max_by_key(|&(width, weight)| if ragged { width } else { weight });
+        let width = widest.map_or(1, |(width, _)| width);
+        if ragged {
+            rows.iter_mut().for_each(|row| row.fields.resize(width, Vec::new()));
+        }
+        Self { dialect, rows, width }
+    }
+
+    /// The rows from this one on that have the table's width.
+    fn regular(&self, from: usize) -> impl Iterator<Item = &Row> + Clone {
+        self.rows[from..].iter().filter(|row| !row.is_comment && row.fields.len() == self.width)
+    }
+
+    fn merit(&self) -> (usize, usize) {
+        let rows = self.regular(0).count();
+        let splits = self.width > 1 && 2 * rows >= self.rows.len();
+        (self.regular(0).map(|row| row.numbers).sum(), if splits { rows } else { 0 })
+    }
+
+    fn median(&self, of: impl Fn(&Row) -> usize) -> usize {
+        let mut values: Vec<_> = self.regular(0).map(of).collect();
+        values.sort_unstable();
+        values.get(values.len() / 2).copied().unwrap_or(0)
+    }
+
+    /// The first row of the table: titles fill few cells, and a row of group labels fewer than the names under it.
+    fn top(&self) -> Option<usize> {
+        let (filled, numbers, texts) =
+            (self.median(Row::filled), self.median(|row| row.numbers), self.median(|row| row.texts));
+        let spans = |row: &Row| {
+            let lacks_row_names = row.filled() + 1 >= filled && row.fields[0].is_empty();
+            2 * row.filled() > filled
+                || lacks_row_names
+                || row.numbers > 0 && row.fields.len() == self.width && row.texts == 0
+        };
+        let mut rows = self.rows.iter().enumerate().filter(|(_, row)| !row.is_comment).peekable();
+        let first = rows.peek().map(|(index, _)| *index);
+        while let Some((index, row)) = rows.next() {
+            let names_below = rows.peek().is_some_and(|(_, next)| {
+                let fuller =
+                    next.texts > row.texts.max(texts) || row.fields.len() > self.width && next.texts > texts;
+                numbers > 0 && next.numbers == 0 && fuller
+            });
+            if spans(row) && !names_below {
+                return Some(index);
+            }
+        }
+        first
+    }
+
+    /// The names of the columns, and the index of the first row of data.
+    fn header(&self, top: usize, options: &ReadOptions) -> Result<(Vec<Vec<u8>>, usize), &'static str> {
+        let row = &self.rows[top];
+        let below = || self.regular(top + 1);
+        if options.no_header || options.transpose {
+            // The first row of a transposed table is a variable like any other, unless it lacks a name.
+            let is_short = options.transpose && row.fields.len() + 1 == self.width;
+            let names = (1..=self.width).map(|number| format!("V{number}").into_bytes());
+            return Ok((names.collect(), top + usize::from(is_short)));
+        }
+        if options.skip.is_none() && below().next().is_some_and(|next| row.resembles(next)) {
+            let names = top.checked_sub(1).and_then(|above| self.names_in_comment(&self.rows[above]));
+            let advice = "these are values, not names; add a header, or use --no-header (--skip 0 takes them as names)";
+            return names.map(|names| (names, top)).ok_or(advice);
+        }
+        let mut names = row.fields.clone();
+        let ends_in_delimiter = below().all(|row| row.fields.last().is_some_and(Vec::is_empty));
+        if names.len() + 1 == self.width && !ends_in_delimiter {
+            self.check_row_names(top, options)?;
+            names.insert(0, Vec::new());
+        }
+        while names.len() > self.width && names.last().is_some_and(Vec::is_empty) {
+            names.pop();
+        }
+        Ok((names, top + 1))
+    }
+
+    /// NumPy writes the header as a comment.
+    fn names_in_comment(&self, comment: &Row) -> Option<Vec<Vec<u8>>> {
+        let mut names = comment.fields.clone();
+        names[0] = names[0].strip_prefix(b"#")?.trim_ascii().to_vec();
+        if names[0].is_empty() && names.len() > self.width {
+            names.remove(0);
+        }
+        (comment.is_comment && names.len() == self.width).then_some(names)
+    }
+
+    /// R's `write.table` gives no name to its row names, which are distinct and are text or whole numbers.
+    fn check_row_names(&self, top: usize, options: &ReadOptions) -> Result<(), &'static str> {
+        let mut seen = HashSet::new();
+        let is_name = |field: &Vec<u8>| field.iter().all(u8::is_ascii_digit) || !is_number(field);
+        let distinct =
+            self.regular(top + 1).all(|row| is_name(&row.fields[0]) && seen.insert(&row.fields[0]));
+        if self.width == 2 && self.dialect.delimiter == b',' && options.delimiter.is_none() {
+            Err(
+                "one name stands over two values; use --delimiter comma for row names, or semicolon for decimal commas",
+            )
+        } else if distinct {
+            Ok(())
+        } else {
+            Err(
+                "the header has one name fewer than the rows have values, and they do not start with row names",
+            )
+        }
+    }
+
+    /// The decimal mark, if some value can be read with one mark only: 1.5 settles it, but 1.500 does not.
+    fn decimal(&self, first: usize, source: &Source) -> Result<Option<Decimal>> {
+        let (mut points, mut commas, mut doubtful) = (0, 0, None);
+        for row in self.regular(first) {
+            for field in row.fields.iter().filter(|field| memchr::memchr2(b'.', b',', field).is_some()) {
+                // Only 1.500 and its like could be read both ways, so most values need one parse.
+                if !(field.len() > 4 && field[field.len() - 4] == b'.')
+                    && Decimal::Point.parse(field).is_some()
+                {
+                    points += 1;
+                    continue;
+                }
+                let text = String::from_utf8_lossy(field);
+                match (Decimal::Point.parse_typeset(&text), Decimal::Comma.parse_typeset(&text)) {
+                    (Some(_), None) => points += 1,
+                    (None, Some(_)) => commas += 1,
+                    (Some(_), Some(_)) => drop(doubtful.get_or_insert((row.start.1, text))),
+                    (None, None) => {}
+                }
+            }
+        }
+        match doubtful {
+            _ if commas > points => Ok(Some(Decimal::Comma)),
+            _ if points > 0 => Ok(Some(Decimal::Point)),
+            // Semicolons come from countries that write 1.500 for fifteen hundred.
+            Some((line, text)) if self.dialect.delimiter == b';' => {
+                let advice = "may hold a decimal mark or a thousands separator; say which with --decimal point or --decimal comma";
+                Err(source.fault(Some(line), &format!("{} {advice}", quoted(&text))))
+            }
+            _ => Ok(None),
+        }
+    }
+}

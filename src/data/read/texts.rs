@@ -1,0 +1,72 @@
+//! The names, and the cells that are not plain numbers, turned from bytes into text.
+
+use std::collections::HashMap;
+
+use chardetng::EncodingDetector;
+use encoding_rs::{Encoding, UTF_8};
+
+use super::ReadOptions;
+use super::body::{Grid, replace_texts};
+use super::layout::Layout;
+use crate::data::cell::{Cell, Decimal, is_missing};
+
+/// Gives the names and the distinct texts. A cell that turns out to be a number or missing becomes one.
+pub(super) fn decode(
+    grid: &mut Grid,
+    layout: &Layout,
+    known: Option<&'static Encoding>,
+    options: &ReadOptions,
+    notes: &mut Vec<String>,
+) -> (Vec<String>, Vec<String>) {
+    let raw = std::mem::take(&mut grid.texts).into_texts();
+    let encoding = known
+        .unwrap_or_else(|| detect(layout.names.iter().map(Vec::as_slice).chain(raw.iter().map(Box::as_ref))));
+    if encoding != UTF_8 {
+        notes.push(format!("Read the text as {}; --encoding overrides this.", encoding.name()));
+    }
+    let decode = |bytes: &[u8]| tidy(&encoding.decode_without_bom_handling(bytes).0);
+    // Spellings that differ only in their spaces are one text.
+    let mut first_spelling = HashMap::with_capacity(raw.len());
+    let texts: Vec<String> = raw.iter().map(|bytes| decode(bytes)).collect();
+    let mut meanings = Vec::with_capacity(raw.len());
+    for (text, index) in texts.iter().zip(0..) {
+        meanings.push(match typeset_number(text, layout.decimal) {
+            _ if is_missing(text.as_bytes()) || options.na.iter().any(|code| code.trim() == text) => {
+                Cell::Missing
+            }
+            Some(number) => Cell::Number(number),
+            None => Cell::Text(*first_spelling.entry(text).or_insert(index)),
+        });
+    }
+    replace_texts(&mut grid.cells, &meanings);
+    (layout.names.iter().map(|name| decode(name)).collect(), texts)
+}
+
+fn detect<'a>(texts: impl Iterator<Item = &'a [u8]>) -> &'static Encoding {
+    let mut detector = EncodingDetector::new();
+    for text in texts.filter(|text| !text.is_ascii()) {
+        detector.feed(text, false);
+        detector.feed(b" ", false);
+    }
+    detector.feed(b"", true);
+    detector.guess(None, true)
+}
+
+/// The text on one line, with ordinary single spaces and nothing invisible around it.
+fn tidy(text: &str) -> String {
+    let is_gap = |character: char| character.is_whitespace() || matches!(character, '\u{feff}' | '\u{200b}');
+    text.split(is_gap).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+/// Without a known decimal mark, a number counts only if both marks read it alike.
+fn typeset_number(text: &str, decimal: Option<Decimal>) -> Option<f64> {
+    if !text.ends_with(|last: char| last.is_ascii_digit()) || text.starts_with(char::is_alphabetic) {
+        return None;
+    }
+    match decimal {
+        Some(decimal) => decimal.parse_typeset(text),
+        None => Decimal::Point.parse_typeset(text).filter(|&number| {
+            !text.contains(',') || Decimal::Comma.parse_typeset(text).is_none_or(|other| other == number)
+        }),
+    }
+}

@@ -1,0 +1,90 @@
+//! A sheet of an `.xlsx` workbook as tab-separated text, a line for each row.
+
+use std::io::{Cursor, Write};
+
+use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
+
+use crate::data::wording::{listed, quoted};
+
+/// The size of an Excel sheet.
+const ROWS: u32 = 1 << 20;
+const COLUMNS: u32 = 1 << 14;
+
+type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
+
+/// The text of the wanted sheet, or else of the first visible one that holds anything.
+pub(super) fn sheet_as_text(
+    bytes: &[u8],
+    wanted: Option<&str>,
+    notes: &mut Vec<String>,
+) -> Result<Vec<u8>, String> {
+    let unreadable = |error: XlsxError| format!("this is not a readable .xlsx workbook ({error})");
+    let mut workbook = Workbook::new(Cursor::new(bytes)).map_err(unreadable)?;
+    let sheets: Vec<_> = workbook
+        .sheets_metadata()
+        .iter()
+        .filter(|sheet| sheet.typ == SheetType::WorkSheet)
+        .cloned()
+        .collect();
+    let names = listed(sheets.iter().map(|sheet| quoted(&sheet.name)));
+    if let Some(wanted) = wanted {
+        let by_number = || sheets.get(wanted.parse::<usize>().ok()?.checked_sub(1)?);
+        let sheet = sheets.iter().find(|sheet| sheet.name == wanted).or_else(by_number);
+        let sheet =
+            sheet.ok_or_else(|| format!("no sheet is called {}; the sheets are {names}", quoted(wanted)))?;
+        return text_of(&mut workbook, &sheet.name).map_err(unreadable);
+    }
+    for sheet in sheets.iter().filter(|sheet| sheet.visible == SheetVisible::Visible) {
+        let text = text_of(&mut workbook, &sheet.name).map_err(unreadable)?;
+        if !text.is_empty() {
+            if sheets.len() > 1 {
+                notes.push(format!(
+                    "Read the sheet {} of {names}; --sheet chooses another.",
+                    quoted(&sheet.name)
+                ));
+            }
+            return Ok(text);
+        }
+    }
+    Ok(Vec::new())
+}
+
+/// Cells are streamed, since one stray cell far from the table would make a dense range enormous.
+fn text_of(workbook: &mut Workbook, sheet: &str) -> Result<Vec<u8>, XlsxError> {
+    let mut cells = workbook.worksheet_cells_reader(sheet)?;
+    let (mut text, mut at) = (Vec::new(), (0, 0));
+    while let Some(cell) = cells.next_cell()? {
+        if *cell.get_value() == DataRef::Empty {
+            continue;
+        }
+        let (row, column) = cell.get_position();
+        if row >= ROWS || column >= COLUMNS || ((row, column) <= at && !text.is_empty()) {
+            return Err(XlsxError::Unexpected("a cell is out of place"));
+        }
+        text.extend(std::iter::repeat_n(b'\n', (row - at.0) as usize));
+        text.extend(std::iter::repeat_n(b'\t', (column - if row == at.0 { at.1 } else { 0 }) as usize));
+        write_value(&mut text, cell.get_value())?;
+        at = (row, column);
+    }
+    Ok(text)
+}
+
+fn write_value(text: &mut Vec<u8>, value: &DataRef) -> std::io::Result<()> {
+    let mut quote =
+        |words: &str| write!(text, "\"{}\"", words.replace('"', "\"\"").replace(['\r', '\n'], " "));
+    match value {
+        DataRef::String(words) | DataRef::DateTimeIso(words) | DataRef::DurationIso(words) => quote(words),
+        DataRef::SharedString(words) => quote(words),
+        DataRef::Int(number) => write!(text, "{number}"),
+        DataRef::Float(number) => {
+            text.write_all(ryu::Buffer::new().format(*number).trim_end_matches(".0").as_bytes())
+        }
+        DataRef::Bool(truth) => text.write_all(if *truth { b"TRUE" } else { b"FALSE" }),
+        DataRef::Error(error) => write!(text, "{error}"),
+        DataRef::DateTime(date) => {
+            let (year, month, day, hour, minute, ..) = date.to_ymd_hms_milli();
+            write!(text, "{year}-{month:02}-{day:02} {hour:02}:{minute:02}")
+        }
+        DataRef::Empty => Ok(()),
+    }
+}
