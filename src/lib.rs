@@ -3,6 +3,7 @@
 pub mod cli;
 pub mod data;
 mod error;
+pub mod family;
 pub mod method;
 pub mod report;
 pub mod replicate;

@@ -31,6 +31,11 @@ impl<'a> Sample<'a> {
         self.data
     }
 
+    /// Whether this is the data set itself, and not a resample of it.
+    pub fn is_whole(&self) -> bool {
+        self.rows.is_none()
+    }
+
     /// The number of rows, repeats counted.
     pub fn n(&self) -> usize {
         self.rows.as_ref().map_or(self.data.n(), Vec::len)

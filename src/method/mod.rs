@@ -1,17 +1,21 @@
 //! Selection methods, and the tuning rules that wrap any of them.
 
 pub mod best_subset;
+mod criterion;
 mod model;
 mod procedure;
+mod stepwise;
 mod tuning;
 
 pub use best_subset::BestSubset;
+pub use criterion::{Criterion, Scorer};
 pub use model::{Model, Path};
 pub use procedure::{Method, Procedure, Rule, Sizes, Support, Survey};
+pub use stepwise::{Direction, StepRule, Stepwise, Test};
 pub use tuning::{Choice, Score, StableTerms, Tuning};
 
 use crate::data::Sample;
-use crate::{Control, Error, Result};
+use crate::{Control, Result};
 
 /// A selection method: training data give a path of models.
 pub trait Selector: Send + Sync {
@@ -22,10 +26,6 @@ pub trait Selector: Send + Sync {
     ///
     /// This can cost far less than [`select`](Self::select), which also gives the rest of the path.
     fn choose(&self, sample: &Sample, control: &Control) -> Result<Model> {
-        let mut path = self.select(sample, control)?;
-        path.selected.or_else(|| path.models.pop()).ok_or_else(|| Error::Degenerate {
-            cause: crate::Degeneracy::TooFewRows,
-            message: "these rows allow no model of the size asked for".into(),
-        })
+        self.select(sample, control)?.into_final()
     }
 }

@@ -2,7 +2,7 @@
 
 use bestsub_solver::{Certificate, Subset};
 
-use crate::Degeneracy;
+use crate::{Degeneracy, Error, Result};
 
 /// One fitted model, by index into its data set.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -31,6 +31,17 @@ pub struct Model {
     pub degeneracy: Option<Degeneracy>,
 }
 
+impl Model {
+    /// The same model with its terms and columns put in ascending order.
+    pub(crate) fn sorted(mut self) -> Self {
+        self.terms.sort_unstable();
+        let mut pairs: Vec<_> = self.columns.into_iter().zip(self.coefficients).collect();
+        pairs.sort_unstable_by_key(|pair| pair.0);
+        (self.columns, self.coefficients) = pairs.into_iter().unzip();
+        self
+    }
+}
+
 /// The models that a method passes through.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Path {
@@ -40,4 +51,14 @@ pub struct Path {
     pub selected: Option<Model>,
     /// How the rule came to it, where there is more to say than the path shows.
     pub choice: Option<super::Choice>,
+}
+
+impl Path {
+    /// The rule's choice, or else the last model.
+    pub(crate) fn into_final(mut self) -> Result<Model> {
+        self.selected.or_else(|| self.models.pop()).ok_or_else(|| Error::Degenerate {
+            cause: Degeneracy::TooFewRows,
+            message: "these rows allow no model of the size asked for".into(),
+        })
+    }
 }

@@ -1,0 +1,139 @@
+//! Fitters that add or drop one term at a time, each step far cheaper than a fresh fit.
+
+mod newton_steps;
+mod projection;
+mod sweep;
+
+use std::cmp::Ordering;
+
+use super::degeneracy::{aliasing, check_response, check_rows, degenerate, describe};
+use super::is_least_squares;
+use crate::data::{Dataset, Sample};
+use crate::method::Model;
+use crate::{Degeneracy, Result};
+
+/// A model in the course of stepwise selection.
+pub(crate) trait Fitter {
+    /// Where the model stands.
+    fn position(&self) -> Position;
+
+    /// The current model.
+    fn model(&self) -> Model;
+
+    /// Among the possible steps of each width, the one that leaves the lowest objective. Every rule prefers that
+    /// one to the others of its width, so the rest need not be fitted.
+    fn leaders(&mut self) -> Leaders;
+
+    /// Adds or drops the term.
+    fn take(&mut self, term: usize);
+}
+
+/// The size and fit of a fitter's model.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Position {
+    pub terms: usize,
+    /// The number of columns that are not aliased.
+    pub rank: usize,
+    /// The RSS, or minus twice the log-likelihood.
+    pub objective: f64,
+}
+
+/// Adding or dropping one term.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Step {
+    pub term: usize,
+    /// By how much it changes the rank.
+    pub width: usize,
+    /// The objective after it.
+    pub objective: f64,
+}
+
+impl Step {
+    /// Orders by objective. Ties go by a scramble of the terms' names, since position would favour the first
+    /// columns, which in simulations are often the true ones.
+    pub fn compare(&self, other: &Self, data: &Dataset) -> Ordering {
+        let scramble = |step: &Self| {
+            let mix = |hash: u64, byte| {
+                (hash ^ u64::from(byte)).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29)
+            };
+            data.terms()[step.term].name.bytes().chain([0; 2]).fold(1, mix)
+        };
+        self.objective.total_cmp(&other.objective).then_with(|| scramble(self).cmp(&scramble(other)))
+    }
+}
+
+/// The best step so far of each width.
+#[derive(Debug, Default)]
+pub(crate) struct Leaders(pub Vec<Step>);
+
+impl Leaders {
+    /// Whether a step whose objective is no lower than this one's could still lead.
+    fn admits(&self, step: &Step) -> bool {
+        self.0.iter().all(|leader| leader.width != step.width || step.objective <= leader.objective)
+    }
+
+    /// Enters a step, and says whether it now leads.
+    #[inline]
+    fn offer(&mut self, step: Step, data: &Dataset) -> bool {
+        match self.0.iter_mut().find(|leader| leader.width == step.width) {
+            Some(leader) if step.objective > leader.objective || step.compare(leader, data).is_ge() => {
+                return false;
+            }
+            Some(leader) => *leader = step,
+            None => self.0.push(step),
+        }
+        true
+    }
+}
+
+/// A fitter that starts from the forced terms and adds others.
+pub(crate) fn growing<'a>(sample: &'a Sample) -> Result<Box<dyn Fitter + 'a>> {
+    check_response(sample)?;
+    Ok(if is_least_squares(sample) {
+        Box::new(projection::Projection::new(sample)?)
+    } else {
+        Box::new(newton_steps::NewtonSteps::growing(sample)?)
+    })
+}
+
+/// A fitter that starts from all terms and drops those that are not forced. With `wald`, the rise in deviance is
+/// taken to be the Wald statistic, which for least squares it is anyway.
+///
+/// Aliased columns in a user's data are an error, since which to keep is the user's choice. In a resample they
+/// are set aside, and the cause is returned beside the fitter.
+pub(crate) fn shrinking<'a>(
+    sample: &'a Sample,
+    wald: bool,
+) -> Result<(Box<dyn Fitter + 'a>, Option<Degeneracy>)> {
+    check_response(sample)?;
+    check_rows(sample, sample.data().p(), "backward elimination starts from the full model, which")?;
+    let (fitter, aliased): (Box<dyn Fitter>, _) = if is_least_squares(sample) {
+        sweep::Sweep::new(sample).map(|(fitter, aliased)| (Box::new(fitter) as _, aliased))?
+    } else {
+        newton_steps::NewtonSteps::shrinking(sample, wald)
+            .map(|(fitter, aliased)| (Box::new(fitter) as _, aliased))?
+    };
+    match aliased.first().map(|&column| aliasing(sample, column)) {
+        Some(cause) if sample.is_whole() => {
+            let trouble = describe(sample.data(), cause, &aliased);
+            Err(degenerate(cause, format!("backward elimination cannot fit the full model: {trouble}")))
+        }
+        cause => Ok((fitter, cause)),
+    }
+}
+
+fn forced_terms(data: &Dataset) -> Vec<usize> {
+    (0..data.terms().len()).filter(|&term| data.terms()[term].forced).collect()
+}
+
+/// The terms that are forced or have one of these ascending columns.
+fn terms_with(data: &Dataset, columns: &[usize]) -> Vec<usize> {
+    let kept = |&term: &usize| data.terms()[term].forced || !positions_of(data, term, columns).is_empty();
+    (0..data.terms().len()).filter(kept).collect()
+}
+
+/// Where a term's columns stand among ascending columns.
+fn positions_of(data: &Dataset, term: usize, columns: &[usize]) -> std::ops::Range<usize> {
+    let own = &data.terms()[term].columns;
+    columns.partition_point(|&j| j < own.start)..columns.partition_point(|&j| j < own.end)
+}

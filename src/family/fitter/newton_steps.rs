@@ -1,0 +1,270 @@
+//! Adding and dropping terms in a logistic or Cox model, with few candidates ever fitted.
+//!
+//! A candidate's first Newton step `z`, taken to first order in the fitted probabilities, is a feasible point of
+//! its dual problem, and so bounds its deviance from below for the price of one product with the design. With
+//! `r` the reach of `z` and `c(r) = 1 + r/3 + 2r^2/3`, for `r <= 1`:
+//!
+//! - adding a term lowers the deviance by at most `c(r)` times its score statistic;
+//! - dropping one raises it by at least `2t - t^2 c(tr)` times its Wald statistic, for any `t <= 1/r`.
+//!
+//! Candidates are fitted in the order of their bounds, until no bound beats the best fit.
+
+use std::ops::Range;
+
+use bestsub_solver::algebra::dot;
+use rayon::prelude::*;
+
+use super::{Fitter, Leaders, Position, Step, forced_terms, positions_of, terms_with};
+use crate::data::Sample;
+use crate::family::cholesky::Cholesky;
+use crate::family::estimate::columns_of;
+use crate::family::newton::{combine, products};
+use crate::family::{Derivatives, Likelihood, NewtonFit};
+use crate::method::Model;
+use crate::{Degeneracy, Result};
+
+/// Bounds are lowered by this share of the statistic, for rounding and for the gradient left at convergence.
+const SLACK: f64 = 1e-4;
+/// Multiply-adds in a task of bounding candidates.
+const TASK_WORK: usize = 1 << 18;
+/// A separated model whose loss is below this share of the null model's fits perfectly.
+const PERFECT_FIT: f64 = 1e-9;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Mode {
+    Add,
+    Drop,
+    DropByWald,
+}
+
+/// A fitted model.
+#[derive(Default)]
+struct State {
+    columns: Vec<usize>,
+    fit: NewtonFit,
+    at: Derivatives,
+}
+
+/// A step whose objective is so far only a lower bound, and a start for its fit.
+struct Trial {
+    step: Step,
+    start: Option<Vec<f64>>,
+}
+
+pub(super) struct NewtonSteps<'a> {
+    sample: &'a Sample<'a>,
+    likelihood: Likelihood,
+    mode: Mode,
+    terms: Vec<usize>,
+    current: State,
+    first_loss: f64,
+    /// The fits of the last leaders, by term.
+    fitted: Vec<(usize, State)>,
+}
+
+fn curvature_factor(reach: f64) -> f64 {
+    1.0 + reach / 3.0 + 2.0 * reach * reach / 3.0
+}
+
+impl<'a> NewtonSteps<'a> {
+    fn new(sample: &'a Sample, mode: Mode, terms: Vec<usize>) -> Result<Self> {
+        let likelihood = Likelihood::new(sample)?;
+        let current = State::new(&likelihood, columns_of(sample.data(), &terms), None);
+        Ok(Self {
+            sample,
+            likelihood,
+            mode,
+            terms,
+            first_loss: current.fit.loss,
+            current,
+            fitted: Vec::new(),
+        })
+    }
+
+    pub fn growing(sample: &'a Sample) -> Result<Self> {
+        Self::new(sample, Mode::Add, forced_terms(sample.data()))
+    }
+
+    /// The full model, and the columns left out of it as aliased.
+    pub fn shrinking(sample: &'a Sample, wald: bool) -> Result<(Self, Vec<usize>)> {
+        let mode = if wald { Mode::DropByWald } else { Mode::Drop };
+        let mut steps = Self::new(sample, mode, (0..sample.data().terms().len()).collect())?;
+        let aliased = steps.current.fit.aliased_among(&steps.current.columns);
+        if !aliased.is_empty() {
+            let columns: Vec<usize> = (0..sample.data().p()).filter(|j| !aliased.contains(j)).collect();
+            steps.terms = terms_with(sample.data(), &columns);
+            steps.current = State::new(&steps.likelihood, columns, None);
+        }
+        Ok((steps, aliased))
+    }
+
+    fn fit_after(&self, term: usize, start: Option<&[f64]>) -> State {
+        let (mut columns, own) = (self.current.columns.clone(), &self.sample.data().terms()[term].columns);
+        if self.mode == Mode::Add {
+            columns.extend(own.clone());
+        } else {
+            columns.retain(|j| !own.contains(j));
+        }
+        State::new(&self.likelihood, columns, start)
+    }
+
+    fn reach(&self, vectors: &[&[f64]], step: &[f64]) -> f64 {
+        let mut change = vec![0.0; self.sample.n()];
+        combine(vectors, step, &mut change);
+        self.likelihood.family().reach(&change)
+    }
+
+    fn trial_of_dropping(&self, term: usize, vectors: &[&[f64]], covariance: &[f64]) -> Trial {
+        let State { columns, fit, .. } = &self.current;
+        let (size, leading) = (vectors.len(), self.likelihood.leading());
+        let Range { start, end } = positions_of(self.sample.data(), term, columns);
+        let own = start + leading..end + leading;
+        let rows: Vec<&[f64]> = own.clone().map(|i| &covariance[i * size..][..size]).collect();
+        let block: Vec<f64> = rows.iter().flat_map(|row| &row[own.clone()]).copied().collect();
+        let mut multipliers = fit.coefficients[own.clone()].to_vec();
+        Cholesky::new(&block, own.len(), |_| 0.0).solve(&mut multipliers);
+        let wald = dot(&multipliers, &fit.coefficients[own.clone()]);
+        let mut step = vec![0.0; size];
+        combine(&rows, &multipliers, &mut step);
+        let rise = match (self.mode, fit.degeneracy) {
+            (Mode::DropByWald, _) => wald,
+            (_, Some(_)) => f64::NEG_INFINITY,
+            _ => {
+                let reach = self.reach(vectors, &step);
+                let length = 1.0 / reach.max(curvature_factor(reach.min(1.0)));
+                wald * (2.0 * length - length * length * curvature_factor(length * reach) - SLACK)
+            }
+        };
+        let start = (0..size).filter(|j| !own.contains(j)).map(|j| fit.coefficients[j] - step[j]).collect();
+        let step = Step { term, width: own.len(), objective: 2.0 * fit.loss + rise };
+        Trial { step, start: fit.degeneracy.is_none().then_some(start) }
+    }
+
+    /// `curved` is `H X L'^-1` for the model's columns, where `X'HX = L L'`.
+    fn trial_of_adding(&self, term: usize, vectors: &[&[f64]], curved: &[&[f64]]) -> Trial {
+        let State { fit, at, .. } = &self.current;
+        let columns = self.sample.data().terms()[term].columns.clone();
+        let own: Vec<&[f64]> = columns.map(|j| self.likelihood.design().column(j)).collect();
+        let width = own.len();
+        let unbounded = Trial { step: Step { term, width, objective: f64::NEG_INFINITY }, start: None };
+        if fit.degeneracy.is_some() {
+            return unbounded;
+        }
+        let mut block = vec![0.0; width * width];
+        self.likelihood.family().information(at, &own, &mut block);
+        let least: Vec<f64> =
+            block.iter().step_by(width + 1).map(|&own| self.likelihood.least_information(own)).collect();
+        let shared: Vec<Vec<f64>> = own.iter().map(|column| products(curved, column)).collect();
+        for (index, entry) in block.iter_mut().enumerate() {
+            *entry -= dot(&shared[index / width], &shared[index % width]);
+        }
+        let factor = Cholesky::new(&block, width, |j| least[j]);
+        if factor.dependent().next().is_some() {
+            return unbounded;
+        }
+        let score = products(&own, &at.residuals);
+        let mut own_step = score.clone();
+        factor.solve(&mut own_step);
+        let mut step = vec![0.0; vectors.len()];
+        combine(&shared.iter().map(Vec::as_slice).collect::<Vec<_>>(), &own_step, &mut step);
+        fit.information.backward(&mut step);
+        step.iter_mut().for_each(|value| *value = -*value);
+        step.extend(&own_step);
+        let reach = self.reach(&[vectors, &own].concat(), &step);
+        let fall = if reach <= 1.0 {
+            dot(&score, &own_step) * (curvature_factor(reach) + SLACK)
+        } else {
+            f64::INFINITY
+        };
+        step.iter_mut().zip(&fit.coefficients).for_each(|(step, coefficient)| *step += coefficient);
+        Trial { step: Step { term, width, objective: 2.0 * fit.loss - fall }, start: Some(step) }
+    }
+
+    fn trials(&self) -> Vec<Trial> {
+        let (terms, State { columns, fit, at }) = (self.sample.data().terms(), &self.current);
+        let vectors = self.likelihood.vectors(columns);
+        if self.mode != Mode::Add {
+            let covariance = fit.covariance();
+            let free = self.terms.iter().filter(|&&term| !terms[term].forced);
+            return free.map(|&term| self.trial_of_dropping(term, &vectors, &covariance)).collect();
+        }
+        if fit.degeneracy == Some(Degeneracy::Separation) && fit.loss <= PERFECT_FIT * self.first_loss {
+            return Vec::new();
+        }
+        let n = self.sample.n();
+        let (mut curved, mut whitened) = (vec![0.0; n * vectors.len()], vec![0.0; n]);
+        for (j, curved) in curved.chunks_mut(n).enumerate() {
+            let mut coefficients = vec![0.0; j + 1];
+            coefficients[j] = 1.0;
+            fit.information.backward(&mut coefficients);
+            combine(&vectors, &coefficients, &mut whitened);
+            self.likelihood.family().curvature_times(at, &whitened, curved);
+        }
+        let curved: Vec<&[f64]> = curved.chunks(n).collect();
+        let outside: Vec<usize> = (0..terms.len()).filter(|term| !self.terms.contains(term)).collect();
+        let task = TASK_WORK.div_ceil(n * (vectors.len() + 4));
+        outside
+            .par_iter()
+            .with_min_len(task)
+            .map(|&term| self.trial_of_adding(term, &vectors, &curved))
+            .collect()
+    }
+}
+
+impl State {
+    fn new(likelihood: &Likelihood, columns: Vec<usize>, start: Option<&[f64]>) -> Self {
+        let mut at = Derivatives::default();
+        Self { fit: likelihood.fit(&columns, start, &mut at), columns, at }
+    }
+
+    fn rank(&self) -> usize {
+        self.columns.len().saturating_sub(self.fit.aliased.len())
+    }
+}
+
+impl Fitter for NewtonSteps<'_> {
+    fn position(&self) -> Position {
+        Position {
+            terms: self.terms.len(),
+            rank: self.current.rank(),
+            objective: 2.0 * self.current.fit.loss,
+        }
+    }
+
+    fn model(&self) -> Model {
+        self.likelihood.model(self.sample, self.terms.clone(), &self.current.columns, &self.current.fit)
+    }
+
+    fn leaders(&mut self) -> Leaders {
+        let (mut trials, mut leaders) = (self.trials(), Leaders::default());
+        trials.sort_by(|a, b| a.step.compare(&b.step, self.sample.data()));
+        self.fitted.clear();
+        for Trial { mut step, start } in trials {
+            if !leaders.admits(&step) {
+                continue;
+            }
+            let state = self.fit_after(step.term, start.as_deref());
+            if self.mode != Mode::DropByWald {
+                step.objective = 2.0 * state.fit.loss;
+            }
+            if self.mode == Mode::Add {
+                step.width = state.rank().saturating_sub(self.current.rank());
+            }
+            if step.width > 0 && leaders.offer(step, self.sample.data()) {
+                self.fitted.retain(|(term, _)| leaders.0.iter().any(|leader| leader.term == *term));
+                self.fitted.push((step.term, state));
+            }
+        }
+        leaders
+    }
+
+    fn take(&mut self, term: usize) {
+        let fitted = self.fitted.drain(..).find(|fitted| fitted.0 == term);
+        self.current = fitted.map_or_else(|| self.fit_after(term, None), |fitted| fitted.1);
+        if self.mode == Mode::Add {
+            self.terms.push(term);
+        } else {
+            self.terms.retain(|&other| other != term);
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! Adding terms to a linear model, by projection on an orthonormal basis of its columns.
+//!
+//! A candidate `x` lowers the RSS by `(x'r)^2 / |x - QQ'x|^2`. Both parts follow from one pass over the data for each
+//! new direction, so a step costs `n p` and nothing is `p x p`. They only rank the candidates: the fits come from
+//! the basis, and so does the rank of any candidate for which too much has cancelled.
+
+use bestsub_solver::algebra::{add_scaled, dot, lanes};
+use bestsub_solver::vectorised;
+use rayon::prelude::*;
+
+use super::{Fitter, Leaders, Position, Step, forced_terms};
+use crate::Result;
+use crate::data::Sample;
+use crate::family::basis::Basis;
+use crate::family::cholesky::Cholesky;
+use crate::family::degeneracy::aliasing;
+use crate::family::linear::{EXACT_FIT, LeastSquares};
+use crate::method::Model;
+
+/// A running difference that has fallen below this share of where it began is computed afresh.
+const CANCELLED: f64 = 1e-6;
+/// Values of the design that one task multiplies.
+const TASK_VALUES: usize = 1 << 18;
+
+pub(super) struct Projection<'a> {
+    sample: &'a Sample<'a>,
+    fits: LeastSquares<'a>,
+    terms: Vec<usize>,
+    /// The model's columns, in the order of the basis.
+    columns: Vec<usize>,
+    aliased: Vec<usize>,
+    basis: Basis,
+    /// `Q'y`, and what is left of `y`.
+    explained: Vec<f64>,
+    residual: Vec<f64>,
+    /// The terms that may yet enter, each with the start of its block in `blocks`.
+    candidates: Vec<(usize, usize)>,
+    /// For each term, the cross-products of its columns outside the basis.
+    blocks: Vec<f64>,
+    /// `X'r`, and the RSS when it was last computed afresh.
+    correlations: Vec<f64>,
+    fresh_rss: f64,
+    /// How many directions `blocks` and `correlations` account for.
+    projected: usize,
+}
+
+impl<'a> Projection<'a> {
+    pub fn new(sample: &'a Sample) -> Result<Self> {
+        let fits = LeastSquares::new(sample)?;
+        let (unit, mut candidates, mut blocks) = (fits.data, Vec::new(), Vec::new());
+        for (index, term) in sample.data().terms().iter().enumerate() {
+            candidates.push((index, blocks.len()));
+            for i in term.columns.clone() {
+                let own = f64::from(unit.scales()[i].length > 0.0);
+                let product = |j| if i == j { own } else { dot(unit.column(i), unit.column(j)) };
+                blocks.extend(term.columns.clone().map(product));
+            }
+        }
+        let mut projection = Self {
+            sample,
+            fits,
+            terms: Vec::new(),
+            columns: Vec::new(),
+            aliased: Vec::new(),
+            basis: Basis::default(),
+            explained: Vec::new(),
+            residual: unit.y().to_vec(),
+            candidates,
+            blocks,
+            correlations: unit.correlations().to_vec(),
+            fresh_rss: 1.0,
+            projected: 0,
+        };
+        forced_terms(sample.data()).into_iter().for_each(|term| projection.take(term));
+        Ok(projection)
+    }
+
+    fn rss(&self) -> f64 {
+        dot(&self.residual, &self.residual)
+    }
+
+    /// `X'v`.
+    fn products_with(&self, v: &[f64]) -> Vec<f64> {
+        let unit = self.fits.data;
+        let task = TASK_VALUES.div_ceil(unit.n());
+        let fill = |(index, products): (usize, &mut [f64])| {
+            vectorised!(|simd| for (j, product) in products.iter_mut().enumerate() {
+                *product = lanes::dot(simd, unit.column(index * task + j), v);
+            })
+        };
+        let mut products = vec![0.0; unit.p()];
+        products.par_chunks_mut(task).enumerate().for_each(fill);
+        products
+    }
+
+    /// Takes the directions added since the last call out of the candidates.
+    fn project(&mut self) {
+        for (direction, explained) in self.basis.directions.iter().zip(&self.explained).skip(self.projected) {
+            let along = self.products_with(direction);
+            add_scaled(&mut self.correlations, -explained, &along);
+            for &(term, start) in &self.candidates {
+                let along = &along[self.sample.data().terms()[term].columns.clone()];
+                for (i, a) in along.iter().enumerate() {
+                    let row = &mut self.blocks[start + i * along.len()..];
+                    row.iter_mut().zip(along).for_each(|(entry, b)| *entry -= a * b);
+                }
+            }
+        }
+        self.projected = self.explained.len();
+        if self.rss() < CANCELLED * self.fresh_rss {
+            (self.correlations, self.fresh_rss) = (self.products_with(&self.residual), self.rss());
+        }
+    }
+
+    /// The rank that a term would add, and the fall in RSS.
+    #[inline]
+    fn gain(&self, term: usize, start: usize) -> (usize, f64) {
+        let columns = self.sample.data().terms()[term].columns.clone();
+        let width = columns.len();
+        if width == 1 && self.blocks[start] > CANCELLED {
+            return (1, self.correlations[columns.start].powi(2) / self.blocks[start]);
+        }
+        let factor = Cholesky::new(&self.blocks[start..], width, |_| CANCELLED);
+        if factor.dependent().next().is_none() {
+            let mut correlations = self.correlations[columns].to_vec();
+            factor.forward(&mut correlations);
+            return (width, dot(&correlations, &correlations));
+        }
+        let mut directions = Vec::new();
+        for j in columns {
+            let (direction, entries) = self.basis.remainder(&directions, self.fits.data.column(j));
+            directions.extend((entries.last() > Some(&0.0)).then_some(direction));
+        }
+        (directions.len(), directions.iter().map(|direction| dot(direction, &self.residual).powi(2)).sum())
+    }
+
+    fn objective(&self, rss: f64) -> f64 {
+        rss.max(EXACT_FIT) * self.fits.data.total_sum_of_squares()
+    }
+}
+
+impl Fitter for Projection<'_> {
+    fn position(&self) -> Position {
+        let rank = self.columns.len() - self.aliased.len();
+        Position { terms: self.terms.len(), rank, objective: self.objective(self.rss()) }
+    }
+
+    fn model(&self) -> Model {
+        let mut coefficients = self.explained.clone();
+        Cholesky::of_triangle(&self.basis.triangle).backward(&mut coefficients);
+        Model {
+            degrees_of_freedom: self.position().rank as f64,
+            degeneracy: self.aliased.first().map(|&column| aliasing(self.sample, column)),
+            ..self.fits.model(self.terms.clone(), self.columns.clone(), &coefficients, self.rss())
+        }
+        .sorted()
+    }
+
+    fn leaders(&mut self) -> Leaders {
+        self.project();
+        let (mut leaders, rss) = (Leaders::default(), self.rss());
+        let mut candidates = std::mem::take(&mut self.candidates);
+        candidates.retain(|&(term, start)| {
+            let (width, fall) = self.gain(term, start);
+            if width > 0 {
+                leaders
+                    .offer(Step { term, width, objective: self.objective(rss - fall) }, self.sample.data());
+            }
+            width > 0
+        });
+        self.candidates = candidates;
+        leaders
+    }
+
+    fn take(&mut self, term: usize) {
+        self.candidates.retain(|candidate| candidate.0 != term);
+        self.terms.push(term);
+        for j in self.sample.data().terms()[term].columns.clone() {
+            if !self.basis.push(self.fits.data.column(j)) {
+                self.aliased.push(j);
+            }
+            let direction = &self.basis.directions[self.columns.len()];
+            let explained = dot(direction, &self.residual);
+            add_scaled(&mut self.residual, -explained, direction);
+            self.explained.push(explained);
+            self.columns.push(j);
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! Information criteria: scores that weigh fit against size, lower being better.
+
+use std::fmt;
+use std::str::FromStr;
+
+use bestsub_solver::Loss;
+use serde::{Deserialize, Serialize};
+use statrs::function::gamma::ln_gamma;
+
+use super::Model;
+use crate::data::Sample;
+use crate::{Error, Result, family};
+
+/// A criterion, with `l` the log-likelihood, `d` the degrees of freedom without the intercept, `p` the number of
+/// columns, and `n` the number of rows or, for Cox, of events.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Criterion {
+    /// `-2l + 2d`.
+    Aic,
+    /// `-2l + d ln n`.
+    Bic,
+    /// `-2l + 2d ln ln n`.
+    Hqc,
+    /// `BIC + 2 gamma ln C(p, d)`.
+    Ebic {
+        /// The weight of the number of models of a size.
+        gamma: f64,
+    },
+    /// `BIC + 2d ln(p/4) - 2 ln d!`.
+    Mbic2,
+    /// Mallows' `RSS / s^2 - n + 2(d + 1)`, with `s^2` from the full linear model.
+    Cp,
+}
+
+impl Criterion {
+    /// Every criterion, EBIC with gamma 1.
+    pub const ALL: [Self; 6] =
+        [Self::Aic, Self::Bic, Self::Hqc, Self::Ebic { gamma: 1.0 }, Self::Mbic2, Self::Cp];
+
+    /// The name as it is printed. In lower case, it is the name that is parsed.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Aic => "AIC",
+            Self::Bic => "BIC",
+            Self::Hqc => "HQC",
+            Self::Ebic { .. } => "EBIC",
+            Self::Mbic2 => "mBIC2",
+            Self::Cp => "Cp",
+        }
+    }
+
+    /// The criterion on one sample. Cp is refused unless the full linear model leaves a residual variance.
+    pub fn on(self, sample: &Sample) -> Result<Scorer> {
+        let loss = match self {
+            Self::Cp => Loss::Proportional(1.0 / full_model_variance(sample)?),
+            Self::Ebic { gamma } if !(gamma.is_finite() && gamma >= 0.0) => {
+                return Err(Error::input("EBIC's gamma must be finite and not negative"));
+            }
+            _ => family::objective_loss(sample),
+        };
+        let (data, n) = (sample.data(), family::effective_size(sample));
+        let log_n = (n.max(1) as f64).ln();
+        Ok(Scorer { criterion: self, loss, n, log_n, p: data.p() as f64, intercept: data.has_intercept() })
+    }
+}
+
+fn full_model_variance(sample: &Sample) -> Result<f64> {
+    let data = sample.data();
+    if !family::is_least_squares(sample) {
+        return Err(Error::input("Cp is defined for linear models only: use AIC"));
+    }
+    let rows = sample.n().saturating_sub(usize::from(data.has_intercept()));
+    if rows <= data.p() {
+        let message = format!(
+            "Cp takes its variance from the full model, and {} rows are too few for {} columns: use BIC or EBIC",
+            sample.n(),
+            data.p()
+        );
+        return Err(Error::Degenerate { cause: crate::Degeneracy::TooFewRows, message });
+    }
+    let full = family::fit_terms(sample, &Vec::from_iter(0..data.terms().len()))?;
+    let exact = family::EXACT_FIT * sample.standardised()?.total_sum_of_squares();
+    match full.rss {
+        Some(rss) if rss > exact => Ok(rss / (rows as f64 - full.degrees_of_freedom)),
+        _ => Err(Error::input("Cp takes its variance from the full model, which fits exactly: use BIC")),
+    }
+}
+
+impl fmt::Display for Criterion {
+    /// `aic`, `bic` and so on; `ebic:0.5` where gamma is not 1.
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Ebic { gamma } if *gamma != 1.0 => write!(formatter, "ebic:{gamma}"),
+            _ => formatter.write_str(&self.label().to_lowercase()),
+        }
+    }
+}
+
+impl FromStr for Criterion {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let gamma = text.strip_prefix("ebic:").and_then(|gamma| gamma.parse().ok());
+        let named = Self::ALL.into_iter().find(|criterion| criterion.label().eq_ignore_ascii_case(text));
+        named.or(gamma.map(|gamma| Self::Ebic { gamma })).ok_or_else(|| {
+            Error::input(format!(
+                "`{text}` is not a criterion: use aic, bic, hqc, ebic, ebic:GAMMA, mbic2 or cp"
+            ))
+        })
+    }
+}
+
+/// A criterion with what it needs to know of one sample.
+#[derive(Clone, Copy, Debug)]
+pub struct Scorer {
+    criterion: Criterion,
+    loss: Loss,
+    n: usize,
+    log_n: f64,
+    p: f64,
+    intercept: bool,
+}
+
+impl Scorer {
+    /// The `n` in the formulas.
+    pub fn sample_size(&self) -> usize {
+        self.n
+    }
+
+    /// All of the score but the fit, for `d` degrees of freedom.
+    pub fn penalty(&self, d: f64) -> f64 {
+        let bic = d * self.log_n;
+        match self.criterion {
+            Criterion::Aic => 2.0 * d,
+            Criterion::Bic => bic,
+            Criterion::Hqc => 2.0 * d * self.log_n.max(1.0).ln(),
+            Criterion::Ebic { gamma } => {
+                bic + 2.0 * gamma * (ln_gamma(self.p + 1.0) - ln_gamma(d + 1.0) - ln_gamma(self.p - d + 1.0))
+            }
+            Criterion::Mbic2 => bic + 2.0 * d * (self.p / 4.0).ln() - 2.0 * ln_gamma(d + 1.0),
+            Criterion::Cp => 2.0 * (d + f64::from(self.intercept)) - self.n as f64,
+        }
+    }
+
+    /// The score of a model.
+    pub fn score(&self, model: &Model) -> f64 {
+        self.penalty(model.degrees_of_freedom)
+            + match (self.loss, model.rss) {
+                (Loss::Proportional(precision), Some(rss)) => precision * rss,
+                _ => -2.0 * model.log_likelihood,
+            }
+    }
+
+    /// The model with the lowest score, and of equal ones the smallest.
+    pub fn best<'a>(&self, models: impl IntoIterator<Item = &'a Model>) -> Option<&'a Model> {
+        let scored = models.into_iter().map(|model| (self.score(model), model));
+        let by_size = |a: &Model, b: &Model| a.degrees_of_freedom.total_cmp(&b.degrees_of_freedom);
+        scored.min_by(|a, b| a.0.total_cmp(&b.0).then_with(|| by_size(a.1, b.1))).map(|(_, model)| model)
+    }
+
+    /// The criterion on a solver's objective, for up to this many columns. Scores differ by a constant.
+    pub fn for_solver(&self, most_columns: usize) -> bestsub_solver::Criterion {
+        let penalties = (0..=most_columns.min(self.p as usize)).map(|d| self.penalty(d as f64)).collect();
+        bestsub_solver::Criterion { loss: self.loss, penalties }
+    }
+}

@@ -1,0 +1,229 @@
+//! Forward selection and backward elimination, in every family.
+
+use serde::{Deserialize, Serialize};
+use statrs::distribution::{ChiSquared, ContinuousCDF, FisherSnedecor};
+
+use super::{Criterion, Model, Path, Selector};
+use crate::data::Sample;
+use crate::family::fitter::{self, Fitter, Position, Step};
+use crate::{Control, Degeneracy, Error, Result, family};
+
+/// Whether terms enter or leave.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Direction {
+    /// From the forced terms upwards.
+    Forward,
+    /// From the full model downwards.
+    Backward,
+}
+
+/// The test behind a p-value in a logistic or Cox model. Linear models always use the F test.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Test {
+    /// The likelihood-ratio test.
+    #[default]
+    LikelihoodRatio,
+    /// The Wald test, for backward elimination only.
+    Wald,
+}
+
+/// What picks each step, and the selected model.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StepRule {
+    /// Each step gives the best score. Backward elimination stops when no step improves it; forward selection
+    /// chooses the best model on its whole path.
+    Criterion(Criterion),
+    /// The least significant term leaves while its p-value exceeds the level, or the most significant enters
+    /// while its p-value does not.
+    Significance {
+        /// The level.
+        level: f64,
+        /// The test.
+        test: Test,
+    },
+}
+
+/// Stepwise selection. Its path is in ascending order of size, whatever the direction.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stepwise {
+    /// Whether terms enter or leave.
+    pub direction: Direction,
+    /// The ascending numbers of terms to report and to choose among. `None` is every size, up to where a rule
+    /// stops. A size that cannot be reached, for want of rows or of terms that add anything, is left out.
+    pub sizes: Option<Vec<usize>>,
+    /// Without a rule nothing is selected, and steps go by AIC: among terms of one width, by fit alone.
+    pub rule: Option<StepRule>,
+}
+
+impl Stepwise {
+    /// Forward selection through these sizes.
+    pub fn forward(sizes: impl IntoIterator<Item = usize>) -> Self {
+        Self { direction: Direction::Forward, sizes: Some(sizes.into_iter().collect()), rule: None }
+    }
+
+    /// Backward elimination until the rule stops it.
+    pub fn backward(rule: StepRule) -> Self {
+        Self { direction: Direction::Backward, sizes: None, rule: Some(rule) }
+    }
+
+    fn wants(&self, size: usize) -> bool {
+        self.sizes.as_ref().is_none_or(|sizes| sizes.contains(&size))
+    }
+
+    fn wants_beyond(&self, size: usize) -> bool {
+        let beyond =
+            |&other: &usize| if self.direction == Direction::Forward { other > size } else { other < size };
+        self.sizes.as_ref().is_none_or(|sizes| sizes.iter().any(beyond))
+    }
+
+    /// Steps through the sizes. Without `whole_path`, only the model that a stopping rule ends at is wanted.
+    fn walk(&self, sample: &Sample, whole_path: bool, control: &Control) -> Result<Path> {
+        let (mut fitter, aliasing) = self.start(sample)?;
+        let judge = Judge::new(self, sample)?;
+        let mut path = Path::default();
+        let mut seeking = self.has_stopping_rule();
+        loop {
+            let position = fitter.position();
+            let more = self.wants_beyond(position.terms) && !control.is_interrupted();
+            let step = if more { judge.best_step(&mut *fitter) } else { None };
+            let model = || {
+                let model = fitter.model();
+                Model { degeneracy: model.degeneracy.or(aliasing), ..model }
+            };
+            if self.wants(position.terms) {
+                path.models.extend(whole_path.then(model));
+                if seeking && step.is_none_or(|step| !judge.accepts(position, &step)) {
+                    (path.selected, seeking) = (Some(model()), false);
+                }
+            }
+            let finished = path.selected.is_some() && !(whole_path && self.sizes.is_some());
+            match step {
+                Some(step) if !finished => fitter.take(step.term),
+                _ => return Ok(path),
+            }
+        }
+    }
+
+    fn start<'a>(&self, sample: &'a Sample) -> Result<(Box<dyn Fitter + 'a>, Option<Degeneracy>)> {
+        let wald = matches!(self.rule, Some(StepRule::Significance { test: Test::Wald, .. }));
+        match self.direction {
+            Direction::Forward if wald => Err(Error::input("the Wald test is for backward elimination only")),
+            Direction::Forward => Ok((fitter::growing(sample)?, None)),
+            Direction::Backward => fitter::shrinking(sample, wald),
+        }
+    }
+
+    fn has_stopping_rule(&self) -> bool {
+        !matches!((self.direction, self.rule), (_, None) | (Direction::Forward, Some(StepRule::Criterion(_))))
+    }
+}
+
+impl Selector for Stepwise {
+    fn select(&self, sample: &Sample, control: &Control) -> Result<Path> {
+        let mut path = self.walk(sample, true, control)?;
+        if self.direction == Direction::Backward {
+            path.models.reverse();
+        } else if let Some(StepRule::Criterion(criterion)) = self.rule {
+            path.selected = criterion.on(sample)?.best(&path.models).cloned();
+        }
+        // An interrupted path holds true steps, but not the rule's choice.
+        if control.is_interrupted() {
+            path.selected = None;
+            if path.models.is_empty() {
+                return Err(Error::Interrupted);
+            }
+        }
+        Ok(path)
+    }
+
+    fn choose(&self, sample: &Sample, control: &Control) -> Result<Model> {
+        let path = self.has_stopping_rule().then(|| self.walk(sample, false, control));
+        let path = path.unwrap_or_else(|| self.select(sample, control))?;
+        if control.is_interrupted() { Err(Error::Interrupted) } else { path.into_final() }
+    }
+}
+
+/// A rule on one sample: it ranks steps, and says whether one is worth taking.
+struct Judge<'a> {
+    sample: &'a Sample<'a>,
+    direction: Direction,
+    measure: Measure,
+}
+
+enum Measure {
+    Score(bestsub_solver::Criterion),
+    Level(f64),
+}
+
+impl<'a> Judge<'a> {
+    fn new(stepwise: &Stepwise, sample: &'a Sample) -> Result<Self> {
+        let measure = match stepwise.rule.unwrap_or(StepRule::Criterion(Criterion::Aic)) {
+            StepRule::Criterion(criterion) => Measure::Score(criterion.on(sample)?.for_solver(sample.n())),
+            StepRule::Significance { level, .. } if level > 0.0 && level < 1.0 => Measure::Level(level),
+            StepRule::Significance { level, .. } => {
+                return Err(Error::input(format!(
+                    "the significance level must lie between 0 and 1, not {level}"
+                )));
+            }
+        };
+        Ok(Self { sample, direction: stepwise.direction, measure })
+    }
+
+    fn residual_freedom(&self, rank: usize) -> usize {
+        self.sample.n().saturating_sub(rank + usize::from(self.sample.data().has_intercept()))
+    }
+
+    fn rank_after(&self, position: Position, step: &Step) -> usize {
+        match self.direction {
+            Direction::Forward => position.rank + step.width,
+            Direction::Backward => position.rank - step.width,
+        }
+    }
+
+    /// The best step that leaves a residual degree of freedom.
+    fn best_step(&self, fitter: &mut dyn Fitter) -> Option<Step> {
+        let position = fitter.position();
+        if self.direction == Direction::Forward && self.residual_freedom(position.rank) <= 1 {
+            return None;
+        }
+        let steps = fitter.leaders().0.into_iter();
+        steps.filter(|step| self.residual_freedom(self.rank_after(position, step)) > 0).min_by(|a, b| {
+            let by_cost = self.cost(position, a).total_cmp(&self.cost(position, b));
+            by_cost.then_with(|| a.compare(b, self.sample.data()))
+        })
+    }
+
+    /// Lower for a better step, and negative for one worth taking.
+    fn cost(&self, position: Position, step: &Step) -> f64 {
+        match (&self.measure, self.direction) {
+            (Measure::Score(criterion), _) => {
+                criterion.score(step.objective, self.rank_after(position, step))
+                    - criterion.score(position.objective, position.rank)
+            }
+            (Measure::Level(level), Direction::Forward) => (self.p_value(position, step) / level).ln(),
+            (Measure::Level(level), Direction::Backward) => (level / self.p_value(position, step)).ln(),
+        }
+    }
+
+    fn accepts(&self, position: Position, step: &Step) -> bool {
+        self.cost(position, step) < 0.0
+    }
+
+    fn p_value(&self, position: Position, step: &Step) -> f64 {
+        let (smaller, larger, rank) = match self.direction {
+            Direction::Forward => (position.objective, step.objective, position.rank + step.width),
+            Direction::Backward => (step.objective, position.objective, position.rank),
+        };
+        let (gain, width) = ((smaller - larger).max(0.0), step.width as f64);
+        let tail = if family::is_least_squares(self.sample) {
+            let freedom = self.residual_freedom(rank) as f64;
+            FisherSnedecor::new(width, freedom).ok().map(|law| law.sf(gain / width / (larger / freedom)))
+        } else {
+            ChiSquared::new(width).ok().map(|law| law.sf(gain))
+        };
+        tail.unwrap_or(1.0)
+    }
+}
