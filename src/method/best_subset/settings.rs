@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::method::Criterion;
 use crate::{Error, Limits, Result};
 
 /// Who solves linear best subset.
@@ -42,24 +43,33 @@ impl FromStr for Backend {
 /// Exact best subset, in any family.
 #[derive(Clone, Debug, PartialEq)]
 pub struct BestSubset {
-    /// The numbers of terms to solve for, forced ones included. `None` is 1 to 15, cut to what the data allow.
-    pub sizes: Option<Vec<usize>>,
+    /// The ascending numbers of terms on the path, forced ones included. Those that a sample does not allow
+    /// are left out.
+    pub sizes: Vec<usize>,
+    /// The criterion that chooses one model. It charges factors their columns, and the choice has a certificate
+    /// of its own. With a ridge term it chooses among the best subsets of each size, by effective degrees of
+    /// freedom.
+    pub criterion: Option<Criterion>,
+    /// The ascending sizes that the criterion chooses among, where they are not those of the path.
+    pub criterion_sizes: Option<Vec<usize>>,
     /// How many of the best subsets of each size to find.
     pub nbest: usize,
     /// The penalty on the squared coefficients of unit-length columns.
     pub ridge: f64,
     /// Who solves a linear model.
     pub backend: Backend,
-    /// A bound on every coefficient of the standardised problem, in place of the bounds that HiGHS is given.
+    /// A bound on the size of every coefficient, in the data's units, for HiGHS to assume.
     pub big_m: Option<f64>,
-    /// When to stop.
+    /// When to stop. The path and the criterion's choice share them.
     pub limits: Limits,
 }
 
 impl Default for BestSubset {
     fn default() -> Self {
         Self {
-            sizes: None,
+            sizes: (1..=15).collect(),
+            criterion: None,
+            criterion_sizes: None,
             nbest: 1,
             ridge: 0.0,
             backend: Backend::Native,

@@ -46,7 +46,7 @@ pub struct Procedure {
     pub ridge: f64,
     /// How many of the best subsets of each size to find.
     pub nbest: usize,
-    /// A bound on every standardised coefficient, in place of the bounds that HiGHS is given.
+    /// A bound on the size of every coefficient, in the data's units, for HiGHS to assume.
     pub big_m: Option<f64>,
     /// Seconds for best subset on all sizes of one data set.
     pub time_limit: Option<f64>,
