@@ -1,6 +1,8 @@
 //! Helpers shared by the test programs.
 #![allow(dead_code, reason = "each test program uses a part")]
 
+pub mod models;
+
 use std::path::{Path, PathBuf};
 
 use bestsub::data::{Dataset, Frame, ReadOptions, Roles};

@@ -1,0 +1,210 @@
+//! Stepwise selection against a loop that refits every candidate.
+
+use bestsub::data::{Dataset, Response, Sample};
+use bestsub::family::fit_terms;
+use bestsub::method::{Criterion, Direction, Model, Selector, StepRule, Stepwise, Test};
+use bestsub::replicate::{Resamples, Scheme};
+use bestsub::{Control, Degeneracy, Error};
+use nalgebra::DMatrix;
+
+use crate::support::assert_close;
+use crate::support::models::{FAMILIES, dataset, draw};
+
+const AIC: StepRule = StepRule::Criterion(Criterion::Aic);
+
+fn aic(model: &Model) -> f64 {
+    2.0 * (model.degrees_of_freedom - model.log_likelihood)
+}
+
+fn whole_path(direction: Direction, sample: &Sample) -> Vec<Model> {
+    Stepwise { direction, sizes: None, rule: None }.select(sample, &Control::default()).unwrap().models
+}
+
+/// The best model one step from this one, by refitting them all.
+fn best_neighbour(sample: &Sample, from: &Model, direction: Direction) -> Model {
+    let terms = sample.data().terms();
+    let movable = |&term: &usize| {
+        !terms[term].forced && from.terms.contains(&term) != (direction == Direction::Forward)
+    };
+    let toggle =
+        |term| (0..terms.len()).filter(|&t| from.terms.contains(&t) != (t == term)).collect::<Vec<_>>();
+    let fits = (0..terms.len()).filter(movable).map(|term| fit_terms(sample, &toggle(term)).unwrap());
+    fits.min_by(|a, b| aic(a).total_cmp(&aic(b))).unwrap()
+}
+
+fn assert_greedy(sample: &Sample, direction: Direction, tolerance: f64) {
+    let mut path = whole_path(direction, sample);
+    if direction == Direction::Backward {
+        path.reverse();
+    }
+    assert!(path.len() > 1);
+    for pair in path.windows(2) {
+        let (found, best) = (&pair[1], best_neighbour(sample, &pair[0], direction));
+        assert!(
+            (aic(found) - aic(&best)).abs() <= tolerance * aic(&best).abs(),
+            "{found:?} against {best:?}"
+        );
+        if found.degeneracy.is_none() {
+            assert_eq!((&found.columns, best.degeneracy), (&best.columns, None));
+            let size = best.coefficients.iter().fold(0.0, |size, b| b.abs().max(size));
+            let mut pairs = found.coefficients.iter().zip(&best.coefficients);
+            assert!(pairs.all(|(a, b)| (a - b).abs() <= tolerance * size), "{found:?} against {best:?}");
+        }
+    }
+}
+
+#[test]
+fn every_step_is_the_best_one() {
+    for family in FAMILIES {
+        for seed in 0..18 {
+            // The small samples are often separated, and their bounds are loose.
+            let data = draw(family, [25, 60, 200][seed as usize / 6], 8, seed);
+            for direction in [Direction::Forward, Direction::Backward] {
+                assert_greedy(&Sample::whole(&data), direction, 1e-8);
+            }
+        }
+    }
+}
+
+#[test]
+fn repeated_rows_are_stepped_through_as_a_copy_of_them_would_be() {
+    for family in FAMILIES {
+        let data = draw(family, 80, 6, 3);
+        let rows = Resamples::new(&Sample::whole(&data), Scheme::Bootstrap, 1, 1).unwrap().rows(0);
+        assert_greedy(&Sample::of_rows(&data, rows), Direction::Backward, 1e-8);
+    }
+}
+
+#[test]
+fn polynomials_are_stepped_through_accurately() {
+    let x = DMatrix::from_fn(60, 8, |i, j| (3.0 + i as f64 / 10.0).powi(j as i32 + 1));
+    let y = (0..60).map(|i| (f64::from(i) / 7.0).sin() + 0.01 * f64::from(i * i % 7)).collect();
+    let data = dataset(x, Response::Linear(y));
+    for direction in [Direction::Forward, Direction::Backward] {
+        assert_greedy(&Sample::whole(&data), direction, 1e-6);
+    }
+}
+
+#[test]
+fn forward_leaves_a_residual_degree_of_freedom_in_wide_data() {
+    let data = draw("linear", 12, 40, 2);
+    let sample = Sample::whole(&data);
+    assert_eq!(whole_path(Direction::Forward, &sample).last().unwrap().terms.len(), 10);
+    assert_greedy(&sample, Direction::Forward, 1e-7);
+}
+
+#[test]
+fn forward_ends_at_perfect_separation_and_names_it() {
+    for family in ["logistic", "efron"] {
+        let data = draw(family, 30, 60, 2);
+        let path = whole_path(Direction::Forward, &Sample::whole(&data));
+        assert_eq!(path[1].degeneracy, None);
+        assert_eq!(path.last().unwrap().degeneracy, Some(Degeneracy::Separation));
+    }
+}
+
+#[test]
+fn an_exact_fit_is_chosen_at_its_smallest() {
+    let x = draw("linear", 40, 7, 2).x().clone();
+    let y = x.row_iter().map(|row| 1.0 + 3.0 * row[1] - 2.0 * row[5]).collect();
+    let data = dataset(x, Response::Linear(y));
+    for direction in [Direction::Forward, Direction::Backward] {
+        let stepwise = Stepwise { direction, sizes: None, rule: Some(AIC) };
+        assert_eq!(stepwise.choose(&Sample::whole(&data), &Control::default()).unwrap().terms, [1, 5]);
+    }
+}
+
+fn with_copy_of_first_column(data: &Dataset) -> Dataset {
+    let x = DMatrix::from_fn(data.n(), data.p() + 1, |i, j| data.x()[(i, j % data.p())]);
+    dataset(x, data.response().clone())
+}
+
+#[test]
+fn an_aliased_column_is_never_added_and_stops_only_the_elimination_of_whole_data() {
+    for family in FAMILIES {
+        let data = with_copy_of_first_column(&draw(family, 80, 4, 2));
+        let forward = whole_path(Direction::Forward, &Sample::whole(&data));
+        assert_eq!(forward.len(), 5);
+        assert!(forward.iter().all(|model| model.degeneracy.is_none()));
+        let choose = |sample| Stepwise::backward(AIC).choose(&sample, &Control::default());
+        let error = choose(Sample::whole(&data)).unwrap_err();
+        assert!(
+            matches!(&error, Error::Degenerate { cause: Degeneracy::Aliased, message } if message.contains("x4"))
+        );
+        let resampled = choose(Sample::of_rows(&data, (0..70).collect())).unwrap();
+        assert_eq!(resampled.degeneracy, Some(Degeneracy::Aliased));
+        assert!(resampled.terms.contains(&0) && !resampled.terms.contains(&4));
+    }
+}
+
+#[test]
+fn backward_refuses_as_many_columns_as_rows() {
+    for family in FAMILIES {
+        let data = draw(family, 10, 10, 2);
+        let error = Stepwise::backward(AIC).select(&Sample::whole(&data), &Control::default()).unwrap_err();
+        assert!(matches!(error, Error::Degenerate { cause: Degeneracy::TooFewRows, .. }), "{error}");
+    }
+}
+
+#[test]
+fn ties_do_not_depend_on_the_order_of_columns() {
+    let base = draw("linear", 32, 1, 2);
+    let winner = |names: Vec<String>| {
+        let x = DMatrix::from_fn(32, names.len(), |i, _| base.x()[(i, 0)]);
+        let data = Dataset::new(x, names.clone(), base.response().clone()).unwrap();
+        names[whole_path(Direction::Forward, &Sample::whole(&data))[1].terms[0]].clone()
+    };
+    let names: Vec<String> = (1..=16).map(|j| format!("x{j}")).collect();
+    assert_eq!(winner(names.clone()), winner(names.into_iter().rev().collect()));
+}
+
+#[test]
+fn a_rule_chooses_among_the_sizes_asked_for() {
+    let data = draw("logistic", 300, 8, 2);
+    let sample = Sample::whole(&data);
+    let free = Stepwise::backward(AIC).choose(&sample, &Control::default()).unwrap().terms.len();
+    for (sizes, chosen) in [(vec![1, free, 8], free), (vec![1], 1), (vec![7, 8], 7)] {
+        let stepwise = Stepwise { sizes: Some(sizes.clone()), ..Stepwise::backward(AIC) };
+        let path = stepwise.select(&sample, &Control::default()).unwrap();
+        assert_eq!(Vec::from_iter(path.models.iter().map(|model| model.terms.len())), sizes);
+        assert_eq!(path.selected.unwrap().terms.len(), chosen);
+    }
+}
+
+#[test]
+fn forward_by_significance_stops_at_the_first_step_that_falls_short() {
+    let data = draw("efron", 150, 8, 2);
+    let rule = Some(StepRule::Significance { level: 0.05, test: Test::LikelihoodRatio });
+    let sample = Sample::whole(&data);
+    let chosen =
+        Stepwise { direction: Direction::Forward, sizes: None, rule }.choose(&sample, &Control::default());
+    let path = whole_path(Direction::Forward, &sample);
+    let short =
+        path.windows(2).find(|pair| 2.0 * (pair[1].log_likelihood - pair[0].log_likelihood) < 3.841_459);
+    assert_eq!(chosen.unwrap().terms, short.unwrap()[0].terms);
+}
+
+#[test]
+fn criteria_follow_their_formulas() {
+    let data = draw("linear", 50, 8, 2);
+    let sample = Sample::whole(&data);
+    let (model, full) =
+        (fit_terms(&sample, &[0, 1, 5]).unwrap(), fit_terms(&sample, &Vec::from_iter(0..8)).unwrap());
+    let fit = -2.0 * model.log_likelihood;
+    let bic = fit + 3.0 * 50f64.ln();
+    let scores = [
+        ("aic", fit + 6.0),
+        ("bic", bic),
+        ("hqc", fit + 6.0 * 50f64.ln().ln()),
+        ("ebic", bic + 2.0 * 56f64.ln()),
+        ("ebic:0.5", bic + 56f64.ln()),
+        ("mbic2", bic + 6.0 * 2f64.ln() - 2.0 * 6f64.ln()),
+        ("cp", model.rss.unwrap() / (full.rss.unwrap() / 41.0) - 50.0 + 8.0),
+    ];
+    for (name, score) in scores {
+        let scorer = name.parse::<Criterion>().unwrap().on(&sample).unwrap();
+        assert_close(scorer.score(&model), score, 1e-12);
+        let on_rss = |model: &Model| scorer.for_solver(8).score(model.rss.unwrap(), model.columns.len());
+        assert_close(on_rss(&model) - on_rss(&full), score - scorer.score(&full), 1e-10);
+    }
+}
