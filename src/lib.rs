@@ -4,9 +4,10 @@ pub mod cli;
 pub mod data;
 mod error;
 pub mod family;
+pub mod fit;
 pub mod method;
-pub mod report;
 pub mod replicate;
+pub mod report;
 
 pub use bestsub_solver as solver;
 pub use bestsub_solver::{Certificate, Control, Limits, Progress, Status};

@@ -2,9 +2,11 @@
 
 mod completions;
 mod data_flags;
+mod fit;
 mod flags;
 mod model_flags;
 mod output;
+mod predict;
 mod session;
 
 use std::ffi::OsString;
@@ -33,13 +35,18 @@ struct Arguments {
 }
 
 #[derive(Subcommand)]
+#[allow(clippy::large_enum_variant, reason = "there is one value in a run")]
 enum Command {
+    Fit(fit::Arguments),
+    Predict(predict::Arguments),
     Completions(completions::Arguments),
 }
 
 impl Command {
     fn run(self, session: &Session) -> Result<()> {
         match self {
+            Self::Fit(arguments) => arguments.run(session),
+            Self::Predict(arguments) => arguments.run(session),
             Self::Completions(arguments) => arguments.run(session),
         }
     }

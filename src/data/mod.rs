@@ -6,6 +6,7 @@
 mod cell;
 mod dataset;
 mod frame;
+mod lookup;
 mod prepare;
 mod read;
 mod sample;
@@ -17,6 +18,7 @@ pub use frame::{Column, Frame};
 pub use prepare::{
     Description, FamilyName, Group, Missing, NamedMatrix, Predictor, Prepared, Reason, Roles, SetAside,
 };
+pub(crate) use read::open;
 pub use read::{Delimiter, ReadOptions};
 pub use sample::Sample;
 

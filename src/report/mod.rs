@@ -2,6 +2,7 @@
 
 mod csv;
 mod file;
+mod fit;
 mod html;
 mod json;
 mod page;

@@ -22,8 +22,8 @@ pub(super) struct Grid {
     /// The line of each row.
     pub lines: Vec<u32>,
     pub texts: Interner,
-    /// The first of the lines since the last row that hold one text alone. At the end they are footnotes.
-    remark: Option<u32>,
+    /// The line and width of the first short record of prose since the last row. At the end it is a footnote.
+    remark: Option<(u32, usize)>,
 }
 
 /// A line and what is wrong with it.
@@ -60,10 +60,11 @@ pub(super) fn read(
         );
         (chunks, parsed) = (next?, newly_parsed);
     }
+    let footnote = grid.drop_footnotes(options.keep_empty_rows);
     if grid.lines.is_empty() {
         return Err(source.fault(None, "the table has no rows"));
     }
-    notes.extend(grid.remark.map(|line| format!("Skipped the text under the table, from line {line}.")));
+    notes.extend(footnote.map(|line| format!("Skipped the text under the table, from line {line}.")));
     Ok(grid)
 }
 
@@ -110,9 +111,27 @@ impl Grid {
         Ok(())
     }
 
+    /// Drops the last rows while they hold one text alone, and gives the line of the first footnote.
+    ///
+    /// Where the first column holds text, such a row may also be one whose values are all missing.
+    fn drop_footnotes(&mut self, keep_empty_rows: bool) -> Option<u32> {
+        let is_text = |cell: f64| matches!(Cell::unpack(cell), Cell::Text(_));
+        let mut first = self.remark.map(|(line, _)| line);
+        while self.width > 1 && self.lines.len() > 1 && !(keep_empty_rows && is_text(self.cells[0])) {
+            let start = self.cells.len() - self.width;
+            let is_alone = self.cells[start + 1..].iter().all(|&cell| Cell::unpack(cell) == Cell::Missing);
+            if !(is_text(self.cells[start]) && is_alone) {
+                break;
+            }
+            self.cells.truncate(start);
+            first = self.lines.pop();
+        }
+        first
+    }
+
     /// Text between rows may be a damaged row, so it is not skipped.
     fn refuse_remark(&self) -> Result<(), Fault> {
-        self.remark.map_or(Ok(()), |line| Err(self.wrong_width(line, 1)))
+        self.remark.map_or(Ok(()), |(line, found)| Err(self.wrong_width(line, found)))
     }
 
     fn wrong_width(&self, line: u32, found: usize) -> Fault {
@@ -146,13 +165,19 @@ struct Parser<'a> {
     decimal: Decimal,
     /// The numbers that the user calls missing.
     missing_codes: Vec<f64>,
+    keep_empty_rows: bool,
 }
 
 impl<'a> Parser<'a> {
     fn new(layout: &'a Layout, options: &ReadOptions) -> Self {
         let missing_codes =
             options.na.iter().filter_map(|code| Decimal::Point.parse(code.trim().as_bytes())).collect();
-        Self { layout, decimal: layout.decimal.unwrap_or(Decimal::Point), missing_codes }
+        Self {
+            layout,
+            decimal: layout.decimal.unwrap_or(Decimal::Point),
+            missing_codes,
+            keep_empty_rows: options.keep_empty_rows,
+        }
     }
 
     fn parse(&self, (text, line): &Chunk) -> Result<Grid, Fault> {
@@ -222,28 +247,21 @@ impl<'a> Parser<'a> {
     /// Adds the record last read to the grid, and says whether it was a row.
     fn any_row(&self, records: &Records, line: u32, grid: &mut Grid) -> Result<bool, Fault> {
         let (found, width) = (records.fields().len(), grid.width);
-        let Some(last) = records.fields().rposition(|field| !field.is_empty()) else { return Ok(false) };
-        let first = records.fields().next().unwrap_or_default();
-        if last == 0 && width > 1 && self.is_remark(first, found < width) {
-            grid.remark.get_or_insert(line);
+        let filled = records.fields().rposition(|field| !field.is_empty()).map_or(0, |last| last + 1);
+        if filled == 0 && !(self.keep_empty_rows && found == width) {
             return Ok(false);
         }
-        if last >= width || (found < width && !self.layout.ragged) {
+        if filled > width || (found < width && !self.layout.ragged) {
+            let is_prose = |text: &[u8]| text.iter().any(u8::is_ascii_alphabetic) && !is_missing(text);
+            if found < width && records.fields().take(filled).all(is_prose) {
+                grid.remark.get_or_insert((line, found));
+                return Ok(false);
+            }
             return Err(grid.wrong_width(line, found));
         }
         let fields = records.fields().chain(std::iter::repeat(&[][..])).take(width);
         grid.cells.extend(fields.map(|field| self.cell(field, &mut grid.texts).pack()));
         Ok(true)
-    }
-
-    /// Whether a text alone on its line is prose, and not a row whose other values are missing.
-    fn is_remark(&self, text: &[u8], is_short: bool) -> bool {
-        let is_sentence = text.split(|&byte| byte == b' ').count() > 2;
-        is_sentence
-            || (is_short
-                && !self.layout.ragged
-                && text.iter().any(u8::is_ascii_alphabetic)
-                && !is_missing(text))
     }
 
     fn cell(&self, field: &[u8], texts: &mut Interner) -> Cell {

@@ -63,6 +63,9 @@ pub struct ReadOptions {
     /// The text encoding, such as windows-1252
     #[arg(long, value_name = "NAME")]
     pub encoding: Option<String>,
+    /// Whether a row of empty cells counts as a row, so that results line up with the file.
+    #[arg(skip)]
+    pub keep_empty_rows: bool,
 }
 
 /// What separates the values in a line.

@@ -1,0 +1,38 @@
+//! `bestsub fit`.
+
+use super::Session;
+use super::data_flags::DataFlags;
+use super::model_flags::ModelFlags;
+use super::output::OutputFlags;
+use crate::Result;
+use crate::method::Method;
+
+const EXAMPLES: &str = "Best subset stops after 60 seconds unless it is given a limit.
+
+Examples:
+  bestsub fit data/diabetes.csv -y y
+  bestsub fit data/diabetes.csv -y y --method lasso --select cv --report fit.html
+  bestsub fit data/birthwt.csv -y low --family logistic --exclude bwt --select aic
+  bestsub fit data/veteran.csv -y time --event status --family cox --select bic --out fit.json";
+
+/// Run one method on one data set: a model for each size or penalty
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    #[command(flatten)]
+    data: DataFlags,
+    #[command(flatten)]
+    model: ModelFlags,
+    #[command(flatten)]
+    output: OutputFlags,
+}
+
+impl Arguments {
+    pub fn run(self, session: &Session) -> Result<()> {
+        let procedure = self.model.procedure(Method::default())?;
+        self.output.check(&[&self.data.path])?;
+        let data = self.data.read(session)?;
+        let fit = crate::fit::fit(&data, &procedure, session.control())?;
+        self.output.deliver(session, &fit)
+    }
+}

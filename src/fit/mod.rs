@@ -1,0 +1,59 @@
+//! One method on one data set, and predictions from the result.
+//!
+//! ```
+//! use bestsub::data::{Frame, ReadOptions, Roles};
+//! use bestsub::method::Procedure;
+//!
+//! let data = Frame::read("data/diabetes.csv", &ReadOptions::default())?.prepare(&Roles::linear("y"))?;
+//! let fit = bestsub::fit::fit(&data, &Procedure::default(), &bestsub::Control::default())?;
+//! assert_eq!(fit.models[2].terms, ["bmi", "map", "ltg"]);
+//! # Ok::<(), bestsub::Error>(())
+//! ```
+
+mod document;
+mod naming;
+mod predict;
+mod saved;
+
+pub use document::{Coefficient, Fit, FittedModel, Proof, Ratio, Settings, Snapshot, Uncertainty};
+pub use predict::Equation;
+pub use saved::{Pick, SavedFit};
+
+use crate::data::{Prepared, Sample};
+use crate::method::Procedure;
+use crate::{Control, Result, family};
+use naming::Namer;
+
+/// The seconds that best subset gets when it is given no limit of any kind.
+pub const DEFAULT_TIME_LIMIT: f64 = 60.0;
+
+/// Runs the procedure on the data. A limit or an interruption gives the models found so far, not an error.
+pub fn fit(data: &Prepared, procedure: &Procedure, control: &Control) -> Result<Fit> {
+    let procedure = procedure.clone().or_time_limit(DEFAULT_TIME_LIMIT);
+    let sample = Sample::whole(&data.dataset);
+    let path = procedure.selector(&data.dataset)?.select(&sample, control)?;
+    if path.models.is_empty() && path.selected.is_none() {
+        return Err(if control.is_interrupted() {
+            crate::Error::Interrupted
+        } else {
+            crate::Error::input("the method reaches no model of the sizes asked for: try a smaller --k")
+        });
+    }
+    let namer = Namer::new(&sample, &procedure)?;
+    let is_alone = path.models.len() == 1 && path.selected.is_none();
+    let models =
+        path.models.iter().map(|model| if is_alone { namer.in_full(model) } else { namer.named(model) });
+    Ok(Fit {
+        seed: procedure.seed,
+        description: data.description.clone(),
+        terms: data.dataset.terms().iter().map(|term| term.name.clone()).collect(),
+        criterion_sample_size: family::effective_size(&sample),
+        standard_deviations: namer.standard_deviations(&path),
+        warnings: namer.warnings(&path),
+        interrupted: control.is_interrupted(),
+        models: models.collect::<Result<_>>()?,
+        selected: path.selected.as_ref().map(|model| namer.in_full(model)).transpose()?,
+        choice: path.choice,
+        settings: Settings { data: data.roles.clone(), procedure: procedure.clone() },
+    })
+}

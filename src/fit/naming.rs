@@ -1,0 +1,220 @@
+//! From models by index to models by name, with their criteria and standard errors.
+
+use std::collections::BTreeSet;
+
+use bestsub_solver::Subset;
+use indexmap::IndexMap;
+
+use super::{Coefficient, FittedModel, Proof, Ratio, Snapshot, Uncertainty};
+use crate::data::Sample;
+use crate::family::{self, Estimate};
+use crate::method::{Criterion, Method, Model, Path, Procedure, Rule, Scorer};
+use crate::{Certificate, Degeneracy, Result};
+
+/// A shrunken model with more columns is not refitted: nobody reads such a table, and it can take minutes.
+const MOST_REFITTED: usize = 200;
+
+pub(super) struct Namer<'a> {
+    sample: &'a Sample<'a>,
+    procedure: &'a Procedure,
+    scorers: Vec<(String, Scorer)>,
+    /// The RSS of the empty linear model.
+    total_sum_of_squares: Option<f64>,
+}
+
+impl<'a> Namer<'a> {
+    pub fn new(sample: &'a Sample<'a>, procedure: &'a Procedure) -> Result<Self> {
+        let ebic = Criterion::Ebic { gamma: procedure.tuning.gamma };
+        // Cp costs a fit of the full model.
+        let cp = (procedure.select == Some(Rule::Cp)).then_some(Criterion::Cp);
+        let criteria =
+            [Criterion::Aic, Criterion::Bic, Criterion::Hqc, ebic, Criterion::Mbic2].into_iter().chain(cp);
+        let scorers = criteria.map(|criterion| Ok((criterion.label().to_lowercase(), criterion.on(sample)?)));
+        let standardised = family::is_least_squares(sample).then(|| sample.standardised()).transpose()?;
+        let total_sum_of_squares = standardised.map(|data| data.total_sum_of_squares());
+        Ok(Self { sample, procedure, scorers: scorers.collect::<Result<_>>()?, total_sum_of_squares })
+    }
+
+    fn term_names(&self, terms: &[usize]) -> Vec<String> {
+        terms.iter().map(|&term| self.sample.data().terms()[term].name.clone()).collect()
+    }
+
+    fn column_names(&self, model: &'a Model) -> impl Iterator<Item = String> {
+        model.columns.iter().map(|&j| self.sample.data().column_names()[j].clone())
+    }
+
+    pub fn named(&self, model: &Model) -> Result<FittedModel> {
+        let unexplained = model.rss.zip(self.total_sum_of_squares).map(|(rss, total)| rss / total);
+        let freedom = self.sample.n() as f64 - f64::from(model.intercept.is_some());
+        let inflation =
+            Some(freedom - model.degrees_of_freedom).filter(|&left| left > 0.0).map(|left| freedom / left);
+        Ok(FittedModel {
+            k: model.terms.len(),
+            terms: self.term_names(&model.terms),
+            intercept: model.intercept,
+            coefficients: self.column_names(model).zip(model.coefficients.iter().copied()).collect(),
+            rss: model.rss,
+            r_squared: unexplained.map(|share| 1.0 - share),
+            adjusted_r_squared: unexplained.zip(inflation).map(|(share, inflation)| 1.0 - share * inflation),
+            log_likelihood: model.log_likelihood,
+            objective: matches!(self.procedure.method, Method::BestSubset(_))
+                .then(|| self.objective(model))
+                .transpose()?,
+            degrees_of_freedom: model.degrees_of_freedom,
+            criteria: self.scorers.iter().map(|(name, scorer)| (name.clone(), scorer.score(model))).collect(),
+            lambda: model.lambda,
+            degeneracy: model.degeneracy,
+            certificate: model.certificate.as_deref().map(|certificate| self.proof(certificate)),
+            runners_up: model
+                .runners_up
+                .iter()
+                .map(|subset| self.runner_up(subset))
+                .collect::<Result<_>>()?,
+            uncertainty: None,
+        })
+    }
+
+    fn objective(&self, model: &Model) -> Result<f64> {
+        let loss = model.rss.unwrap_or(-2.0 * model.log_likelihood);
+        if self.procedure.ridge == 0.0 {
+            return Ok(loss);
+        }
+        let scales = self.sample.standardised()?.scales();
+        let unit = model
+            .columns
+            .iter()
+            .zip(&model.coefficients)
+            .map(|(&j, coefficient)| coefficient * scales[j].length);
+        Ok(loss + self.procedure.ridge * unit.map(|coefficient| coefficient * coefficient).sum::<f64>())
+    }
+
+    fn runner_up(&self, subset: &Subset) -> Result<FittedModel> {
+        self.named(&if self.procedure.ridge > 0.0 {
+            family::fit_ridge(self.sample, &subset.terms, self.procedure.ridge)?
+        } else {
+            family::fit_terms(self.sample, &subset.terms)?
+        })
+    }
+
+    fn proof(&self, certificate: &Certificate) -> Proof {
+        let trace = certificate.trace.iter().map(|point| Snapshot {
+            seconds: point.seconds,
+            incumbent: point.incumbent,
+            lower_bound: point.lower_bound,
+            terms: self.term_names(&point.terms),
+        });
+        Proof {
+            status: certificate.status,
+            lower_bound: certificate.lower_bound,
+            gap: certificate.gap,
+            tolerance: certificate.tolerance,
+            seconds: certificate.seconds,
+            seconds_to_best: certificate.seconds_to_best,
+            seconds_to_proof: certificate.seconds_to_proof,
+            nodes: certificate.nodes,
+            lower_bound_within_bounds: certificate.lower_bound_within_bounds,
+            coefficient_bounds: certificate.coefficient_bounds.clone(),
+            trace: trace.collect(),
+        }
+    }
+
+    /// The model with its table of coefficients.
+    pub fn in_full(&self, model: &Model) -> Result<FittedModel> {
+        let refitted = model.lambda.is_some() || self.procedure.ridge > 0.0;
+        let can_fit = !refitted || model.columns.len() < self.sample.n().saturating_sub(1).min(MOST_REFITTED);
+        let estimate = can_fit.then(|| family::estimate_columns(self.sample, &model.columns)).transpose()?;
+        let estimate = estimate.filter(|estimate| !refitted || estimate.model.degeneracy.is_none());
+        let own_errors =
+            estimate.iter().filter(|_| !refitted).flat_map(|estimate| estimate.standard_errors.clone());
+        let uncertainty = Uncertainty {
+            standard_errors: self
+                .column_names(model)
+                .zip(own_errors.chain(std::iter::repeat(None)))
+                .collect(),
+            refitted,
+            estimates: estimate.map(|estimate| self.table(&estimate)).unwrap_or_default(),
+        };
+        Ok(FittedModel { uncertainty: Some(uncertainty), ..self.named(model)? })
+    }
+
+    fn table(&self, fit: &Estimate) -> Vec<Coefficient> {
+        let row = |name: String, estimate: f64, standard_error: Option<f64>, has_ratio: bool| {
+            let inference = standard_error.and_then(|error| fit.inference(estimate, error));
+            let exp = |value: f64| Some(value.exp()).filter(|ratio| ratio.is_finite());
+            let ratio = inference.filter(|_| has_ratio).map(|interval| Ratio {
+                estimate: exp(estimate),
+                lower: exp(interval.lower),
+                upper: exp(interval.upper),
+            });
+            Coefficient { name, estimate, standard_error, inference, ratio }
+        };
+        let intercept = fit
+            .model
+            .intercept
+            .map(|value| row("(intercept)".into(), value, fit.intercept_standard_error, false));
+        let slopes = self.column_names(&fit.model).zip(&fit.model.coefficients).zip(&fit.standard_errors);
+        let slopes = slopes.map(|((name, &value), &error)| row(name, value, error, fit.model.rss.is_none()));
+        intercept.into_iter().chain(slopes).collect()
+    }
+
+    pub fn standard_deviations(&self, path: &Path) -> IndexMap<String, f64> {
+        let data = self.sample.data();
+        let used: BTreeSet<usize> =
+            path.models.iter().chain(&path.selected).flat_map(|model| &model.columns).copied().collect();
+        let deviation = |column: &[f64]| {
+            let mean = column.iter().sum::<f64>() / column.len() as f64;
+            (column.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (column.len() - 1) as f64)
+                .sqrt()
+        };
+        used.into_iter()
+            .map(|j| (data.column_names()[j].clone(), deviation(data.column(j)).min(f64::MAX)))
+            .collect()
+    }
+
+    /// A sentence for each kind of degeneracy on the path, and for a choice that a cap may have decided.
+    pub fn warnings(&self, path: &Path) -> Vec<String> {
+        let models = || path.models.iter().chain(&path.selected);
+        let causes: BTreeSet<Degeneracy> = models().filter_map(|model| model.degeneracy).collect();
+        let warning = |cause| {
+            let affected = || models().filter(move |model| model.degeneracy == Some(cause));
+            let sizes = crate::method::Sizes::new(affected().map(|model| model.terms.len())).ok()?;
+            let first = affected().next()?;
+            let refit = first
+                .lambda
+                .is_none()
+                .then(|| family::estimate_columns(self.sample, &first.columns).ok())
+                .flatten();
+            let trouble =
+                refit.filter(|refit| refit.model.degeneracy == Some(cause)).and_then(|refit| refit.trouble);
+            Some(format!(
+                "At k = {sizes} the coefficients cannot be trusted: {}.",
+                trouble.as_deref().unwrap_or(in_words(cause))
+            ))
+        };
+        let mut warnings: Vec<String> = causes.into_iter().filter_map(warning).collect();
+        if let Some(choice) = &path.choice {
+            if choice.at_cap {
+                warnings.push(
+                    "The rule chose the largest size that it was offered; a larger --k may score better."
+                        .into(),
+                );
+            }
+            if choice.failed_resamples > 0 {
+                warnings.push(format!(
+                    "The method failed on {} of the resamples, which were left out.",
+                    choice.failed_resamples
+                ));
+            }
+        }
+        warnings
+    }
+}
+
+fn in_words(cause: Degeneracy) -> &'static str {
+    match cause {
+        Degeneracy::Separation => "the likelihood has no finite maximum",
+        Degeneracy::Aliased | Degeneracy::MissingLevel => "a column is a combination of others",
+        Degeneracy::TooFewRows => "there are too few rows",
+        _ => "the fit did not converge",
+    }
+}

@@ -1,0 +1,56 @@
+//! One model applied to new rows.
+
+use crate::data::{FamilyName, Frame, Predictor};
+use crate::{Degeneracy, Result};
+
+/// A model that can be applied to any frame with its columns, in any order.
+#[derive(Clone, Debug)]
+pub struct Equation {
+    family: FamilyName,
+    intercept: f64,
+    degeneracy: Option<Degeneracy>,
+    /// Each predictor in the model, with a coefficient for each of its columns.
+    effects: Vec<(Predictor, Vec<f64>)>,
+}
+
+impl Equation {
+    pub(super) fn new(family: FamilyName, intercept: Option<f64>, degeneracy: Option<Degeneracy>) -> Self {
+        Self { family, intercept: intercept.unwrap_or(0.0), degeneracy, effects: Vec::new() }
+    }
+
+    pub(super) fn add(&mut self, predictor: Predictor, coefficients: Vec<f64>) {
+        self.effects.push((predictor, coefficients));
+    }
+
+    /// Why the coefficients are not to be trusted, if they are not.
+    pub fn degeneracy(&self) -> Option<Degeneracy> {
+        self.degeneracy
+    }
+
+    /// For each row, the expected response, the probability of the event, or the Cox risk score.
+    ///
+    /// The risk score is the linear predictor. A row that lacks a value which the model needs gets NaN.
+    pub fn predict(&self, frame: &Frame) -> Result<Vec<f64>> {
+        let mut predictions = self.linear_predictor(frame)?;
+        if self.family == FamilyName::Logistic {
+            predictions.iter_mut().for_each(|value| *value = 1.0 / (1.0 + (-*value).exp()));
+        }
+        Ok(predictions)
+    }
+
+    /// For each row, the intercept plus the sum of coefficient times value.
+    pub fn linear_predictor(&self, frame: &Frame) -> Result<Vec<f64>> {
+        let mut sums = vec![self.intercept; frame.rows()];
+        for (predictor, coefficients) in &self.effects {
+            if predictor.levels.is_empty() {
+                let values = frame.numbers_named(&predictor.name)?;
+                sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += coefficients[0] * value);
+            } else {
+                let effect = |level: usize| level.checked_sub(1).map_or(0.0, |dummy| coefficients[dummy]);
+                let levels = frame.levels_named(&predictor.name, &predictor.levels)?;
+                sums.iter_mut().zip(levels).for_each(|(sum, level)| *sum += level.map_or(f64::NAN, effect));
+            }
+        }
+        Ok(sums)
+    }
+}

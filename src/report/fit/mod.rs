@@ -1,0 +1,142 @@
+//! The report of a fit.
+
+mod figures;
+mod records;
+mod sentences;
+mod tables;
+
+use super::{Page, Report, Table};
+use crate::fit::{Fit, FittedModel};
+
+/// The most models that the terminal lists from a penalised method's own grid.
+const MOST_LISTED: usize = 30;
+/// The most models, and the most columns, whose coefficients are set side by side.
+const MOST_SIDE_BY_SIDE: usize = 16;
+const MOST_COEFFICIENTS: usize = 60;
+
+impl Report for Fit {
+    fn summary(&self) -> Page {
+        let mut page = Page::new(self.title());
+        page.note(self.data_line());
+        let listed = self.listed_models();
+        self.add_path(&mut page, &listed);
+        if self.chosen().is_some() {
+            self.add_chosen(&mut page);
+        } else {
+            self.add_coefficients(&mut page, &listed);
+        }
+        page.finding(self.finding());
+        for warning in &self.warnings {
+            page.note(format!("Warning: {warning}"));
+        }
+        page
+    }
+
+    fn records(&self) -> Table {
+        records::records(self)
+    }
+
+    fn page(&self) -> Page {
+        let mut page = Page::new(self.title());
+        page.finding(self.finding());
+        for warning in &self.warnings {
+            page.paragraph(format!("Warning: {warning}"));
+        }
+        page.paragraph(self.data_line());
+        self.add_chosen(&mut page);
+        let listed = self.listed_models();
+        page.heading("The models");
+        for figure in self.figures(&listed) {
+            page.figure(figure);
+        }
+        self.add_path(&mut page, &listed);
+        self.add_coefficients(&mut page, &listed);
+        page.heading("Data and settings");
+        for note in self.description.notes().into_iter().chain([self.settings_line()]) {
+            page.note(note);
+        }
+        page
+    }
+}
+
+impl Fit {
+    /// Whether the models lie on a grid of penalties that the user did not spell out.
+    fn is_grid(&self) -> bool {
+        let procedure = &self.settings.procedure;
+        procedure.method.alpha().is_some() && procedure.k.is_none() && procedure.lambda.is_none()
+    }
+
+    /// All the models; or of a grid the selected one, the last, and some at which the terms change.
+    fn listed_models(&self) -> Vec<&FittedModel> {
+        if !self.is_grid() {
+            return self.models.iter().collect();
+        }
+        let is_change =
+            |&place: &usize| place == 0 || self.models[place - 1].terms != self.models[place].terms;
+        let mut places = thinned(&Vec::from_iter((0..self.models.len()).filter(is_change)), MOST_LISTED);
+        places.extend(self.models.iter().position(|model| self.is_selected(model)));
+        places.extend(self.models.len().checked_sub(1));
+        places.sort_unstable();
+        places.dedup();
+        places.into_iter().map(|place| &self.models[place]).collect()
+    }
+
+    fn add_path(&self, page: &mut Page, listed: &[&FittedModel]) {
+        if listed.is_empty() {
+            return;
+        }
+        page.table(self.path_table(listed));
+        if listed.len() < self.models.len() {
+            page.note(format!(
+                "{} of {} penalties are shown; JSON and CSV have them all.",
+                listed.len(),
+                self.models.len()
+            ));
+        }
+        if self.models.iter().any(|model| !model.runners_up.is_empty()) {
+            page.heading("Runners-up").table(self.runners_up_table());
+        }
+        if self.models.iter().any(|model| model.certificate.is_some()) {
+            page.heading("Certificates").table(self.certificate_table());
+            for note in self.certificate_notes() {
+                page.note(note);
+            }
+        }
+    }
+
+    fn add_chosen(&self, page: &mut Page) {
+        let Some(model) = self.chosen() else { return };
+        page.heading(match self.settings.procedure.select {
+            Some(rule) => format!("The model chosen by {}", rule.in_words()),
+            None => "Coefficients".into(),
+        });
+        page.table(self.estimate_table(model));
+        for note in self.chosen_notes(model) {
+            page.note(note);
+        }
+    }
+
+    fn add_coefficients(&self, page: &mut Page, listed: &[&FittedModel]) {
+        let small: Vec<_> =
+            listed.iter().copied().filter(|model| model.coefficients.len() <= MOST_COEFFICIENTS).collect();
+        let shown = thinned(&small, MOST_SIDE_BY_SIDE);
+        if self.models.len() < 2 || shown.is_empty() {
+            return;
+        }
+        page.heading("Coefficients");
+        for table in self.coefficient_tables(&shown) {
+            page.table(table);
+        }
+        if shown.len() < listed.len() {
+            page.note("JSON and CSV have the coefficients of every model.");
+        }
+    }
+}
+
+/// At most this many of the items, evenly spaced, with the first and the last.
+fn thinned<T: Copy>(items: &[T], most: usize) -> Vec<T> {
+    if items.len() <= most {
+        return items.to_vec();
+    }
+    (0..most).map(|step| items[step * (items.len() - 1) / (most - 1)]).collect()
+}

@@ -1,0 +1,216 @@
+//! What a fit's report says in words.
+
+use crate::Status;
+use crate::data::wording::{counted, listed};
+use crate::data::{FamilyName, Ties};
+use crate::fit::{Fit, FittedModel, Proof};
+use crate::method::{Rule, Sizes};
+use crate::report::{percent, significant};
+
+impl Fit {
+    pub(super) fn family(&self) -> FamilyName {
+        self.settings.data.family
+    }
+
+    /// The name of what best subset minimises.
+    pub(super) fn objective_name(&self) -> &'static str {
+        match self.family() {
+            FamilyName::Linear if self.settings.procedure.ridge > 0.0 => "RSS + ridge",
+            FamilyName::Linear => "RSS",
+            FamilyName::Logistic | FamilyName::Cox => "-2 log L",
+        }
+    }
+
+    pub(super) fn title(&self) -> String {
+        let method = capitalised(&self.settings.procedure.method.in_words());
+        format!("{method}: {} model of {}", self.family(), self.settings.data.response)
+    }
+
+    pub(super) fn data_line(&self) -> String {
+        let (roles, data) = (&self.settings.data, &self.description);
+        let mut line = format!("{}: {}", data.source, counted(data.rows_used, "row"));
+        if data.rows_dropped > 0 {
+            let causes = data.missing.iter().map(|missing| format!("missing {}", missing.column));
+            let causes = causes.chain((data.rows_without_weight > 0).then(|| "weight 0".into()));
+            line +=
+                &format!(" ({} dropped: {})", data.rows_dropped, listed(causes).replace(" missing ", " "));
+        }
+        line += &format!(", {}.", counted(self.terms.len(), "candidate term"));
+        if let (Some(label), Some(events)) = (&data.event_label, data.events) {
+            let column = roles.event.as_ref().unwrap_or(&roles.response);
+            line += &format!(" The event is {column} = {label} ({}).", counted(events, "row"));
+        }
+        if self.family() == FamilyName::Cox {
+            let ties = if roles.ties == Ties::Efron { "Efron" } else { "Breslow" };
+            line += &format!(" {ties} ties; BIC counts the {} events.", self.criterion_sample_size);
+        }
+        let weights = roles.weights.as_ref().map(|column| format!(" Weighted by {column}."));
+        let forced =
+            (!roles.include.is_empty()).then(|| format!(" Every model holds {}.", listed(&roles.include)));
+        let origin =
+            (roles.no_intercept && self.family() != FamilyName::Cox).then(|| " No intercept.".into());
+        let aside = data.set_aside.iter().map(|aside| &aside.column);
+        let aside = (!data.set_aside.is_empty()).then(|| format!(" Set aside: {}.", listed(aside)));
+        line + &[weights, forced, origin, aside].into_iter().flatten().collect::<String>()
+    }
+
+    pub(super) fn settings_line(&self) -> String {
+        let procedure = &self.settings.procedure;
+        let numbers = [
+            ("ridge", Some(procedure.ridge).filter(|&ridge| ridge > 0.0)),
+            ("time limit in seconds", procedure.time_limit),
+            ("time limit for each size", procedure.time_limit_per_k),
+            ("work limit", procedure.work_limit),
+        ];
+        let given = numbers.into_iter().filter_map(|(name, value)| Some(format!(", {name} {}", value?)));
+        format!("Method {}{}, seed {}.", procedure.method, given.collect::<String>(), self.seed)
+    }
+
+    /// The result in a sentence, followed by how much of it is proved.
+    pub(super) fn finding(&self) -> String {
+        let best_by_bic =
+            || self.models.iter().min_by(|a, b| a.criteria["bic"].total_cmp(&b.criteria["bic"]));
+        let Some(model) = self.chosen().or_else(best_by_bic) else { return String::new() };
+        let fit = model.r_squared.map(|share| format!(" (R² {share:.3})")).unwrap_or_default();
+        let terms = match model.k {
+            0 => format!("none of the {}", counted(self.terms.len(), "term")),
+            k => format!("{k} of the {}{fit}: {}", counted(self.terms.len(), "term"), listed(&model.terms)),
+        };
+        let opening = match (self.settings.procedure.select, self.chosen()) {
+            (Some(rule), Some(_)) => format!("{} chooses {terms}.", capitalised(&rule.in_words())),
+            (None, Some(_)) => format!("The model has {terms}."),
+            (_, None) => format!("Of these models, the one with the lowest BIC has {terms}."),
+        };
+        let stopped = self.interrupted.then(|| "The run was interrupted.".into());
+        [Some(opening), self.proof_of_choice().or_else(|| self.proof_of_sizes()), stopped]
+            .into_iter()
+            .flatten()
+            .collect::<Vec<_>>()
+            .join(" ")
+    }
+
+    fn proof_of_choice(&self) -> Option<String> {
+        let (rule, proof) = (self.settings.procedure.select?, self.selected.as_ref()?.certificate.as_ref()?);
+        let rivals = match rule {
+            Rule::Cv | Rule::CvOneSe | Rule::Stability | Rule::Significance(_) => {
+                "of its size fits better".into()
+            }
+            _ => format!("of any size considered has a lower {}", rule.in_words()),
+        };
+        Some(match proof.status {
+            Status::Optimal => format!("It is proved that no subset {rivals}."),
+            status => format!(
+                "It is the best found, but not proved ({}, gap {}).",
+                status.name(),
+                percent(proof.gap, 1)
+            ),
+        })
+    }
+
+    fn proof_of_sizes(&self) -> Option<String> {
+        let sizes = |proved: bool| {
+            let has = |model: &&FittedModel| {
+                model.certificate.as_ref().is_some_and(|proof| (proof.status == Status::Optimal) == proved)
+            };
+            Sizes::new(self.models.iter().filter(has).map(|model| model.k)).ok()
+        };
+        Some(match (sizes(true), sizes(false)) {
+            (None, None) => return None,
+            (Some(_), None) if self.models.len() == 1 => "It is proved optimal.".into(),
+            (Some(_), None) => format!("All {} sizes are proved optimal.", self.models.len()),
+            (None, Some(_)) => "Nothing is proved optimal: these are the best subsets found.".into(),
+            (Some(proved), Some(open)) => {
+                format!("Optimality is proved for k = {proved}, but not for k = {open}.")
+            }
+        })
+    }
+
+    /// What each status that occurs means, and what to do about it.
+    pub(super) fn certificate_notes(&self) -> Vec<String> {
+        let mut proofs: Vec<&Proof> =
+            self.models.iter().filter_map(|model| model.certificate.as_ref()).collect();
+        proofs.sort_by_key(|proof| proof.status.name());
+        proofs.dedup_by_key(|proof| proof.status);
+        let meaning = |proof: &Proof| match proof.status {
+            Status::Optimal => {
+                format!("no subset of that size does better, to a relative {:e}", proof.tolerance)
+            }
+            Status::OptimalWithinBounds => "proved only among coefficients inside an assumed box".into(),
+            Status::TimeLimit => {
+                "the best subset found in the time; a longer --time-limit may prove it".into()
+            }
+            Status::WorkLimit => {
+                "the best subset found for the effort; a larger --work-limit may prove it".into()
+            }
+            Status::Interrupted => "the best subset found before the interruption".into(),
+            Status::Unproved => {
+                "the best subset found; a proof was far out of reach, so it was not attempted".into()
+            }
+            Status::Imprecise => "the search ended, but rounding could exceed the tolerance".into(),
+        };
+        proofs.into_iter().map(|proof| format!("{}: {}.", proof.status.name(), meaning(proof))).collect()
+    }
+
+    pub(super) fn chosen_notes(&self, model: &FittedModel) -> Vec<String> {
+        let caveat = model.uncertainty.as_ref().map(|table| match (table.refitted, table.estimates.is_empty()) {
+            (true, true) => "Shrunken coefficients have no standard errors, and this model cannot be refitted without its penalty.",
+            (true, false) => "Standard errors, intervals and p-values are those of a refit without the penalty. They ignore selection.",
+            (false, _) => "Standard errors, intervals and p-values ignore selection, so they overstate the certainty.",
+        });
+        let penalty =
+            model.lambda.map(|lambda| format!("The penalty is lambda = {}.", significant(lambda, 4)));
+        let share = self.choice.as_ref().and_then(|choice| choice.share_certified);
+        let proved = share.map(|share| {
+            format!("{} of the resamples' best subsets were proved optimal.", percent(share, 0))
+        });
+        [caveat.map(String::from), self.references(model), penalty, self.rule_note(), proved]
+            .into_iter()
+            .flatten()
+            .collect()
+    }
+
+    fn references(&self, model: &FittedModel) -> Option<String> {
+        let factors = self.description.predictors.iter();
+        let used = factors
+            .filter(|factor| factor.dummies.iter().any(|dummy| model.coefficients.contains_key(dummy)));
+        let levels: Vec<_> = used.map(|factor| format!("{} = {}", factor.name, factor.levels[0])).collect();
+        (!levels.is_empty()).then(|| format!("Reference levels: {}.", levels.join(", ")))
+    }
+
+    fn rule_note(&self) -> Option<String> {
+        let (tuning, seed) = (&self.settings.procedure.tuning, self.seed);
+        Some(match self.settings.procedure.select? {
+            Rule::Cv | Rule::CvOneSe => {
+                format!("{} folds, with the selection repeated in each; seed {seed}.", tuning.folds)
+            }
+            Rule::Ebic => format!("EBIC has gamma {}.", tuning.gamma),
+            Rule::Significance(_) if self.family() == FamilyName::Linear => "The steps use F tests.".into(),
+            Rule::Significance(_) if tuning.wald => "The steps use Wald tests.".into(),
+            Rule::Significance(_) => "The steps use likelihood-ratio tests.".into(),
+            Rule::Stability => {
+                let stable = self.choice.as_ref()?.stability.as_ref()?;
+                format!(
+                    "These terms were in at least {} of {} half-samples, each allowed {}; seed {seed}. \
+                     The expected number of false selections is at most {}.",
+                    percent(stable.tau, 0),
+                    tuning.half_samples,
+                    counted(stable.q, "term"),
+                    significant(stable.false_selections_bound, 2),
+                )
+            }
+            _ => return None,
+        })
+    }
+}
+
+pub(super) fn capitalised(text: &str) -> String {
+    // mBIC2 keeps its spelling.
+    let keeps = text.chars().nth(1).is_some_and(char::is_uppercase);
+    let mut characters = text.chars();
+    characters
+        .next()
+        .map(|first| if keeps { first } else { first.to_ascii_uppercase() })
+        .into_iter()
+        .chain(characters)
+        .collect()
+}

@@ -1,0 +1,207 @@
+//! The tables of a fit's report.
+
+use std::collections::HashSet;
+
+use crate::data::FamilyName;
+use crate::data::wording::listed;
+use crate::fit::{Coefficient, Fit, FittedModel};
+use crate::method::{Rule, Score};
+use crate::report::page::WIDTH;
+use crate::report::{Cell, Table, significant};
+
+/// A model with more terms is given by how it differs from the one above.
+const MOST_SPELT_OUT: usize = 15;
+
+/// Objectives of nearby subsets differ only in their later digits.
+fn objective(value: impl Into<Option<f64>>) -> Cell {
+    Cell::rounded(value, |value| significant(value, 7))
+}
+
+fn differences(from: &[String], to: &[String]) -> String {
+    let only = |these: &[String], those: &[String], word: &str| {
+        let those: HashSet<_> = those.iter().collect();
+        let names = listed(these.iter().filter(|name| !those.contains(name)));
+        (!names.is_empty()).then(|| format!("{word} {names}"))
+    };
+    [only(to, from, "with"), only(from, to, "without")].into_iter().flatten().collect::<Vec<_>>().join("; ")
+}
+
+fn terms(model: &FittedModel, above: Option<&FittedModel>) -> String {
+    match above {
+        _ if model.terms.is_empty() => "(none)".into(),
+        _ if model.k <= MOST_SPELT_OUT => model.terms.join(", "),
+        Some(above) => format!("as above {}", differences(&above.terms, &model.terms)),
+        None => listed(&model.terms),
+    }
+}
+
+impl Fit {
+    /// The rule's own score of a model, where it is not AIC or BIC of that same model.
+    fn score_of(&self, model: &FittedModel) -> Option<f64> {
+        let rule = self.settings.procedure.select.filter(|rule| !matches!(rule, Rule::Aic | Rule::Bic))?;
+        let is_its =
+            |score: &&Score| score.lambda == model.lambda && (model.lambda.is_some() || score.k == model.k);
+        let scored =
+            self.choice.iter().flat_map(|choice| &choice.scores).find(is_its).map(|score| score.value);
+        scored.or_else(|| model.criteria.get(&rule.to_string()).copied())
+    }
+
+    pub(super) fn score_name(&self) -> String {
+        match self.settings.procedure.select {
+            Some(Rule::Cv | Rule::CvOneSe) => "CV loss".into(),
+            Some(Rule::Cp) => "Cp".into(),
+            rule => rule.map(Rule::in_words).unwrap_or_default(),
+        }
+    }
+
+    pub(super) fn path_table(&self, models: &[&FittedModel]) -> Table {
+        let mut table = Table::new([
+            "",
+            "k",
+            "lambda",
+            "RSS",
+            "R²",
+            "-2 log L",
+            "AIC",
+            "BIC",
+            &self.score_name(),
+            "terms",
+        ]);
+        for (place, model) in models.iter().enumerate() {
+            let flags = [(self.is_selected(model), "*"), (model.degeneracy.is_some(), "!")];
+            let mark: String =
+                flags.into_iter().filter_map(|(applies, mark)| applies.then_some(mark)).collect();
+            let is_marked = !mark.is_empty() || self.selected.is_some() || !self.warnings.is_empty();
+            table.push([
+                is_marked.then_some(mark).into(),
+                model.k.into(),
+                model.lambda.into(),
+                objective(model.rss),
+                Cell::fixed(model.r_squared, 4),
+                Cell::fixed(model.rss.is_none().then(|| -2.0 * model.log_likelihood), 2),
+                Cell::fixed(model.criteria["aic"], 1),
+                Cell::fixed(model.criteria["bic"], 1),
+                Cell::rounded(self.score_of(model), |score| significant(score, 5)),
+                terms(model, place.checked_sub(1).map(|above| models[above])).into(),
+            ]);
+        }
+        table.without_empty_columns()
+    }
+
+    pub(super) fn runners_up_table(&self) -> Table {
+        let mut table = Table::new(["k", "rank", self.objective_name(), "above the best", "the best subset"]);
+        for best in &self.models {
+            for (rank, model) in (2usize..).zip(&best.runners_up) {
+                let excess = model.objective.zip(best.objective).map(|(own, least)| own / least - 1.0);
+                let change = differences(&best.terms, &model.terms);
+                table.push([
+                    best.k.into(),
+                    rank.into(),
+                    objective(model.objective),
+                    Cell::percent(excess, 2),
+                    change.into(),
+                ]);
+            }
+        }
+        table
+    }
+
+    pub(super) fn certificate_table(&self) -> Table {
+        let mut table = Table::new([
+            "k",
+            "status",
+            self.objective_name(),
+            "lower bound",
+            "within the box",
+            "gap",
+            "seconds",
+        ]);
+        for model in &self.models {
+            let Some(proof) = &model.certificate else { continue };
+            table.push([
+                model.k.into(),
+                proof.status.name().into(),
+                objective(model.objective),
+                objective(proof.lower_bound),
+                objective(proof.lower_bound_within_bounds),
+                Cell::percent(if proof.gap <= proof.tolerance { 0.0 } else { proof.gap }, 2),
+                Cell::fixed(proof.seconds, 3),
+            ]);
+        }
+        table.without_empty_columns()
+    }
+
+    pub(super) fn estimate_table(&self, model: &FittedModel) -> Table {
+        let own = |name: &str| model.coefficients.get(name).copied().or(model.intercept);
+        let Some(uncertainty) = model.uncertainty.as_ref().filter(|table| !table.estimates.is_empty()) else {
+            let mut table = Table::new(["", "estimate"]);
+            let names = model
+                .intercept
+                .map(|_| "(intercept)")
+                .into_iter()
+                .chain(model.coefficients.keys().map(String::as_str));
+            names.for_each(|name| table.push([name.into(), own(name).into()]));
+            return table;
+        };
+        let (shrunken, fitted) = if uncertainty.refitted { ("estimate", "refit") } else { ("", "estimate") };
+        let ratio_name = if self.family() == FamilyName::Cox { "hazard ratio" } else { "odds ratio" };
+        let mut table =
+            Table::new(["", shrunken, fitted, "std. error", ratio_name, "95% from", "to", "p-value"]);
+        for Coefficient { name, estimate, standard_error, inference, ratio } in &uncertainty.estimates {
+            let (lower, upper) = match self.family() {
+                FamilyName::Linear => inference.map(|test| (test.lower, test.upper)).unzip(),
+                _ => ratio.map_or((None, None), |ratio| (ratio.lower, ratio.upper)),
+            };
+            table.push([
+                name.as_str().into(),
+                own(name).filter(|_| uncertainty.refitted).into(),
+                (*estimate).into(),
+                (*standard_error).into(),
+                ratio.and_then(|ratio| ratio.estimate).into(),
+                lower.into(),
+                upper.into(),
+                Cell::rounded(inference.map(|test| test.p_value), |p| {
+                    if p < 1e-4 { "<0.0001".into() } else { format!("{p:.4}") }
+                }),
+            ]);
+        }
+        table.without_empty_columns()
+    }
+
+    /// The columns of these models in the order in which they first enter.
+    pub(super) fn by_entry<'a>(models: &[&'a FittedModel]) -> Vec<&'a String> {
+        let mut seen = HashSet::new();
+        models.iter().flat_map(|model| model.coefficients.keys()).filter(|name| seen.insert(*name)).collect()
+    }
+
+    /// A column for each model, in as many tables as the width of a terminal calls for.
+    pub(super) fn coefficient_tables(&self, models: &[&FittedModel]) -> Vec<Table> {
+        const COLUMN: usize = 11;
+        let names = Self::by_entry(models);
+        let widest = names
+            .iter()
+            .map(|name| name.chars().count())
+            .max()
+            .unwrap_or(0)
+            .clamp("(intercept)".len(), WIDTH / 3);
+        let tables = models.len().div_ceil((WIDTH - widest) / COLUMN);
+        let table_of = |models: &[&FittedModel]| {
+            let heading = |model: &&FittedModel| {
+                model.lambda.map_or(format!("k={}", model.k), |lambda| significant(lambda, 4))
+            };
+            let corner = if models[0].lambda.is_some() { "lambda" } else { "" };
+            let mut table = Table::new([corner.into()].into_iter().chain(models.iter().map(heading)));
+            let mut push = |name: &str, value: &dyn Fn(&FittedModel) -> Option<f64>| {
+                if models.iter().any(|model| value(model).is_some()) {
+                    table.push(
+                        [name.into()].into_iter().chain(models.iter().map(|model| value(model).into())),
+                    );
+                }
+            };
+            push("(intercept)", &|model| model.intercept);
+            names.iter().for_each(|name| push(name, &|model| model.coefficients.get(*name).copied()));
+            table
+        };
+        models.chunks(models.len().div_ceil(tables)).map(table_of).collect()
+    }
+}
