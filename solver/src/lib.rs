@@ -3,14 +3,19 @@
 pub mod algebra;
 mod certificate;
 mod error;
+mod heuristic;
 mod limits;
+mod native;
+mod presolve;
 mod problem;
 mod refit;
+mod search;
 mod standardised;
 
 pub use certificate::{Certificate, CoefficientBounds, Solution, Status, Subset, TracePoint};
 pub use error::Error;
 pub use limits::{Control, Limits, Progress};
+pub use native::Native;
 pub use problem::{Candidates, Criterion, Loss, Problem};
 pub use refit::{DEPENDENT_PIVOT, Refit};
 pub use standardised::{Observations, Scale, Standardised};

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::algebra::padded::Padded;
 use crate::{Error, Standardised};
 
 /// The subsets to search among, whatever the objective.
@@ -71,6 +72,22 @@ impl<'a> Problem<'a> {
             return Err(Error::invalid("the ridge penalty must be finite and not negative"));
         }
         Ok(Self { data, candidates, ridge })
+    }
+
+    /// `X'X + shift I` and `X'y` for the given columns.
+    pub(crate) fn cross_products(&self, columns: &[usize], shift: f64) -> (Padded, Padded) {
+        let mut gram;
+        if self.data.has_small_gram() {
+            gram = Padded::zeros(columns.len(), columns.len());
+            for (place, &j) in columns.iter().enumerate() {
+                let source = self.data.gram_column(j);
+                gram.column_mut(place).iter_mut().zip(columns).for_each(|(entry, &i)| *entry = source[i]);
+            }
+        } else {
+            gram = Padded::gram(&columns.iter().map(|&j| self.data.column(j)).collect::<Vec<_>>());
+        }
+        (0..columns.len()).for_each(|j| gram.column_mut(j)[j] += shift);
+        (gram, Padded::vector(columns.iter().map(|&j| self.data.correlations()[j])))
     }
 }
 

@@ -1,10 +1,12 @@
 //! Least squares on a few columns by QR: the accurate word on every subset that a search proposes.
 
 use crate::Standardised;
-use crate::algebra::{add_scaled, dot};
+use crate::algebra::{add_scaled, compress, dot};
 
 /// A unit column whose distance from the span of those before it is at most this adds nothing.
 pub const DEPENDENT_PIVOT: f64 = 1e-11;
+/// Rows beyond which the columns are compressed first, so that the work stays in cache.
+const TALL: usize = 8192;
 
 /// A least-squares fit on the unit scale of [`Standardised`].
 #[derive(Clone, Debug)]
@@ -26,16 +28,22 @@ impl Refit {
     ///
     /// Modified Gram-Schmidt on `[X y]` is backward stable for least squares, as Householder's method is.
     pub fn new(data: &Standardised, columns: &[usize], ridge: f64) -> Self {
-        let (n, k) = (data.n(), columns.len());
+        let k = columns.len();
+        let mut sources: Vec<&[f64]> = columns.iter().map(|&j| data.column(j)).chain([data.y()]).collect();
+        let compressed = if data.n() > TALL.max(8 * k) { compress(&sources, &|| false) } else { None };
+        if let Some(compressed) = &compressed {
+            sources = compressed.chunks(k + 1).collect();
+        }
+        let n = sources[k].len();
         // The penalty is k more rows, sqrt(ridge) I.
         let height = if ridge > 0.0 { n + k } else { n };
         let mut basis = vec![0.0; height * (k + 1)];
         let mut triangle: Vec<Vec<f64>> = Vec::with_capacity(k + 1);
         let mut dependent = Vec::new();
-        for j in 0..=k {
+        for (j, source) in sources.iter().enumerate() {
             let (earlier, rest) = basis.split_at_mut(j * height);
             let vector = &mut rest[..height];
-            vector[..n].copy_from_slice(columns.get(j).map_or(data.y(), |&column| data.column(column)));
+            vector[..n].copy_from_slice(source);
             if ridge > 0.0 && j < k {
                 vector[n + j] = ridge.sqrt();
             }

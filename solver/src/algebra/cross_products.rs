@@ -76,7 +76,8 @@ fn add_band<S: Simd>(
 fn tile<S: Simd>(simd: S, left: [&[f64]; TILE], right: [&[f64]; TILE]) -> [[S::f64s; TILE]; TILE] {
     let zero = simd.splat_f64s(0.0);
     let vectors = S::as_simd_f64s(left[0]).0.len();
-    let (mut a, mut b): ([&[S::f64s]; TILE], [&[S::f64s]; TILE]) = ([&[]; TILE], [&[]; TILE]);
+    let none: &[S::f64s] = &[];
+    let (mut a, mut b) = ([none; TILE], [none; TILE]);
     let (mut a_tail, mut b_tail) = ([zero; TILE], [zero; TILE]);
     for i in 0..TILE {
         let ((a_head, a_rest), (b_head, b_rest)) = (S::as_simd_f64s(left[i]), S::as_simd_f64s(right[i]));

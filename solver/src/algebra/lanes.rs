@@ -60,3 +60,38 @@ pub fn add_scaled<S: Simd>(simd: S, y: &mut [f64], scale: f64, x: &[f64]) {
         simd.partial_store_f64s(y_tail, sum);
     }
 }
+
+/// `values *= factor`.
+#[inline(always)]
+pub fn scale<S: Simd>(simd: S, values: &mut [f64], factor: f64) {
+    let (values, tail) = S::as_mut_simd_f64s(values);
+    values.iter_mut().for_each(|value| *value = simd.mul_f64s(*value, simd.splat_f64s(factor)));
+    tail.iter_mut().for_each(|value| *value *= factor);
+}
+
+/// Copies a few whole vectors, for which a call to the system's routine would cost more than the copy.
+#[inline(always)]
+pub(crate) fn copy<S: Simd>(simd: S, to: &mut [f64], from: &[f64]) {
+    for (to, &from) in S::as_mut_simd_f64s(to).0.iter_mut().zip(S::as_simd_f64s(from).0) {
+        // Adding zero keeps the compiler from turning the loop back into that call.
+        *to = simd.add_f64s(from, simd.splat_f64s(0.0));
+    }
+}
+
+/// The place and value of the largest entry of a slice of whole vectors, if any is positive.
+#[inline(always)]
+pub(crate) fn largest<S: Simd>(simd: S, values: &[f64]) -> Option<(usize, f64)> {
+    const PLACES: [f64; 8] = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0];
+    let (mut places, step) = (S::as_simd_f64s(&PLACES).0[0], simd.splat_f64s(S::F64_LANES as f64));
+    let (mut best, mut best_places) = (simd.splat_f64s(0.0), simd.splat_f64s(0.0));
+    for &value in S::as_simd_f64s(values).0 {
+        let better = simd.greater_than_f64s(value, best);
+        (best, best_places) =
+            (simd.select_f64s(better, value, best), simd.select_f64s(better, places, best_places));
+        places = simd.add_f64s(places, step);
+    }
+    let value = simd.reduce_max_f64s(best);
+    let winners =
+        simd.select_f64s(simd.equal_f64s(best, simd.splat_f64s(value)), best_places, simd.splat_f64s(0.0));
+    (value > 0.0).then_some((simd.reduce_max_f64s(winners) as usize, value))
+}

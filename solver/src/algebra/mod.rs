@@ -1,8 +1,13 @@
 //! Dense linear algebra on plain slices, with vector instructions chosen at run time.
 
+mod cholesky;
+mod compress;
 mod cross_products;
 pub mod lanes;
+pub(crate) mod padded;
 
+pub(crate) use cholesky::Cholesky;
+pub(crate) use compress::compress;
 pub use cross_products::{cross_products, gram};
 
 /// Runs the body with `$simd` bound to the widest instruction set of this processor.

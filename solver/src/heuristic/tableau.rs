@@ -1,0 +1,216 @@
+//! A least-squares fit that prices every addition, removal and exchange of a column at once.
+//!
+//! For the columns S in the fit it keeps `W = G[:, S] G[S, S]^-1` and that inverse, and for every column its
+//! residual length and residual product with y. Adding or removing a column is one rank-one update.
+
+use pulp::Simd;
+
+use crate::algebra::lanes;
+use crate::algebra::padded::{Padded, add_outer, combine, vectors, vectors_mut};
+use crate::vectorised;
+
+/// A column whose squared residual length is below this cannot be priced from cross-products.
+const SMALLEST_PIVOT: f64 = 1e-10;
+
+/// The cross-products of the columns that a local search draws on.
+pub(super) struct CrossProducts {
+    pub(super) gram: Padded,
+    pub(super) correlations: Padded,
+}
+
+pub(super) struct Tableau<'a> {
+    products: &'a CrossProducts,
+    columns: Vec<usize>,
+    regressions: Padded,
+    inverse: Padded,
+    coefficients: Vec<f64>,
+    lengths: Padded,
+    correlations: Padded,
+    direction: Padded,
+    small_direction: Padded,
+    rss: f64,
+}
+
+impl<'a> Tableau<'a> {
+    /// An empty fit with room for `capacity` columns.
+    pub(super) fn new(products: &'a CrossProducts, capacity: usize) -> Self {
+        let p = products.gram.count();
+        let mut tableau = Self {
+            products,
+            columns: Vec::new(),
+            regressions: Padded::zeros(p, capacity),
+            inverse: Padded::zeros(capacity, capacity),
+            coefficients: Vec::new(),
+            lengths: Padded::zeros(p, 1),
+            correlations: Padded::zeros(p, 1),
+            direction: Padded::zeros(p, 1),
+            small_direction: Padded::zeros(capacity, 1),
+            rss: 1.0,
+        };
+        tableau.clear();
+        tableau
+    }
+
+    /// Empties the fit, and with it the rounding that updates have gathered.
+    pub(super) fn clear(&mut self) {
+        self.columns.clear();
+        self.coefficients.clear();
+        self.inverse.fill(0.0);
+        self.correlations.copy_from(&self.products.correlations);
+        (0..self.products.gram.count()).for_each(|j| self.lengths[j] = self.products.gram.column(j)[j]);
+        self.rss = 1.0;
+    }
+
+    pub(super) fn rss(&self) -> f64 {
+        self.rss
+    }
+
+    pub(super) fn columns(&self) -> &[usize] {
+        &self.columns
+    }
+
+    /// The effort of one update or one pricing of all exchanges.
+    pub(super) fn step_work(&self) -> u64 {
+        (60 + (self.columns.len() + 3) * (self.lengths.len() + 40) / 16) as u64
+    }
+
+    /// Adds a column, unless it depends on those in the fit.
+    pub(super) fn add(&mut self, column: usize) {
+        let (pivot, count) = (self.lengths[column], self.columns.len());
+        if pivot.is_nan() || pivot < SMALLEST_PIVOT {
+            return;
+        }
+        let (cross, stride) = (self.products.gram.column(column), self.regressions.stride());
+        self.small_direction.fill(0.0);
+        (0..count).for_each(|i| self.small_direction[i] = self.regressions.column(i)[column]);
+        self.small_direction[count] = -1.0;
+        self.coefficients.push(0.0);
+        self.regressions.column_mut(count).fill(0.0);
+        self.direction.copy_from_slice(cross);
+        let parts = self.columns.iter().enumerate().map(|(i, &member)| (i * stride, -cross[member]));
+        vectorised!(|simd| combine(simd, &mut self.direction, &self.regressions, parts));
+        self.columns.push(column);
+        self.update(1.0 / pivot, self.correlations[column]);
+    }
+
+    /// Removes a column, if it is in the fit.
+    pub(super) fn remove(&mut self, column: usize) {
+        let Some(slot) = self.columns.iter().position(|&member| member == column) else { return };
+        self.direction.copy_from_slice(self.regressions.column(slot));
+        self.small_direction.copy_from_slice(self.inverse.column(slot));
+        self.small_direction.iter_mut().for_each(|entry| *entry = -*entry);
+        self.update(-1.0 / self.inverse.column(slot)[slot], self.coefficients[slot]);
+        let (last, stride) = (self.columns.len() - 1, self.regressions.stride());
+        self.columns.swap_remove(slot);
+        self.coefficients.swap_remove(slot);
+        self.regressions.copy_within(last * stride..(last + 1) * stride, slot * stride);
+        self.inverse.swap_remove_symmetric(slot, last);
+    }
+
+    /// The sweep that adding and removing share; they differ in the sign of `factor`.
+    fn update(&mut self, factor: f64, product: f64) {
+        let weights = &self.small_direction[..self.columns.len()];
+        vectorised!(|simd| {
+            add_outer(
+                simd,
+                &mut self.regressions,
+                &self.direction,
+                weights.iter().map(|weight| -factor * weight),
+            );
+            add_outer(
+                simd,
+                &mut self.inverse,
+                &self.small_direction,
+                weights.iter().map(|weight| factor * weight),
+            );
+            lanes::add_scaled(simd, &mut self.coefficients, -factor * product, weights);
+            lanes::add_scaled(simd, &mut self.correlations, -factor * product, &self.direction);
+            self.lengths
+                .iter_mut()
+                .zip(self.direction.iter())
+                .for_each(|(length, along)| *length -= factor * along * along);
+        });
+        self.rss -= factor * product * product;
+    }
+
+    /// The fall in RSS from adding one column.
+    pub(super) fn gain(&self, column: usize) -> f64 {
+        let length = self.lengths[column];
+        if length > SMALLEST_PIVOT { self.correlations[column].powi(2) / length } else { 0.0 }
+    }
+
+    /// The best column to put in the place of the one in `slot`, with the RSS that results, if that is below
+    /// `ceiling`. `barred` is 0 for a column that may enter, and huge for one that may not.
+    pub(super) fn best_exchange(
+        &mut self,
+        slot: usize,
+        barred: &[f64],
+        ceiling: f64,
+    ) -> Option<(usize, f64)> {
+        let reciprocal = 1.0 / self.inverse.column(slot)[slot];
+        let shift = self.coefficients[slot] * reciprocal;
+        let rss_without = self.rss + self.coefficients[slot] * shift;
+        let (regressions, gains) = (self.regressions.column(slot), &mut self.direction);
+        let (correlations, lengths) = (&self.correlations, &self.lengths);
+        let needed = rss_without - ceiling;
+        vectorised!(|simd| {
+            // Most slots offer nothing, which a pass without divisions shows.
+            let exchange = Exchange { regressions, correlations, lengths, barred, shift, reciprocal };
+            if needed > 0.0 && !exchange.any_gains_more(simd, needed) {
+                return None;
+            }
+            let (column, gain) = exchange.best(simd, gains)?;
+            (gain > needed && barred[column] == 0.0).then_some((column, rss_without - gain))
+        })
+    }
+}
+
+/// The residual products of every column once one column has left the fit.
+struct Exchange<'a> {
+    regressions: &'a [f64],
+    correlations: &'a [f64],
+    lengths: &'a [f64],
+    barred: &'a [f64],
+    shift: f64,
+    reciprocal: f64,
+}
+
+impl Exchange<'_> {
+    /// Passes each vector's place, and the numerators and denominators of its gains.
+    #[inline(always)]
+    fn for_each<S: Simd>(&self, simd: S, mut take: impl FnMut(usize, S::f64s, S::f64s)) {
+        let (shift, reciprocal) = (simd.splat_f64s(self.shift), simd.splat_f64s(self.reciprocal));
+        let fit = vectors::<S>(self.correlations).iter().zip(vectors::<S>(self.lengths));
+        let rest = vectors::<S>(self.regressions).iter().zip(vectors::<S>(self.barred));
+        for (place, ((&correlation, &length), (&regression, &barred))) in fit.zip(rest).enumerate() {
+            let product = simd.mul_add_e_f64s(regression, shift, correlation);
+            let length = simd.mul_add_e_f64s(simd.mul_f64s(regression, reciprocal), regression, length);
+            let length = simd.add_f64s(simd.max_f64s(length, simd.splat_f64s(SMALLEST_PIVOT)), barred);
+            take(place, simd.mul_f64s(product, product), length);
+        }
+    }
+
+    #[inline(always)]
+    fn any_gains_more<S: Simd>(&self, simd: S, needed: f64) -> bool {
+        let (mut excess, minus_needed) = (simd.splat_f64s(0.0), simd.splat_f64s(-needed));
+        self.for_each(
+            simd,
+            #[inline(always)]
+            |_, square, length| {
+                excess = simd.max_f64s(excess, simd.mul_add_e_f64s(minus_needed, length, square))
+            },
+        );
+        simd.reduce_max_f64s(excess) > 0.0
+    }
+
+    #[inline(always)]
+    fn best<S: Simd>(&self, simd: S, gains: &mut [f64]) -> Option<(usize, f64)> {
+        let slots = vectors_mut::<S>(gains);
+        self.for_each(
+            simd,
+            #[inline(always)]
+            |place, square, length| slots[place] = simd.div_f64s(square, length),
+        );
+        lanes::largest(simd, gains)
+    }
+}

@@ -1,0 +1,256 @@
+//! Tabu search among the subsets of one size.
+//!
+//! Each step makes the best exchange of a term, even a worsening one; a term that has just moved may not move
+//! back for a few steps. When that stalls, the walk starts again from a damaged copy of its best subset.
+
+use std::ops::Range;
+
+use rand::Rng;
+use rand::seq::SliceRandom;
+use rand_chacha::ChaCha8Rng;
+
+use super::pool::Pool;
+use super::tableau::Tableau;
+use crate::algebra::padded::Padded;
+
+/// Marks a column that may not enter.
+const BARRED: f64 = 1e100;
+/// Steps without a new best for the current start, for each term, before starting again.
+const PATIENCE: usize = 6;
+
+/// A subset, by its free terms in the pool, and its RSS as cross-products give it.
+pub(super) type Found = (f64, Vec<usize>);
+
+pub(super) struct Walk<'a> {
+    pool: &'a Pool,
+    tableau: Tableau<'a>,
+    /// How many free terms a subset has.
+    size: usize,
+    members: Vec<usize>,
+    barred: Padded,
+    /// The step until which each term must stay where it is.
+    frozen_until: Vec<usize>,
+    /// Terms that have left and are still barred.
+    resting: Vec<usize>,
+    step: usize,
+    keep: usize,
+    /// The best subsets seen, best first.
+    pub(super) found: Vec<Found>,
+    pub(super) work: u64,
+}
+
+impl<'a> Walk<'a> {
+    /// A walk among subsets of `size` free terms that remembers the `keep` best.
+    pub(super) fn new(pool: &'a Pool, size: usize, keep: usize) -> Self {
+        Self {
+            pool,
+            tableau: Tableau::new(&pool.products, pool.most_columns(size)),
+            size,
+            members: Vec::new(),
+            barred: Padded::zeros(pool.products.gram.count(), 1),
+            frozen_until: vec![0; pool.terms.len()],
+            resting: Vec::new(),
+            step: 0,
+            keep,
+            found: Vec::new(),
+            work: 0,
+        }
+    }
+
+    /// Moves to the given terms, then greedily to the right size.
+    pub(super) fn start_from(&mut self, terms: &[usize]) {
+        self.tableau.clear();
+        self.members.clear();
+        self.resting.clear();
+        self.frozen_until.fill(0);
+        self.barred.fill(BARRED);
+        self.pool.spans.iter().filter(|span| span.len() == 1).for_each(|span| self.barred[span.start] = 0.0);
+        self.add_columns(0..self.pool.forced_columns);
+        terms.iter().for_each(|&term| self.enter(term));
+        while self.members.len() > self.size {
+            let members = self.members.clone();
+            let losses: Vec<f64> = members.iter().map(|&term| self.rss_without(term)).collect();
+            let cheapest = (0..members.len()).min_by(|&a, &b| losses[a].total_cmp(&losses[b]));
+            self.leave(members[cheapest.unwrap_or(0)], 0);
+        }
+        self.fill();
+    }
+
+    /// Moves to the subset with no free terms.
+    pub(super) fn grow_from_nothing(&mut self) {
+        self.size = 0;
+        self.start_from(&[]);
+    }
+
+    /// Takes the subset in hand to a larger size by greedy steps, as forward selection does.
+    pub(super) fn grow_to(&mut self, size: usize) -> Found {
+        self.size = size;
+        self.fill();
+        (self.tableau.rss(), self.members.clone())
+    }
+
+    /// Walks until `patience` steps in a row bring no improvement, or `work` reaches `allowance`.
+    pub(super) fn descend(&mut self, patience: usize, allowance: u64, random: &mut ChaCha8Rng) {
+        let (mut best, mut stalled) = (self.tableau.rss(), 0);
+        while stalled < patience && self.work < allowance && self.exchange(random) {
+            self.remember();
+            stalled += 1;
+            if self.tableau.rss() < best * (1.0 - 1e-12) {
+                (best, stalled) = (self.tableau.rss(), 0);
+            }
+        }
+    }
+
+    /// Walks from each start in turn, and then from damaged copies of them, until the allowance is spent.
+    pub(super) fn explore(
+        &mut self,
+        starts: &[&[usize]],
+        allowance: u64,
+        random: &mut ChaCha8Rng,
+        halt: &dyn Fn() -> bool,
+    ) {
+        let mut round = 0;
+        while self.work < allowance && !halt() {
+            let own =
+                self.found.first().map(|(_, terms)| terms.as_slice()).filter(|_| random.random_bool(0.5));
+            let mut terms = own.unwrap_or(starts[random.random_range(0..starts.len())]).to_vec();
+            if let Some(start) = starts.get(round) {
+                terms = start.to_vec();
+            } else {
+                // Keeping nothing is a fresh start: far from the incumbent there may be a deeper valley.
+                terms.shuffle(random);
+                terms.truncate(random.random_range(0..=terms.len().min(self.size) * 2 / 3));
+                for _ in 0..2 {
+                    let stranger = random.random_range(0..self.pool.terms.len());
+                    if terms.len() < self.size && !terms.contains(&stranger) {
+                        terms.push(stranger);
+                    }
+                }
+            }
+            self.start_from(&terms);
+            self.descend(PATIENCE * self.size, allowance, random);
+            self.work += self.tableau.step_work();
+            round += 1;
+        }
+    }
+
+    /// One step of the walk. False if no move is left.
+    fn exchange(&mut self, random: &mut ChaCha8Rng) -> bool {
+        self.step += 1;
+        while let Some(place) = self.resting.iter().position(|&term| self.frozen_until[term] <= self.step) {
+            let term = self.resting.swap_remove(place);
+            self.set_barred(term, false);
+        }
+        let outside = self.pool.terms.len() - self.size;
+        if self.size == 0 || outside <= self.resting.len() {
+            return false;
+        }
+        let rest = random.random_range(2..=self.size + 6).min(outside);
+        // Exchanges of whole groups cannot be priced at once, so they are drawn at random.
+        if self.pool.has_groups && random.random_bool(0.5) {
+            self.leave(self.members[random.random_range(0..self.size)], rest);
+            self.fill();
+            return true;
+        }
+        let (mut best, mut ceiling) = (None, f64::INFINITY);
+        for slot in 0..self.tableau.columns().len() {
+            let Some(term) = self.pool.single_term_at[self.tableau.columns()[slot]] else { continue };
+            if self.frozen_until[term] <= self.step
+                && let Some((column, rss)) = self.tableau.best_exchange(slot, &self.barred, ceiling)
+            {
+                (best, ceiling) = (self.pool.single_term_at[column].map(|entering| (term, entering)), rss);
+            }
+        }
+        self.work += 2 * self.tableau.step_work();
+        let Some((leaving, entering)) = best else { return self.pool.has_groups };
+        self.leave(leaving, rest);
+        self.enter(entering);
+        self.frozen_until[entering] = self.step + 1 + random.random_range(0..=self.size / 3);
+        true
+    }
+
+    /// Adds the terms that lower the RSS most, until the subset is full.
+    fn fill(&mut self) {
+        while self.members.len() < self.size {
+            let mut best = (f64::NEG_INFINITY, 0);
+            for (term, span) in self.pool.spans.iter().enumerate() {
+                let gain = if span.len() == 1 {
+                    if self.barred[span.start] == 0.0 { self.tableau.gain(span.start) } else { continue }
+                } else if self.members.contains(&term) || self.resting.contains(&term) {
+                    continue;
+                } else {
+                    self.group_gain(term)
+                };
+                // A gain that rounding has spoilt still leaves its term eligible.
+                if gain.max(0.0) > best.0 {
+                    best = (gain.max(0.0), term);
+                }
+            }
+            self.work += 2 * self.pool.spans.len() as u64;
+            self.enter(best.1);
+        }
+        self.remember();
+    }
+
+    fn group_gain(&mut self, term: usize) -> f64 {
+        let before = self.tableau.rss();
+        self.add_columns(self.pool.spans[term].clone());
+        let gain = before - self.tableau.rss();
+        self.remove_columns(self.pool.spans[term].clone());
+        gain
+    }
+
+    fn rss_without(&mut self, term: usize) -> f64 {
+        self.remove_columns(self.pool.spans[term].clone());
+        let rss = self.tableau.rss();
+        self.add_columns(self.pool.spans[term].clone());
+        rss
+    }
+
+    fn enter(&mut self, term: usize) {
+        self.members.push(term);
+        self.set_barred(term, true);
+        self.add_columns(self.pool.spans[term].clone());
+    }
+
+    /// Takes a term out, and keeps it out for `rest` steps.
+    fn leave(&mut self, term: usize, rest: usize) {
+        self.members.retain(|&member| member != term);
+        self.remove_columns(self.pool.spans[term].clone());
+        self.frozen_until[term] = self.step + rest;
+        if rest > 0 { self.resting.push(term) } else { self.set_barred(term, false) }
+    }
+
+    fn set_barred(&mut self, term: usize, barred: bool) {
+        let span = &self.pool.spans[term];
+        self.barred[span.start] = if barred || span.len() > 1 { BARRED } else { 0.0 };
+    }
+
+    fn add_columns(&mut self, columns: Range<usize>) {
+        self.work += 2 * self.tableau.step_work() * columns.len() as u64;
+        columns.for_each(|column| self.tableau.add(column));
+    }
+
+    fn remove_columns(&mut self, columns: Range<usize>) {
+        self.work += self.tableau.step_work() * columns.len() as u64;
+        columns.for_each(|column| self.tableau.remove(column));
+    }
+
+    fn remember(&mut self) {
+        let rss = self.tableau.rss();
+        if self.found.get(self.keep - 1).is_some_and(|(worst, _)| rss.is_nan() || rss >= *worst) {
+            return;
+        }
+        let mut terms = self.members.clone();
+        terms.sort_unstable();
+        keep_best(&mut self.found, (rss, terms), self.keep);
+    }
+}
+
+/// Puts a subset in its place in a list of the `keep` best, unless it is there already.
+pub(super) fn keep_best(list: &mut Vec<Found>, (rss, terms): Found, keep: usize) {
+    if list.iter().all(|(_, known)| *known != terms) {
+        list.insert(list.partition_point(|(known, _)| *known <= rss), (rss, terms));
+        list.truncate(keep);
+    }
+}

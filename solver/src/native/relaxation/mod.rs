@@ -1,0 +1,276 @@
+//! Branch and bound where the free columns have full rank, on the perspective relaxation.
+//!
+//! The search goes in stretches. A stretch shares one [`Split`], so a node costs only a few pivots of an
+//! [`ActiveSet`]. Where much is left to prove below a node, the stretch ends there: the node is deferred, to be
+//! reduced to its surviving columns and given a diagonal fitted to it.
+
+mod active_set;
+mod split;
+
+use std::sync::Arc;
+
+use self::active_set::ActiveSet;
+pub(super) use self::active_set::Roles;
+pub(super) use self::split::factor_work;
+pub(crate) use self::split::{Split, Splitter};
+use super::enumerate::{Enumerator, MOST_ENUMERATED};
+use super::reduced::Reduced;
+use super::tree::{Explorer, Node, Region};
+
+/// Beyond this many columns a Newton step on the diagonal costs more than it saves.
+const MOST_REFITTED_COLUMNS: usize = 400;
+
+/// What a deferred node inherits.
+pub(super) struct Inheritance {
+    pub(super) split: Arc<Split>,
+    roles: Roles,
+    /// Whether the node has earned a diagonal of its own.
+    pub(super) refit: bool,
+}
+
+impl Inheritance {
+    /// The diagonal and the roles of the `free` terms, for a problem narrowed to them.
+    pub(super) fn narrowed(&self, free: &[usize]) -> (Vec<f64>, Roles) {
+        let (mut numbers, mut diagonal) = (vec![None; self.split.diagonal.len()], Vec::new());
+        for column in free.iter().flat_map(|&term| self.split.base.columns(term)) {
+            numbers[column] = Some(diagonal.len());
+            diagonal.push(self.split.diagonal[column]);
+        }
+        (diagonal, self.roles.renumbered(|column| numbers[column]))
+    }
+}
+
+/// The state at one depth of inclusion.
+#[derive(Default)]
+struct Level {
+    set: ActiveSet,
+    free: Vec<usize>,
+}
+
+/// Working memory for stretches.
+#[derive(Default)]
+pub(super) struct Relaxation {
+    pub(super) splitter: Splitter,
+    pub(super) enumerator: Enumerator,
+    levels: Vec<Level>,
+    included: Vec<usize>,
+    /// The term of each column.
+    owners: Vec<usize>,
+    /// The effort at which the stretch ends.
+    deadline: u64,
+    deferred: Vec<(Region, f64)>,
+}
+
+impl Relaxation {
+    /// Improves `diagonal`, the one that the splitter last accepted, and searches for `count` of all the terms.
+    pub(super) fn start(
+        &mut self,
+        base: Arc<Reduced>,
+        diagonal: Vec<f64>,
+        roles: Option<Roles>,
+        count: usize,
+        explorer: &mut Explorer,
+    ) {
+        let (m, free): (_, Vec<usize>) = (base.size(), (0..base.terms.len()).collect());
+        let needed = base.rss - explorer.cutoff(base.widths(&[], &free, count));
+        let steps = if m > MOST_REFITTED_COLUMNS {
+            0
+        } else if roles.is_some() {
+            2.0 as usize
+        } else {
+            6.0 as usize
+        };
+        let (mut split, mut roles) = (Split::new(base.clone(), diagonal), roles.unwrap_or_default());
+        self.levels.resize_with(self.levels.len().max(1), Level::default);
+        for step in 0..steps {
+            let set = &mut self.levels[0].set;
+            set.reset(&split, 0..0, 0..m, count, &roles);
+            let gain = set.solve(&split, needed);
+            roles = set.roles();
+            if gain - needed < 0.0 * set.price() || (explorer.visit.halt)() {
+                break;
+            }
+            let weights = claims(set, &split);
+            let barrier =
+                weights.iter().sum::<f64>() / m as f64 * 0.1 * if step + 1 < steps { 2.0 } else { 1.0 };
+            let Some(diagonal) = self.splitter.improve(&base.gram, &split.diagonal, &weights, barrier) else {
+                break;
+            };
+            split = Split::new(base.clone(), diagonal);
+            explorer.visit.work += (m * m / 4 + 10 * m) as u64;
+        }
+        self.resume(&Arc::new(split), &[], &free, count, &roles, explorer);
+    }
+
+    /// Searches on under an inherited split.
+    pub(super) fn inherit(&mut self, region: &Region, inheritance: &Inheritance, explorer: &mut Explorer) {
+        self.resume(
+            &inheritance.split,
+            &region.included,
+            &region.free,
+            region.count,
+            &inheritance.roles,
+            explorer,
+        );
+    }
+
+    fn resume(
+        &mut self,
+        split: &Arc<Split>,
+        included: &[usize],
+        free: &[usize],
+        count: usize,
+        roles: &Roles,
+        explorer: &mut Explorer,
+    ) {
+        let base = &split.base;
+        self.levels.resize_with(self.levels.len().max(count + 1), Level::default);
+        self.included = included.to_vec();
+        self.owners = (0..base.terms.len()).flat_map(|term| base.columns(term).map(move |_| term)).collect();
+        self.enumerator.restart(base);
+        self.deadline =
+            explorer.visit.work + (100.0 as u64 * factor_work(free.len())).clamp(20_000, 2_000_000);
+        let columns = |&term: &usize| base.columns(term);
+        self.levels[0].set.reset(
+            split,
+            included.iter().flat_map(columns),
+            free.iter().flat_map(columns),
+            count,
+            roles,
+        );
+        self.levels[0].free = free.to_vec();
+        self.descend(split, 0, count, 0, explorer);
+        for (region, bound) in self.deferred.drain(..).rev() {
+            let widths = base.widths(&region.included, &region.free, region.count);
+            explorer.defer(Node::Region(region), bound, widths, 0.0);
+        }
+    }
+
+    /// Includes the most valuable term and searches below, then excludes it, until the bound closes the rest.
+    /// `age` counts the branchings since the stretch began.
+    fn descend(
+        &mut self,
+        split: &Arc<Split>,
+        depth: usize,
+        count: usize,
+        mut age: usize,
+        explorer: &mut Explorer,
+    ) {
+        let base = &*split.base;
+        loop {
+            let level = &mut self.levels[depth];
+            if level.free.len() <= count {
+                return explorer.offer_all(base, &self.included, &level.free, count);
+            }
+            let needed = base.rss - explorer.cutoff(base.widths(&self.included, &level.free, count));
+            let gain = level.set.solve(split, needed);
+            explorer.visit.nodes += 1;
+            explorer.visit.work += std::mem::take(&mut level.set.work);
+            if gain < needed || needed == f64::INFINITY {
+                return;
+            }
+            let (gap, price) = (gain - needed - level.group_discount(base), level.set.price());
+            if gap < 0.0 {
+                return;
+            }
+            let branch = level.most_valuable(split, &self.owners);
+            let surplus = level.worth(base, branch) - price;
+            if gap < price {
+                level.screen(base, price - gap);
+            }
+            if count <= MOST_ENUMERATED {
+                return self.enumerator.run(base, &self.included, &level.free, count, explorer);
+            }
+            let Some(place) = level.free.iter().position(|&term| term == branch) else { continue };
+            let refit = age >= 3.0 as usize
+                && count >= 4.0 as usize
+                && gap > 1.0 * price
+                && level.free.len() <= MOST_REFITTED_COLUMNS;
+            if refit || (age > 0 && explorer.visit.work > self.deadline) {
+                let refit = refit || 3 * level.free.len() < 2 * base.terms.len();
+                let inheritance = Some(Inheritance { split: split.clone(), roles: level.set.roles(), refit });
+                let (included, free) = (self.included.clone(), level.free.clone());
+                let region = Region { base: split.base.clone(), included, free, count, inheritance };
+                return self.deferred.push((region, base.rss - gain));
+            }
+            level.free.swap_remove(place);
+            age += 1;
+            let (above, below) = self.levels.split_at_mut(depth + 1);
+            let (level, child) = (&mut above[depth], &mut below[0]);
+            // Without a term that is worth more than the gap, the bound closes the node.
+            let indispensable = surplus > gap;
+            if indispensable {
+                std::mem::swap(level, child);
+            } else {
+                child.set.copy_from(&level.set);
+                child.free.clone_from(&level.free);
+            }
+            child.set.include(split, base.columns(branch));
+            self.included.push(branch);
+            self.descend(split, depth + 1, count - 1, age, explorer);
+            self.included.pop();
+            if indispensable {
+                return;
+            }
+            base.columns(branch).for_each(|column| self.levels[depth].set.exclude(column));
+        }
+    }
+}
+
+impl Level {
+    /// The sum of `g_i^2` over a term's columns.
+    #[inline(always)]
+    fn worth(&self, base: &Reduced, term: usize) -> f64 {
+        self.set.gradient()[base.columns(term)].iter().map(|g| g * g).sum()
+    }
+
+    /// How much lower the bound is when a group pays its price as a whole, not column by column.
+    fn group_discount(&self, base: &Reduced) -> f64 {
+        if !base.has_groups() {
+            return 0.0;
+        }
+        let discount = |&term: &usize| {
+            let (gradient, price) = (&self.set.gradient()[base.columns(term)], self.set.price());
+            let singly: f64 = gradient.iter().map(|g| (g * g - price / gradient.len() as f64).max(0.0)).sum();
+            singly - (self.worth(base, term) - price).max(0.0)
+        };
+        self.free.iter().map(discount).sum()
+    }
+
+    /// Drops the terms worth less than `least`: including one would take the bound below what is needed.
+    fn screen(&mut self, base: &Reduced, least: f64) {
+        let mut place = 0;
+        while let Some(&term) = self.free.get(place) {
+            if self.worth(base, term) < least {
+                self.free.swap_remove(place);
+                base.columns(term).for_each(|column| self.set.exclude(column));
+            } else {
+                place += 1;
+            }
+        }
+    }
+
+    fn most_valuable(&self, split: &Split, owners: &[usize]) -> usize {
+        let mut best = (f64::NEG_INFINITY, self.free[0]);
+        for (column, _, loss) in self.set.active(split) {
+            let loss = loss / split.costs[column];
+            if loss > best.0 {
+                best = (loss, owners[column]);
+            }
+        }
+        best.1
+    }
+}
+
+/// Each column's claim to a large diagonal entry. The bound falls with `ln d_i` at the rate `t^2 z_i (1 - z_i)`,
+/// for a share `z_i`; columns near the threshold get a little too, as the next branchings will activate them.
+fn claims(set: &ActiveSet, split: &Split) -> Vec<f64> {
+    let (near, least) = (0.05, 0.002);
+    let nearness = |(g, cost): (&f64, &f64)| near * (g * g / (cost * set.price())).min(1.0).powi(2) + least;
+    let mut claims: Vec<f64> = set.gradient().iter().zip(&split.costs).map(nearness).collect();
+    for (column, share, _) in set.active(split) {
+        claims[column] += (share * (1.0 - share)).max(0.0);
+    }
+    claims.iter_mut().zip(&split.costs).for_each(|(claim, cost)| *claim *= cost);
+    claims
+}

@@ -1,0 +1,317 @@
+//! The nodes of the native search, and which method takes on each.
+
+use std::sync::{Arc, OnceLock};
+
+use super::enumerate::MOST_ENUMERATED;
+use super::pairs::{PairSearch, Pairs};
+use super::reduced::{Reduced, SMALL_PIVOT};
+use super::relaxation::{Inheritance, Relaxation, Roles, factor_work};
+use super::residuals::Residuals;
+use crate::Problem;
+use crate::algebra::Cholesky;
+use crate::search::{Entry, Tree, Visit, Widths};
+
+/// With more columns than this, cross-products are only ever formed for a few blocks at a time.
+const MOST_DENSE_COLUMNS: usize = 4096;
+/// The terms in all the blocks of one subproblem.
+const BLOCK_TERMS: usize = 1024;
+/// More dependent columns than this are too many to branch away one by one.
+const MOST_DEPENDENT: usize = 12;
+
+pub(super) enum Node {
+    /// Choose this many of the free terms.
+    Root(usize),
+    /// The same, from the `chosen` blocks of terms and more from `next` on, until there are `count` blocks.
+    Blocks {
+        count: usize,
+        chosen: Vec<usize>,
+        next: usize,
+    },
+    Region(Region),
+    Pairs(Pairs),
+}
+
+/// The subsets that hold `included` and `count` of `free`, all of them terms of `base`.
+pub(super) struct Region {
+    pub(super) base: Arc<Reduced>,
+    pub(super) included: Vec<usize>,
+    pub(super) free: Vec<usize>,
+    pub(super) count: usize,
+    pub(super) inheritance: Option<Inheritance>,
+}
+
+/// A lane's visit, seen on the unit scale of the standardised data.
+pub(super) struct Explorer<'e, 'a, 'h> {
+    problem: &'e Problem<'e>,
+    pub(super) visit: &'e mut Visit<'a, 'h, Node>,
+}
+
+impl Explorer<'_, '_, '_> {
+    /// Subsets of these widths matter only if their objective is at most this.
+    pub(super) fn cutoff(&self, widths: Widths) -> f64 {
+        self.visit.ledger.cutoff(widths) / self.problem.data.total_sum_of_squares()
+    }
+
+    pub(super) fn defer(&mut self, node: Node, bound: f64, widths: Widths, fraction: f64) {
+        self.visit.defer(node, bound * self.problem.data.total_sum_of_squares(), widths, fraction);
+    }
+
+    /// Refits a subset and shows it to the ledger.
+    pub(super) fn offer(&mut self, mut terms: Vec<usize>) {
+        terms.sort_unstable();
+        if !self.visit.ledger.holds(&terms) {
+            let entry = Entry::least_squares(self.problem, terms);
+            self.visit.work += (500 + self.problem.data.n() * (entry.columns + 2).pow(2) / 12) as u64;
+            self.visit.ledger.offer(entry);
+        }
+    }
+
+    /// Offers the one subset, if any, of a node that has no choice left.
+    pub(super) fn offer_all(&mut self, base: &Reduced, included: &[usize], free: &[usize], count: usize) {
+        if free.len() == count {
+            self.offer(base.with_fixed(&[included, free].concat()));
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Scratch {
+    relaxation: Relaxation,
+    pairs: PairSearch,
+    cholesky: Cholesky,
+}
+
+pub(super) struct SubsetTree<'a> {
+    problem: &'a Problem<'a>,
+    free: &'a [usize],
+    residuals: Residuals,
+    /// What all sizes share: the problem with the forced terms in, and its first diagonal.
+    root: Option<Arc<Reduced>>,
+    root_diagonal: OnceLock<Option<Vec<f64>>>,
+}
+
+impl<'a> SubsetTree<'a> {
+    pub(super) fn new(problem: &'a Problem<'a>, free: &'a [usize], halt: &dyn Fn() -> bool) -> Self {
+        let mut tree = Self {
+            problem,
+            free,
+            residuals: Residuals::default(),
+            root: None,
+            root_diagonal: OnceLock::new(),
+        };
+        if problem.data.p() <= MOST_DENSE_COLUMNS.max(problem.data.n()) && !halt() {
+            tree.root = tree.reduce_from_scratch(free.to_vec(), halt).map(Arc::new);
+        }
+        tree
+    }
+
+    /// Whether each size costs many times the last, so that sizes are best proved one after another.
+    pub(super) fn is_wide(&self) -> bool {
+        self.root.as_ref().is_none_or(|root| self.problem.ridge == 0.0 && self.lacks_rows(root))
+    }
+
+    /// Whether the rows are too few for a diagonal to be of use, ridge apart.
+    fn lacks_rows(&self, base: &Reduced) -> bool {
+        let (m, rows) = (base.size(), self.problem.data.n().saturating_sub(base.fixed_columns + 1));
+        m > rows + 2 || (m > 150 && 4 * m > 3 * rows)
+    }
+
+    fn reduce_from_scratch(&self, free: Vec<usize>, halt: &dyn Fn() -> bool) -> Option<Reduced> {
+        let forced = &self.problem.candidates.forced;
+        // Groups go through the data, where each is made orthonormal.
+        if free.iter().all(|&term| self.problem.candidates.terms[term].len() == 1) {
+            let all = Reduced::of_terms(self.problem, [forced.as_slice(), &free].concat());
+            if forced.is_empty() && (0..all.size()).all(|j| all.gram.column(j)[j] > SMALL_PIVOT) {
+                return Some(all);
+            }
+            let places: Vec<usize> = (0..all.terms.len()).collect();
+            if let Some(reduced) = all.narrowed(&places[..forced.len()], &places[forced.len()..]) {
+                return Some(reduced);
+            }
+        }
+        self.residuals.reduce(self.problem, forced.clone(), free, halt)
+    }
+
+    /// Any `count` terms lie within `count` blocks, so it is enough to search each choice of that many.
+    fn expand_blocks(
+        &self,
+        count: usize,
+        chosen: Vec<usize>,
+        next: usize,
+        scratch: &mut Scratch,
+        explorer: &mut Explorer,
+    ) {
+        let blocks: Vec<&[usize]> = self.free.chunks((BLOCK_TERMS / count.max(1)).max(1)).collect();
+        let (wanted, left) = (count - chosen.len(), blocks.len() - next);
+        if wanted > 0 && left > 0 {
+            let share = (wanted as f64 / left as f64).min(1.0);
+            if left > wanted {
+                explorer.defer(
+                    Node::Blocks { count, chosen: chosen.clone(), next: next + 1 },
+                    0.0,
+                    0..=0,
+                    1.0 - share,
+                );
+            }
+            let chosen = [chosen, vec![next]].concat();
+            return explorer.defer(Node::Blocks { count, chosen, next: next + 1 }, 0.0, 0..=0, share);
+        }
+        let terms: Vec<usize> = chosen.iter().flat_map(|&block| blocks[block]).copied().collect();
+        explorer.visit.work += (self.problem.data.n() + 100) as u64 * (terms.len() as u64).pow(2) / 50;
+        match self.reduce_from_scratch(terms, explorer.visit.halt) {
+            Some(base) => self.search(Arc::new(base), count, None, scratch, explorer),
+            None => explorer.defer(Node::Blocks { count, chosen, next }, 0.0, 0..=0, 1.0),
+        }
+    }
+
+    fn expand_region(&self, region: Region, scratch: &mut Scratch, explorer: &mut Explorer) {
+        let Region { base, included, free, count, inheritance } = &region;
+        if free.len() <= *count {
+            return explorer.offer_all(base, included, free, *count);
+        }
+        if let Some(inheritance) = inheritance.as_ref().filter(|inheritance| !inheritance.refit) {
+            return scratch.relaxation.inherit(&region, inheritance, explorer);
+        }
+        let m = free.len();
+        explorer.visit.work += (500 + m * m * (10 + included.len()) / 20) as u64;
+        if let Some(narrowed) = base.narrowed(included, free) {
+            let inherited = inheritance.as_ref().map(|inheritance| inheritance.narrowed(free));
+            return self.search(Arc::new(narrowed), *count, inherited, scratch, explorer);
+        }
+        let (fixed, terms) = (base.with_fixed(included), free.iter().map(|&term| base.terms[term]).collect());
+        let rows = self.problem.data.n().min(3 * self.problem.data.p());
+        explorer.visit.work += ((rows + 50) * (m + fixed.len()) * (m / 8 + fixed.len() + 4) / 4) as u64;
+        match self.residuals.reduce(self.problem, fixed, terms, explorer.visit.halt) {
+            Some(reduced) => self.search(Arc::new(reduced), *count, None, scratch, explorer),
+            None => explorer.defer(Node::Region(region), 0.0, 0..=0, 1.0),
+        }
+    }
+
+    /// Searches for `count` of all the terms of `base`, by the method that suits it.
+    fn search(
+        &self,
+        base: Arc<Reduced>,
+        count: usize,
+        inherited: Option<(Vec<f64>, Roles)>,
+        scratch: &mut Scratch,
+        explorer: &mut Explorer,
+    ) {
+        let all: Vec<usize> = (0..base.terms.len()).collect();
+        if all.len() <= count {
+            return explorer.offer_all(&base, &[], &all, count);
+        }
+        if count <= MOST_ENUMERATED {
+            scratch.relaxation.enumerator.restart(&base);
+            return scratch.relaxation.enumerator.run(&base, &[], &all, count, explorer);
+        }
+        let needed = base.rss - explorer.cutoff(base.widths(&[], &all, count));
+        if needed <= 0.0 {
+            return branch(base.clone(), strongest(&base), count, explorer);
+        }
+        let (m, halt) = (base.size(), explorer.visit.halt);
+        let weak_ridge = self.problem.ridge == 0.0 || (self.problem.ridge < 0.02 && count <= 5);
+        if inherited.is_none() && weak_ridge && self.lacks_rows(&base) {
+            return search_pairs(base, count, needed, scratch, explorer);
+        }
+        let splitter = &mut scratch.relaxation.splitter;
+        let (diagonal, roles) = inherited.unzip();
+        let diagonal = match diagonal {
+            Some(diagonal) => splitter.shrunk_to_fit(&base.gram, diagonal, halt),
+            None => self.first_diagonal(&base, splitter, halt),
+        };
+        if let Some(diagonal) = diagonal {
+            scratch.relaxation.start(base, diagonal, roles, count, explorer);
+            return explorer.visit.work += std::mem::take(&mut scratch.relaxation.splitter.work);
+        }
+        splitter.work = 0;
+        explorer.visit.work += 2 * factor_work(m);
+        let dependent = if halt() {
+            Vec::new()
+        } else {
+            scratch.cholesky.dependent_columns(&base.gram, SMALL_PIVOT, MOST_DEPENDENT)
+        };
+        if dependent.len() == MOST_DEPENDENT && count <= 6 {
+            return search_pairs(base, count, needed, scratch, explorer);
+        }
+        // Leaving a dependent term out restores the rank. Putting it in moves the dependence to fewer columns.
+        let term = dependent.first().map_or_else(
+            || strongest(&base),
+            |&column| base.starts.partition_point(|&start| start <= column) - 1,
+        );
+        branch(base, term, count, explorer);
+    }
+
+    fn first_diagonal(
+        &self,
+        base: &Arc<Reduced>,
+        splitter: &mut super::relaxation::Splitter,
+        halt: &dyn Fn() -> bool,
+    ) -> Option<Vec<f64>> {
+        let (m, ridge) = (base.size(), self.problem.ridge);
+        if ridge > 0.0 && self.lacks_rows(base) {
+            let own = vec![0.98 * ridge / (1.0 + ridge); m];
+            return splitter.shrunk_to_fit(&base.gram, own, halt);
+        }
+        if !self.root.as_ref().is_some_and(|root| Arc::ptr_eq(root, base)) {
+            return splitter.first(&base.gram, halt);
+        }
+        // Whichever size gets here first does the work, so none is charged for it.
+        let diagonal = self.root_diagonal.get_or_init(|| splitter.first(&base.gram, halt)).clone();
+        splitter.work = 0;
+        splitter.shrunk_to_fit(&base.gram, diagonal?, halt)
+    }
+}
+
+impl Tree for SubsetTree<'_> {
+    type Node = Node;
+    type Scratch = Scratch;
+
+    fn expand(&self, node: Node, scratch: &mut Scratch, visit: &mut Visit<Node>) {
+        let explorer = &mut Explorer { problem: self.problem, visit };
+        explorer.visit.work += 200;
+        match (node, &self.root) {
+            (Node::Root(count), Some(root)) => self.search(root.clone(), count, None, scratch, explorer),
+            (Node::Root(count), None) => self.expand_blocks(count, Vec::new(), 0, scratch, explorer),
+            (Node::Blocks { count, chosen, next }, _) => {
+                self.expand_blocks(count, chosen, next, scratch, explorer)
+            }
+            (Node::Region(region), _) => self.expand_region(region, scratch, explorer),
+            (Node::Pairs(pairs), _) => scratch.pairs.resume(pairs, explorer),
+        }
+    }
+}
+
+/// The search by pairs takes single columns, so groups are branched on first.
+fn search_pairs(
+    base: Arc<Reduced>,
+    count: usize,
+    needed: f64,
+    scratch: &mut Scratch,
+    explorer: &mut Explorer,
+) {
+    let group = (0..base.terms.len()).find(|&term| base.columns(term).len() > 1);
+    if let Some(term) = group.or_else(|| scratch.pairs.start(base.clone(), count, needed, explorer).err()) {
+        branch(base, term, count, explorer);
+    }
+}
+
+/// The term that is most correlated with the residual.
+fn strongest(base: &Reduced) -> usize {
+    let gain = |term: usize| -> f64 {
+        base.columns(term).map(|j| base.correlations[j].powi(2) / base.gram.column(j)[j]).sum()
+    };
+    (0..base.terms.len()).max_by(|&a, &b| gain(a).total_cmp(&gain(b))).unwrap_or(0)
+}
+
+/// Splits the search into the subsets with a term and those without, with no bound on either.
+fn branch(base: Arc<Reduced>, term: usize, count: usize, explorer: &mut Explorer) {
+    let free: Vec<usize> = (0..base.terms.len()).filter(|&other| other != term).collect();
+    let share = count as f64 / base.terms.len() as f64;
+    explorer.visit.nodes += 1;
+    for (included, fraction) in [(vec![], 1.0 - share), (vec![term], share)] {
+        let count = count - included.len();
+        let widths = base.widths(&included, &free, count);
+        let region = Region { base: base.clone(), included, free: free.clone(), count, inheritance: None };
+        explorer.defer(Node::Region(region), 0.0, widths, fraction);
+    }
+}

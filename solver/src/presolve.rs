@@ -1,0 +1,66 @@
+//! Sets aside the terms that cannot improve any subset: constant columns, and copies of earlier columns.
+
+use crate::{Problem, Refit};
+
+/// Copies have the same correlation with y to within this.
+const SAME_CORRELATION: f64 = 1e-10;
+/// How many columns with the same correlation are tried as originals. Missing a copy only costs time.
+const MOST_COMPARISONS: usize = 16;
+
+/// The terms that are not forced: first the useful ones, ascending, then the spare ones.
+pub(crate) struct FreeTerms {
+    terms: Vec<usize>,
+    useful: usize,
+}
+
+impl FreeTerms {
+    /// `by_width` says that subsets are charged for their columns, as under a criterion.
+    pub(crate) fn new(problem: &Problem, by_width: bool) -> Self {
+        let candidates = &problem.candidates;
+        let free = (0..candidates.terms.len()).filter(|term| candidates.forced.binary_search(term).is_err());
+        // A spare term can be exchanged for any other at no loss, but runners-up may hold it, a ridge penalty
+        // rewards sharing a coefficient between copies, and a wider term costs more under a criterion.
+        let has_groups = candidates.terms.iter().any(|term| term.len() > 1);
+        let exchangeable = candidates.nbest == 1 && problem.ridge == 0.0 && !(by_width && has_groups);
+        let redundant =
+            if exchangeable { redundant_terms(problem) } else { vec![false; candidates.terms.len()] };
+        let (spare, mut terms): (Vec<usize>, Vec<usize>) = free.partition(|&term| redundant[term]);
+        let useful = terms.len();
+        terms.extend(spare);
+        Self { terms, useful }
+    }
+
+    pub(crate) fn useful(&self) -> &[usize] {
+        &self.terms[..self.useful]
+    }
+
+    pub(crate) fn spare(&self) -> &[usize] {
+        &self.terms[self.useful..]
+    }
+}
+
+fn redundant_terms(problem: &Problem) -> Vec<bool> {
+    let (data, terms) = (problem.data, &problem.candidates.terms);
+    let mut redundant: Vec<bool> =
+        terms.iter().map(|term| term.clone().all(|j| data.scales()[j].length == 0.0)).collect();
+    let strength = |term: usize| data.correlations()[terms[term].start].abs();
+    let mut singles: Vec<usize> =
+        (0..terms.len()).filter(|&term| terms[term].len() == 1 && !redundant[term]).collect();
+    singles.sort_by(|&a, &b| strength(a).total_cmp(&strength(b)));
+    for run in singles.chunk_by_mut(|&a, &b| strength(b) - strength(a) <= SAME_CORRELATION) {
+        run.sort_unstable();
+        let mut originals: Vec<usize> = Vec::new();
+        for &term in run.iter() {
+            let column = terms[term].start;
+            let copies = |&original: &usize| {
+                crate::algebra::dot(data.column(original), data.column(column)).abs() > 1.0 - 1e-9
+                    && Refit::new(data, &[original, column], 0.0).triangle[1][1] == 0.0
+            };
+            redundant[term] = originals.iter().rev().take(MOST_COMPARISONS).any(copies);
+            if !redundant[term] {
+                originals.push(column);
+            }
+        }
+    }
+    redundant
+}

@@ -1,0 +1,60 @@
+//! The limits of one solve, and what has been spent of them.
+
+use std::time::{Duration, Instant};
+
+use crate::{Control, Limits, Status};
+
+/// Effort is counted in rough nanoseconds, from the sizes of the loops run and never from a clock.
+const WORK_PER_UNIT: f64 = 1e9;
+
+/// The clock, the counted effort and the caller's interruption.
+pub(crate) struct Budget<'a> {
+    limits: Limits,
+    control: &'a Control,
+    started: Instant,
+    work: u64,
+}
+
+impl<'a> Budget<'a> {
+    pub(crate) fn start(limits: &Limits, control: &'a Control) -> Self {
+        Self { limits: *limits, control, started: Instant::now(), work: 0 }
+    }
+
+    pub(crate) fn control(&self) -> &'a Control {
+        self.control
+    }
+
+    pub(crate) fn charge(&mut self, work: u64) {
+        self.work += work;
+    }
+
+    /// The effort left under the work limit.
+    pub(crate) fn work_left(&self) -> f64 {
+        self.limits.work.map_or(f64::INFINITY, |units| units * WORK_PER_UNIT - self.work as f64)
+    }
+
+    /// The seconds left for a size that has already had `spent`.
+    pub(crate) fn seconds_left(&self, spent: f64) -> f64 {
+        let seconds = |limit: Option<Duration>| limit.map_or(f64::INFINITY, |limit| limit.as_secs_f64());
+        (seconds(self.limits.time) - self.started.elapsed().as_secs_f64())
+            .min(seconds(self.limits.time_per_size) - spent)
+    }
+
+    /// Why a size that has had `spent` seconds must stop, if it must.
+    pub(crate) fn exhausted(&self, spent: f64) -> Option<Status> {
+        if self.control.is_interrupted() {
+            Some(Status::Interrupted)
+        } else if self.work_left() <= 0.0 {
+            Some(Status::WorkLimit)
+        } else {
+            (self.seconds_left(spent) <= 0.0).then_some(Status::TimeLimit)
+        }
+    }
+
+    /// A test, for running work to poll, of whether the time is up or the caller has interrupted.
+    pub(crate) fn halt(&self, spent: f64) -> impl Fn() -> bool + Sync + use<'a> {
+        let left = Duration::try_from_secs_f64(self.seconds_left(spent).max(0.0)).ok();
+        let (deadline, control) = (left.and_then(|left| Instant::now().checked_add(left)), self.control);
+        move || control.is_interrupted() || deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+}

@@ -1,0 +1,122 @@
+//! One question that a search answers: the best subset of a size, or the best by a criterion.
+
+use std::collections::VecDeque;
+
+use super::{Budget, Ledger, Record};
+use crate::{Solution, Status};
+
+/// A proof is given up when it is on course to need this many times what is left of the limit.
+const OUT_OF_REACH: f64 = 8.0;
+/// The share of the limit that a proof gets before its course is judged.
+const TRIAL_SHARE: f64 = 0.01;
+/// The least effort from which a course can be judged.
+const TRIAL_WORK: u64 = 20_000_000;
+
+/// A part of the tree that has yet to be searched.
+pub(crate) struct Open<N> {
+    pub(crate) node: N,
+    /// No subset below the node has a lower key.
+    pub(crate) floor: f64,
+    /// An estimate of the node's share of the effort on its root; 0 where there is none.
+    pub(crate) share: f64,
+    /// Steps from the root. The deepest nodes go first, which keeps few open.
+    pub(crate) depth: u32,
+}
+
+impl<N> Open<N> {
+    pub(crate) fn root(node: N, floor: f64) -> Self {
+        Self { node, floor, share: 1.0, depth: 0 }
+    }
+}
+
+/// The best subsets so far, and everything that could still beat them.
+pub(crate) struct Contest<'a, N> {
+    pub(crate) ledger: Ledger<'a>,
+    pub(crate) record: Record,
+    /// The nodes being worked on, shallowest first.
+    pub(crate) open: Vec<Open<N>>,
+    /// Roots that have not been started.
+    pub(crate) waiting: VecDeque<Open<N>>,
+    /// Effort and seconds spent on the roots started last.
+    pub(crate) proof_work: u64,
+    pub(crate) proof_seconds: f64,
+    /// Why the proof was left unfinished.
+    pub(crate) stopped: Option<Status>,
+    /// The lowest key among the nodes that were given up.
+    abandoned: Option<f64>,
+}
+
+impl<'a, N> Contest<'a, N> {
+    pub(crate) fn new(ledger: Ledger<'a>, roots: impl IntoIterator<Item = Open<N>>) -> Self {
+        let (record, waiting) = (Record::default(), roots.into_iter().collect());
+        Self {
+            ledger,
+            record,
+            open: Vec::new(),
+            waiting,
+            proof_work: 0,
+            proof_seconds: 0.0,
+            stopped: None,
+            abandoned: None,
+        }
+    }
+
+    /// Whether nothing is left that could beat the ledger.
+    pub(crate) fn is_settled(&self) -> bool {
+        self.open.is_empty() && self.waiting.is_empty() && self.abandoned.is_none()
+    }
+
+    /// Whether the proof goes on.
+    pub(crate) fn is_running(&self) -> bool {
+        self.stopped.is_none() && !self.is_settled()
+    }
+
+    /// Starts up to `count` waiting roots.
+    pub(crate) fn start(&mut self, count: usize) {
+        self.open.extend(self.waiting.drain(..count.min(self.waiting.len())).rev());
+        (self.proof_work, self.proof_seconds) = (0, 0.0);
+    }
+
+    /// Frees the nodes of a proof that has stopped, keeping only their bound.
+    pub(crate) fn release(&mut self) {
+        self.abandoned = Some(self.floor());
+        (self.open, self.waiting) = Default::default();
+    }
+
+    /// Drops the nodes that the ledger now rules out, and notes the state on the trace.
+    pub(crate) fn update(&mut self) {
+        self.open.retain(|open| !self.ledger.rules_out(open.floor));
+        self.waiting.retain(|open| !self.ledger.rules_out(open.floor));
+        self.abandoned.take_if(|floor| self.ledger.rules_out(*floor));
+        self.record.observe(&self.ledger, self.floor());
+    }
+
+    /// Whether, at the pace so far, the root in hand plainly cannot be finished within the limits.
+    pub(crate) fn is_out_of_reach(&self, budget: &Budget) -> bool {
+        let left: f64 = self.open.iter().map(|open| open.share).sum();
+        let ratio = left / (1.0 - left).max(f64::EPSILON);
+        let hopeless = |spent: f64, allowed: f64| {
+            spent >= TRIAL_SHARE * allowed && spent * ratio > OUT_OF_REACH * allowed
+        };
+        self.proof_work >= TRIAL_WORK
+            && (hopeless(self.proof_work as f64, budget.work_left())
+                || hopeless(self.proof_seconds, budget.seconds_left(self.record.seconds)))
+    }
+
+    /// The lowest key among the subsets not yet examined.
+    pub(crate) fn floor(&self) -> f64 {
+        self.open
+            .iter()
+            .chain(&self.waiting)
+            .map(|open| open.floor)
+            .chain(self.abandoned)
+            .fold(f64::INFINITY, f64::min)
+    }
+
+    /// The answer, which is `optimal` only if no node is left.
+    pub(crate) fn conclude(self) -> Option<Solution> {
+        let (floor, stopped) =
+            (self.floor(), (!self.is_settled()).then(|| self.stopped.unwrap_or(Status::Unproved)));
+        self.record.conclude(&self.ledger, floor, stopped)
+    }
+}

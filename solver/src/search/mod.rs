@@ -1,0 +1,14 @@
+//! What every exact search needs, whatever its bounds: the best subsets so far, the limits, the record that
+//! becomes a certificate, and a way to share a tree among threads without changing the result.
+
+mod budget;
+mod contest;
+mod ledger;
+mod record;
+mod rounds;
+
+pub(crate) use budget::Budget;
+pub(crate) use contest::{Contest, Open};
+pub(crate) use ledger::{Entry, Ledger, Widths};
+pub(crate) use record::Record;
+pub(crate) use rounds::{Tree, Visit, run_round};

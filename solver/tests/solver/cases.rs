@@ -1,0 +1,160 @@
+//! Small seeded problems, from the ordinary to the hostile.
+
+use bestsub_solver::{Candidates, Observations, Problem, Standardised};
+use rand::seq::{IndexedRandom, SliceRandom};
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use rand_distr::StandardNormal;
+
+#[derive(Clone, Debug)]
+pub struct Case {
+    /// The columns.
+    pub x: Vec<Vec<f64>>,
+    pub y: Vec<f64>,
+    pub weights: Option<Vec<f64>>,
+    pub intercept: bool,
+    pub ridge: f64,
+    pub candidates: Candidates,
+}
+
+pub fn normals(random: &mut ChaCha8Rng, n: usize) -> Vec<f64> {
+    (0..n).map(|_| random.sample(StandardNormal)).collect()
+}
+
+/// The weighted sum of the vectors.
+pub fn mix(parts: &[(f64, &[f64])]) -> Vec<f64> {
+    (0..parts[0].1.len()).map(|i| parts.iter().map(|(weight, part)| weight * part[i]).sum()).collect()
+}
+
+impl Case {
+    /// Sizes 1 to `largest` with no constraints.
+    pub fn plain(x: Vec<Vec<f64>>, y: Vec<f64>, largest: usize) -> Self {
+        let candidates = Candidates::columns(x.len(), 1..=largest.min(x.len()));
+        Self { x, y, weights: None, intercept: true, ridge: 0.0, candidates }
+    }
+
+    /// Correlated columns of either sign, and a sparse signal at the given signal-to-noise ratio.
+    pub fn correlated(seed: u64, n: usize, p: usize, largest: usize, snr: f64) -> Self {
+        let random = &mut ChaCha8Rng::seed_from_u64(seed);
+        let (rho, block): (f64, _) =
+            (*[0.0, 0.35, 0.7, 0.9, 0.99].choose(random).unwrap(), random.random_range(2..=p.max(2)));
+        let (chained, mut shared) = (random.random_bool(0.5), Vec::new());
+        let mut x: Vec<Vec<f64>> = Vec::new();
+        for j in 0..p {
+            if j % block == 0 {
+                shared = normals(random, n);
+            }
+            let sign = if random.random_bool(0.3) { -1.0 } else { 1.0 };
+            x.push(mix(&[(sign * rho.sqrt(), &shared), ((1.0 - rho).sqrt(), &normals(random, n))]));
+            if chained {
+                shared = x[j].clone();
+            }
+        }
+        let mut case = Self::plain(x, Vec::new(), largest);
+        case.draw_response(random, snr);
+        case
+    }
+
+    /// An ordinary problem of any shape, small enough for brute force.
+    pub fn ordinary(seed: u64) -> Self {
+        let random = &mut ChaCha8Rng::seed_from_u64(!seed);
+        let (p, largest) = *[(3, 3), (7, 7), (10, 10), (12, 6), (14, 5), (18, 4)].choose(random).unwrap();
+        let n = *[4, 7, 9, p + 1, p + 4, 30].choose(random).unwrap();
+        Self::correlated(seed, n, p, largest, *[0.01, 0.4, 3.0, 100.0].choose(random).unwrap())
+    }
+
+    /// An ordinary problem with up to three numerical traps.
+    pub fn hostile(seed: u64) -> Self {
+        let (mut case, random) = (Self::ordinary(seed), &mut ChaCha8Rng::seed_from_u64(seed ^ 0x5eed));
+        let mut traps: Vec<u32> =
+            (0..random.random_range(1..=3)).map(|_| random.random_range(0..11)).collect();
+        traps.sort_unstable();
+        traps.into_iter().for_each(|trap| case.set_trap(trap, random));
+        case
+    }
+
+    /// The same data under a random combination of constraints.
+    pub fn constrained(mut self, seed: u64) -> Self {
+        let random = &mut ChaCha8Rng::seed_from_u64(seed ^ 0xc0de);
+        let (p, mut largest) = (self.x.len(), self.candidates.sizes.len());
+        if random.random_bool(0.4) {
+            let (mut terms, mut start) = (Vec::new(), 0);
+            while start < p {
+                let end = p.min(start + [1, 1, 1, 2, 3].choose(random).unwrap());
+                terms.push(start..end);
+                start = end;
+            }
+            largest = terms.len().min(largest + 1);
+            self.candidates.terms = terms;
+        }
+        if random.random_bool(0.3) {
+            let count = self.candidates.terms.len();
+            self.candidates.forced =
+                rand::seq::index::sample(random, count, count.min(1 + seed as usize % 2)).into_vec();
+            self.candidates.forced.sort_unstable();
+        }
+        self.candidates.sizes = (self.candidates.forced.len()..=largest).collect();
+        self.candidates.nbest = *[1, 1, 2, 5].choose(random).unwrap();
+        self.ridge = *[0.0, 0.0, 0.0, 1e-8, 0.01, 2.0].choose(random).unwrap();
+        self.intercept = random.random_bool(0.8);
+        if random.random_bool(0.3) {
+            self.weights = Some(normals(random, self.y.len()).iter().map(|z| z.exp()).collect());
+        }
+        self
+    }
+
+    /// Hands the case to `solve` as the solver's own problem.
+    pub fn with_problem<T>(&self, solve: impl FnOnce(&Problem) -> T) -> T {
+        let x = self.x.concat();
+        let observations = Observations {
+            weights: self.weights.as_deref(),
+            intercept: self.intercept,
+            ..Observations::new(&x, &self.y)
+        };
+        let data = Standardised::new(observations).unwrap();
+        solve(&Problem::new(&data, self.candidates.clone(), self.ridge).unwrap())
+    }
+
+    fn draw_response(&mut self, random: &mut ChaCha8Rng, snr: f64) {
+        let (n, count) = (self.x[0].len(), random.random_range(1..=self.x.len().min(6)));
+        let truth: Vec<&Vec<f64>> = self.x.choose_multiple(random, count).collect();
+        let parts: Vec<(f64, &[f64])> = truth
+            .iter()
+            .map(|column| (*[1.0, 1.0, -1.0, 0.5].choose(random).unwrap(), &column[..]))
+            .collect();
+        self.y = mix(&[(1.0, &mix(&parts)), ((count as f64 / snr).sqrt(), &normals(random, n))]);
+    }
+
+    fn set_trap(&mut self, trap: u32, random: &mut ChaCha8Rng) {
+        let n = self.y.len();
+        let mut order: Vec<usize> = (0..self.x.len()).collect();
+        order.shuffle(random);
+        let (a, b, c) = (order[0], order[1], order[2]);
+        let tiny = 10f64.powi(-random.random_range(2..=8));
+        match trap {
+            // Few distinct values give exact ties and exact dependence.
+            0 => self
+                .x
+                .iter_mut()
+                .chain([&mut self.y])
+                .flatten()
+                .for_each(|value| *value = value.round().clamp(-1.0, 1.0)),
+            1 => self.x[a] = vec![*[0.0, 0.1, 7.0].choose(random).unwrap(); n],
+            2 => self.x[a] = mix(&[(*[1.0, -2.0].choose(random).unwrap(), &self.x[b])]),
+            3 => self.x[a] = mix(&[(1.0, &self.x[b]), (1.0, &self.x[c])]),
+            4 => self.x[a] = mix(&[(1.0, &self.x[b]), (tiny, &normals(random, n))]),
+            // A suppressor pair: only the tiny difference of two columns explains y.
+            5 => self.x[a] = mix(&[(1.0, &self.x[b]), (tiny, &self.y), (0.3 * tiny, &normals(random, n))]),
+            6 | 7 => {
+                let snr = *[1e4, 1e8, 1e12, 1e18, f64::INFINITY].choose(random).unwrap();
+                self.draw_response(random, snr);
+            }
+            8 => self.x[c].iter_mut().for_each(|value| *value += 1e9),
+            9 => self
+                .x
+                .iter_mut()
+                .for_each(|column| *column = mix(&[(2f64.powi(random.random_range(-600..600)), column)])),
+            _ => self.y = mix(&[(10f64.powi(random.random_range(-100..100)), &self.y)]),
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! What every back end's answers must satisfy, held against brute force.
+
+use bestsub_solver::{Backend, Control, Criterion, Limits, Loss, Solution, Status};
+
+use crate::cases::Case;
+use crate::truth::{Exact, Truth};
+
+/// Solves every size and checks each answer. Returns them, for the caller to check the statuses.
+pub fn check_sizes(backend: &dyn Backend, case: &Case, limits: &Limits) -> Vec<Solution> {
+    let truth = Truth::of(case);
+    let solutions = case.with_problem(|problem| backend.solve(problem, limits, &Control::default())).unwrap();
+    assert_eq!(solutions.len(), case.candidates.sizes.len());
+    for (solution, &size) in solutions.iter().zip(&case.candidates.sizes) {
+        assert_eq!(solution.best.terms.len(), size);
+        check_consistent(solution);
+        if !truth.is_borderline {
+            check_true(solution, &truth, case);
+        }
+    }
+    solutions
+}
+
+/// Chooses by a criterion with a random penalty for each column, and checks the choice.
+pub fn check_choice(backend: &dyn Backend, case: &Case, seed: u64, limits: &Limits) -> Solution {
+    let (truth, n) = (Truth::of(case), case.y.len() as f64);
+    let loss = if seed.is_multiple_of(3) && truth.total > 0.0 {
+        Loss::Proportional(n / truth.total)
+    } else {
+        Loss::Logarithmic(n)
+    };
+    // Like those of EBIC and mBIC2, these penalties need not be convex or even rising.
+    let (slope, bend) = ([0.5, 2.0, 5.0][seed as usize / 3 % 3], [0.0, 0.3][seed as usize / 9 % 2]);
+    let penalties = (0..=case.x.len()).map(|d| d as f64 * (slope - bend * d as f64)).collect();
+    let criterion = Criterion { loss, penalties };
+    let solution = case
+        .with_problem(|problem| backend.choose(problem, &criterion, limits, &Control::default()))
+        .unwrap();
+    check_consistent(&solution);
+    let (chosen, certificate) = (truth.find(&solution.best.terms), &solution.certificate);
+    if truth.is_borderline || is_exact(chosen, &truth) {
+        return solution;
+    }
+    let claimed =
+        if certificate.status == Status::Optimal { chosen.objective } else { certificate.lower_bound };
+    let floor = criterion.score(claimed * (1.0 - certificate.tolerance), chosen.columns);
+    for rival in &truth.subsets {
+        assert!(
+            claimed == 0.0 || criterion.score(rival.objective, rival.columns) >= floor,
+            "{rival:?} beats {solution:?}"
+        );
+    }
+    solution
+}
+
+/// How far rounding may move the length of a residual. Nearly dependent columns magnify it.
+fn residual_error(subset: &Exact, truth: &Truth) -> f64 {
+    1e-14 * truth.total.sqrt() * subset.magnification
+}
+
+fn is_exact(subset: &Exact, truth: &Truth) -> bool {
+    subset.objective <= residual_error(subset, truth).powi(2)
+}
+
+fn check_consistent(solution: &Solution) {
+    let (objective, certificate) = (solution.best.objective, &solution.certificate);
+    assert!((0.0..=objective).contains(&certificate.lower_bound), "{solution:?}");
+    assert!((0.0..=1.0).contains(&certificate.gap), "{solution:?}");
+    assert!(certificate.status != Status::Optimal || certificate.seconds_to_proof.is_some());
+    assert!(certificate.trace.is_sorted_by(|a, b| a.seconds <= b.seconds));
+    assert_eq!(certificate.trace.last().unwrap().terms, solution.best.terms);
+}
+
+fn check_true(solution: &Solution, truth: &Truth, case: &Case) {
+    let (certificate, size) = (&solution.certificate, solution.best.terms.len());
+    let listed: Vec<_> = [&solution.best].into_iter().chain(&solution.runners_up).collect();
+
+    for subset in &listed {
+        let exact = truth.find(&subset.terms);
+        let error = (subset.objective.sqrt() - exact.objective.sqrt()).abs();
+        assert!(error <= residual_error(exact, truth), "{subset:?} is truly {exact:?}");
+    }
+    let optimum = truth.of_size(size).next().unwrap();
+    if certificate.status != Status::Optimal {
+        return assert!(
+            certificate.lower_bound * (1.0 - certificate.tolerance) <= optimum.objective,
+            "{optimum:?} is below {solution:?}"
+        );
+    }
+    assert_eq!(listed.len(), truth.of_size(size).count().min(case.candidates.nbest));
+    for (subset, rival) in listed.iter().zip(truth.of_size(size)) {
+        let exact = truth.find(&subset.terms);
+        assert!(
+            rival.objective >= exact.objective * (1.0 - certificate.tolerance) || is_exact(exact, truth),
+            "{rival:?} beats {solution:?}"
+        );
+    }
+}

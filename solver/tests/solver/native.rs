@@ -1,0 +1,167 @@
+//! The native search against brute force.
+
+use std::time::Duration;
+
+use bestsub_solver::{Backend, Candidates, Control, Limits, Native, Solution, Status};
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
+use rayon::prelude::*;
+
+use crate::cases::{Case, mix, normals};
+use crate::checks::{check_choice, check_sizes};
+
+/// Runs `check` on each seed, and names the seed that fails.
+pub fn for_seeds(seeds: std::ops::Range<u64>, check: impl Fn(u64) + Sync) {
+    seeds.into_par_iter().for_each(|seed| {
+        let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| check(seed)));
+        assert!(outcome.is_ok(), "seed {seed} failed");
+    });
+}
+
+fn check_proved(case: &Case) {
+    for solution in check_sizes(&Native, case, &Limits::default()) {
+        assert_eq!(solution.certificate.status, Status::Optimal, "{solution:?}");
+    }
+}
+
+/// With no limit the search always ends, but rounding may leave it unable to name a winner.
+fn check_ended(case: &Case) {
+    for solution in check_sizes(&Native, case, &Limits::default()) {
+        assert!(matches!(solution.certificate.status, Status::Optimal | Status::Imprecise), "{solution:?}");
+    }
+}
+
+fn solve(case: &Case, limits: &Limits, control: &Control) -> Vec<Solution> {
+    case.with_problem(|problem| Native.solve(problem, limits, control)).unwrap()
+}
+
+/// Six centred, orthonormal vectors.
+fn orthonormal() -> [Vec<f64>; 6] {
+    std::array::from_fn(|j| {
+        (0..20)
+            .map(|i| (std::f64::consts::PI * (j + 1) as f64 * (i as f64 + 0.5) / 20.0).cos() / 10f64.sqrt())
+            .collect()
+    })
+}
+
+#[test]
+fn proves_ordinary_problems() {
+    for_seeds(0..150, |seed| check_proved(&Case::ordinary(seed)));
+}
+
+#[test]
+fn proves_problems_that_need_deep_trees() {
+    for_seeds(0..6, |seed| check_proved(&Case::correlated(seed, 24, 17, 17, 0.05)));
+    for_seeds(0..6, |seed| check_proved(&Case::correlated(seed, 14, 22, 6, 0.5)));
+    for_seeds(0..4, |seed| check_proved(&Case::correlated(seed, 20, 70, 3, 0.5)));
+}
+
+#[test]
+fn never_claims_falsely_on_hostile_numbers() {
+    for_seeds(0..300, |seed| check_ended(&Case::hostile(seed)));
+}
+
+#[test]
+fn honours_constraints_alone_and_together() {
+    for_seeds(0..200, |seed| check_ended(&Case::ordinary(seed).constrained(seed)));
+    for_seeds(0..200, |seed| check_ended(&Case::hostile(seed).constrained(seed)));
+}
+
+#[test]
+fn proves_the_optimum_of_a_criterion() {
+    for_seeds(0..200, |seed| {
+        let case = if seed % 2 == 0 { Case::ordinary(seed) } else { Case::hostile(seed) };
+        let status =
+            check_choice(&Native, &case.constrained(seed), seed, &Limits::default()).certificate.status;
+        assert!(matches!(status, Status::Optimal | Status::Imprecise));
+    });
+}
+
+#[test]
+fn tells_apart_subsets_that_cross_products_cannot() {
+    let [u, a, b, e, v, w] = orthonormal();
+    let winner = |x: Vec<Vec<f64>>, y: &[f64], size: usize| {
+        let solution =
+            check_sizes(&Native, &Case::plain(x, y.to_vec(), size), &Limits::default()).remove(size - 1);
+        assert_eq!(solution.certificate.status, Status::Optimal);
+        solution.best.terms
+    };
+    let near_ties = vec![mix(&[(1.0, &u), (1e-4 * (1.0 + 1e-8), &b)]), mix(&[(1.0, &u), (1e-4, &a)])];
+    assert_eq!(winner(near_ties, &u, 1), [1]);
+    let worse = mix(&[(1.0, &w), (1e-4, &u), (0.3e-4 * (1.0 + 1e-7), &b)]);
+    assert_eq!(winner(vec![w, worse, v.clone(), mix(&[(1.0, &v), (1e-4, &u), (0.3e-4, &a)])], &u, 2), [2, 3]);
+    let hidden = vec![a.clone(), mix(&[(1.0, &a), (1e-7, &u)]), b.clone(), v];
+    assert_eq!(winner(hidden, &mix(&[(1.0, &u), (0.3, &b), (0.1, &e)]), 3), [0, 1, 2]);
+}
+
+#[test]
+fn bounds_hold_at_any_limit() {
+    for_seeds(0..24, |seed| {
+        let case = if seed % 2 == 0 {
+            Case::correlated(seed, 22, 16, 9, 0.05)
+        } else {
+            Case::correlated(seed, 12, 20, 5, 0.05)
+        };
+        let limits = Limits { work: Some(1e-4 * 1.2f64.powi(seed as i32)), ..Limits::default() };
+        check_sizes(&Native, &case, &limits);
+        check_choice(&Native, &case, seed, &limits);
+    });
+}
+
+#[test]
+fn each_limit_gives_its_own_status() {
+    let (case, interrupted) = (Case::correlated(1, 80, 60, 12, 0.05), Control::default());
+    interrupted.interrupt();
+    let status = |limits: Limits, control: &Control| solve(&case, &limits, control)[11].certificate.status;
+    let (none, control) = (Limits::default(), Control::default());
+    assert_eq!(status(Limits { time: Some(Duration::ZERO), ..none }, &control), Status::TimeLimit);
+    assert_eq!(status(Limits { time_per_size: Some(Duration::ZERO), ..none }, &control), Status::TimeLimit);
+    assert_eq!(status(Limits { work: Some(1e-3), ..none }, &control), Status::WorkLimit);
+    assert_eq!(status(none, &interrupted), Status::Interrupted);
+}
+
+#[test]
+fn a_work_limit_gives_the_same_answers_on_any_number_of_threads() {
+    for case in [Case::correlated(2, 120, 80, 15, 0.05), Case::correlated(3, 40, 300, 10, 1.0)] {
+        let run = |threads| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            let solutions = pool.install(|| {
+                solve(&case, &Limits { work: Some(0.1), ..Limits::default() }, &Control::default())
+            });
+            solutions
+                .into_iter()
+                .map(|Solution { best, certificate: c, .. }| (best, c.status, c.lower_bound, c.nodes))
+                .collect::<Vec<_>>()
+        };
+        let single = run(1);
+        assert!(single.iter().any(|answer| answer.1 != Status::Optimal));
+        assert_eq!(single, run(5));
+    }
+}
+
+#[test]
+fn finds_a_planted_pair_among_too_many_columns_for_cross_products() {
+    let random = &mut ChaCha8Rng::seed_from_u64(4);
+    let mut x: Vec<Vec<f64>> = (0..4200).map(|_| normals(random, 24)).collect();
+    let y = normals(random, 24);
+    // Neither column says anything about y alone, so only the exact search can find them.
+    x[4100] = mix(&[(1.0, &x[7]), (0.01, &y), (0.0005, &normals(random, 24))]);
+    let case = Case { candidates: Candidates::columns(4200, [1, 2]), ..Case::plain(x, y, 2) };
+    let solutions = solve(&case, &Limits::default(), &Control::default());
+    assert!(solutions.iter().all(|solution| solution.certificate.status == Status::Optimal));
+    assert_eq!(solutions[1].best.terms, [7, 4100]);
+}
+
+#[test]
+#[ignore = "a long run; BESTSUB_PROBLEMS sets its length"]
+fn withstands_many_random_problems() {
+    let count = std::env::var("BESTSUB_PROBLEMS").map_or(1000, |count| count.parse().unwrap());
+    for_seeds(1000..1000 + count, |seed| {
+        let case = if seed % 5 == 0 { Case::ordinary(seed) } else { Case::hostile(seed) };
+        match seed % 4 {
+            0 => check_ended(&case),
+            1 => drop(check_choice(&Native, &case.constrained(seed), seed, &Limits::default())),
+            _ => check_ended(&case.constrained(seed)),
+        }
+    });
+}
