@@ -1,6 +1,6 @@
 //! One sample's best-subset problem, stated to the solver for its family.
 
-use bestsub_solver::{Candidates, Problem, Solution};
+use bestsub_solver::{Candidates, Native, Problem, Solution};
 
 use super::{Backend, BestSubset};
 use crate::data::Sample;
@@ -17,7 +17,10 @@ pub(super) struct Search<'a> {
 impl<'a> Search<'a> {
     pub fn new(settings: &'a BestSubset, sample: &'a Sample<'a>, control: &'a Control) -> Result<Self> {
         family::check_response(sample)?;
-        let backend = backend(settings.backend)?;
+        let backend = match (settings.backend, family::is_least_squares(sample)) {
+            (Backend::Native, true) => Box::new(Native),
+            _ => return Err(Error::Failed("this search is not available yet".into())),
+        };
         Ok(Self { settings, sample, control, backend })
     }
 
@@ -59,8 +62,4 @@ impl<'a> Search<'a> {
         let model = family::fit_ridge(self.sample, &best.terms, self.settings.ridge)?;
         Ok(Model { certificate: Some(Box::new(certificate)), runners_up, ..model })
     }
-}
-
-fn backend(name: Backend) -> Result<Box<dyn bestsub_solver::Backend>> {
-    Err(Error::Failed(format!("the {name} back end is not available yet")))
 }
