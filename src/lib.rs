@@ -1,6 +1,7 @@
 //! Variable selection: best subsets with a proof of optimality, stepwise, elastic net and stability.
 
 pub mod cli;
+pub mod compare;
 pub mod data;
 mod error;
 pub mod family;
@@ -8,6 +9,7 @@ pub mod fit;
 pub mod method;
 pub mod replicate;
 pub mod report;
+pub mod study;
 
 pub use bestsub_solver as solver;
 pub use bestsub_solver::{Certificate, Control, Limits, Progress, Status};

@@ -1,13 +1,17 @@
 //! The command line: arguments in, a library call, a report out.
 
+mod compare;
 mod completions;
 mod data_flags;
+mod design_flags;
 mod fit;
 mod flags;
 mod model_flags;
 mod output;
 mod predict;
 mod session;
+mod simulate;
+mod study;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -39,6 +43,9 @@ struct Arguments {
 enum Command {
     Fit(fit::Arguments),
     Predict(predict::Arguments),
+    Compare(compare::Arguments),
+    Simulate(simulate::Arguments),
+    Study(study::Arguments),
     Completions(completions::Arguments),
 }
 
@@ -47,6 +54,9 @@ impl Command {
         match self {
             Self::Fit(arguments) => arguments.run(session),
             Self::Predict(arguments) => arguments.run(session),
+            Self::Compare(arguments) => arguments.run(session),
+            Self::Simulate(arguments) => arguments.run(session),
+            Self::Study(arguments) => arguments.run(session),
             Self::Completions(arguments) => arguments.run(session),
         }
     }
@@ -56,14 +66,15 @@ impl Command {
 ///
 /// The status is 0 with a result, 2 for bad usage or input, 130 after Ctrl-C and 1 otherwise.
 pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
-    let Arguments { command, session } = match Arguments::try_parse_from(arguments) {
+    let command_line: Vec<OsString> = arguments.into_iter().map(Into::into).collect();
+    let Arguments { command, session } = match Arguments::try_parse_from(&command_line) {
         Ok(arguments) => arguments,
         Err(usage) => {
             let _ = usage.print();
             return if usage.use_stderr() { BAD_INPUT } else { SUCCESS };
         }
     };
-    let Err(error) = session.run(|session| command.run(session)) else { return SUCCESS };
+    let Err(error) = session.run(command_line, |session| command.run(session)) else { return SUCCESS };
     let (prefix, status) = match error {
         Error::Interrupted => ("", INTERRUPTED),
         Error::Input(_) | Error::Degenerate { .. } => ("error: ", BAD_INPUT),

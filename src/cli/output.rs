@@ -14,6 +14,16 @@ pub enum Format {
     Csv,
 }
 
+impl Format {
+    pub fn write(self, out: &mut dyn Write, result: &impl Report) -> io::Result<()> {
+        match self {
+            Self::Table => out.write_all(result.summary().to_text().as_bytes()),
+            Self::Json => report::write_json(out, result),
+            Self::Csv => result.records().write_csv(out),
+        }
+    }
+}
+
 /// `--out` alone, for commands that write one format.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
@@ -92,10 +102,8 @@ impl OutputFlags {
 
     /// Writes the result, then any page and figures.
     pub fn deliver(&self, session: &Session, result: &impl Report) -> Result<()> {
-        self.out.write(session, |out| match self.format.or(self.out.format()).unwrap_or(Format::Table) {
-            Format::Table => out.write_all(result.summary().to_text().as_bytes()),
-            Format::Json => report::write_json(out, result),
-            Format::Csv => result.records().write_csv(out),
+        self.out.write(session, |out| {
+            self.format.or(self.out.format()).unwrap_or(Format::Table).write(out, result)
         })?;
         if self.report.is_none() && self.figures.is_none() {
             return Ok(());

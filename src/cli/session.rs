@@ -1,5 +1,6 @@
 //! What surrounds every command: threads, Ctrl-C, progress and the two standard streams.
 
+use std::ffi::OsString;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::num::NonZeroU16;
 use std::sync::{Mutex, Once, PoisonError};
@@ -29,8 +30,12 @@ pub struct SessionFlags {
 
 impl SessionFlags {
     /// Runs a command on its threads. After Ctrl-C the result is an interruption, whatever was printed.
-    pub fn run(self, command: impl FnOnce(&Session) -> Result<()> + Send) -> Result<()> {
-        let session = Session::new(self.quiet);
+    pub fn run(
+        self,
+        command_line: Vec<OsString>,
+        command: impl FnOnce(&Session) -> Result<()> + Send,
+    ) -> Result<()> {
+        let session = Session::new(&self, command_line);
         let result = match self.threads {
             None => command(&session),
             Some(threads) => rayon::ThreadPoolBuilder::new()
@@ -49,17 +54,29 @@ pub struct Session {
     control: Control,
     bar: ProgressBar,
     quiet: bool,
+    threads: Option<NonZeroU16>,
+    command_line: Vec<OsString>,
 }
 
 impl Session {
-    fn new(quiet: bool) -> Self {
+    fn new(&SessionFlags { quiet, threads }: &SessionFlags, command_line: Vec<OsString>) -> Self {
         let bar = ProgressBar::hidden();
         let mut control = Control::default();
         if !quiet && io::stderr().is_terminal() {
             let bar = bar.clone();
             control = control.observed_by(move |progress| show(&bar, progress));
         }
-        Self { control, bar, quiet }
+        Self { control, bar, quiet, threads, command_line }
+    }
+
+    /// The number of threads, if the user gave one.
+    pub fn threads(&self) -> Option<NonZeroU16> {
+        self.threads
+    }
+
+    /// The program and its arguments.
+    pub fn command_line(&self) -> &[OsString] {
+        &self.command_line
     }
 
     /// The control to hand to the library. From here on Ctrl-C asks the work for what it has, and a second

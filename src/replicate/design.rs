@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use super::Matrix;
 use crate::{Error, Result};
@@ -93,7 +94,7 @@ pub struct Design {
 
 impl DesignSettings {
     /// Fills in the defaults and checks the result. Also gives the matrix to draw from, if any.
-    pub(super) fn resolve(&self, given: Option<Arc<Matrix>>) -> Result<(Design, Option<Arc<Matrix>>)> {
+    pub(crate) fn resolve(&self, given: Option<Arc<Matrix>>) -> Result<(Design, Option<Arc<Matrix>>)> {
         let (structure, matrix) = self.predictors(given)?;
         let (n, p) = match (structure, &matrix) {
             (Structure::Pbmc, _) => (594, 100),
@@ -180,6 +181,19 @@ impl Design {
     /// The name of the matrix, or of the synthetic structure.
     pub fn correlation(&self) -> String {
         self.matrix.clone().unwrap_or_else(|| self.design.to_string())
+    }
+
+    /// A tidy row: the design, in the columns of Hanke et al.'s summaries, and then the fields of `rest`.
+    pub(crate) fn before(&self, rest: Value) -> Value {
+        let Self { n, p, rho, position, snr, true_count, .. } = self;
+        let mut row = json!({
+            "n": n, "p": p, "correlation": self.correlation(), "rho": rho, "position": position, "snr": snr,
+            "true": true_count,
+        });
+        if let (Value::Object(row), Value::Object(rest)) = (&mut row, rest) {
+            row.extend(rest);
+        }
+        row
     }
 }
 

@@ -1,10 +1,12 @@
 //! Real predictors for semi-synthetic data: the user's, or a bundled expression matrix.
 
 use std::io::Read;
+use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use nalgebra::DMatrix;
 
+use crate::data::{Frame, NamedMatrix, ReadOptions};
 use crate::{Error, Result};
 
 static PBMC: LazyLock<Arc<Matrix>> =
@@ -21,7 +23,9 @@ pub struct Matrix {
 
 impl Matrix {
     /// A matrix of finite values, with a name to show in results and a name for each column.
-    pub fn new(name: impl Into<String>, values: DMatrix<f64>, genes: Vec<String>) -> Result<Self> {
+    ///
+    /// A column called `y` is renamed, since that is the name of the simulated response.
+    pub fn new(name: impl Into<String>, values: DMatrix<f64>, mut genes: Vec<String>) -> Result<Self> {
         let name = name.into();
         if genes.len() != values.ncols() {
             return Err(Error::input(format!(
@@ -36,7 +40,19 @@ impl Matrix {
                 "{name}, row {row}, column {gene:?}: missing or infinite value"
             )));
         }
+        if let Some(place) = genes.iter().position(|gene| gene == "y") {
+            let free = (1..).map(|number| format!("y.{number}")).find(|name| !genes.contains(name));
+            genes[place] = free.unwrap_or_default();
+        }
         Ok(Self { name, values, genes })
+    }
+
+    /// The numeric columns and complete rows of a file, named after it, with notes on what was left out.
+    pub fn read(path: &Path, options: &ReadOptions) -> Result<(Self, Vec<String>)> {
+        let NamedMatrix { values, names, description } = Frame::read(path, options)?.into_matrix()?;
+        let file = Path::new(&description.source).file_name().unwrap_or_default().to_string_lossy();
+        let name = Path::new(file.trim_end_matches(".gz")).file_stem().unwrap_or_default().to_string_lossy();
+        Ok((Self::new(name, values, names)?, description.notes()))
     }
 
     /// 700 blood cells by 636 genes, from 10x Genomics (Zheng et al. 2017).

@@ -21,6 +21,13 @@ pub struct Simulated {
     pub truth: Vec<usize>,
 }
 
+impl Simulated {
+    /// The names of the true terms.
+    pub fn true_names(&self) -> Vec<&str> {
+        self.truth.iter().map(|&term| self.data.terms()[term].name.as_str()).collect()
+    }
+}
+
 /// Replicates of a synthetic or semi-synthetic design.
 ///
 /// As a [`Source`] it shuffles the columns of each replicate. A method that breaks a tie by position
@@ -55,19 +62,9 @@ impl Simulation {
         Ok(Self { design, matrix, count, seed })
     }
 
-    /// The same design with another seed.
-    pub fn reseeded(self, seed: u64) -> Self {
-        Self { seed, ..self }
-    }
-
     /// The settings, with the defaults filled in.
     pub fn design(&self) -> &Design {
         &self.design
-    }
-
-    /// The seed of the replicates.
-    pub fn seed(&self) -> u64 {
-        self.seed
     }
 
     /// Replicate `index`, with its columns in the design's own order.

@@ -1,5 +1,6 @@
 //! Results as terminal tables, JSON, CSV and HTML with figures. No statistics are computed here.
 
+mod compare;
 mod csv;
 mod file;
 mod fit;
@@ -7,13 +8,18 @@ mod html;
 mod json;
 mod page;
 pub mod plot;
+mod simulated;
+mod study;
 mod table;
 mod text;
+mod tidy;
 
 pub use self::csv::CsvWriter;
 pub use file::{check_output, write_atomically};
 pub use json::write_json;
 pub use page::Page;
+pub use simulated::write_simulated;
+pub use study::save_study;
 pub use table::{Cell, Table};
 pub(crate) use text::printable;
 pub use text::{percent, significant};

@@ -1,0 +1,70 @@
+//! How data are simulated, for `compare` and `simulate`.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use clap::ValueHint;
+
+use super::Session;
+use crate::Result;
+use crate::data::ReadOptions;
+use crate::replicate::{DesignSettings, Matrix, Position, Structure};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Simulated data")]
+pub struct DesignFlags {
+    /// Your own predictors, with samples in rows; - reads standard input
+    #[arg(value_name = "MATRIX", value_hint = ValueHint::FilePath)]
+    matrix: Option<PathBuf>,
+    /// Where the predictors come from [default: MATRIX, or else pbmc, or all where p exceeds 636]
+    #[arg(long, ignore_case = true)]
+    design: Option<Structure>,
+    /// Rows [default: 1000; 594 of pbmc, 100 of all, every row of MATRIX]
+    #[arg(long, short, allow_negative_numbers = true)]
+    n: Option<usize>,
+    /// Predictors [default: 100; 1000 of all]
+    #[arg(long, short, allow_negative_numbers = true)]
+    p: Option<usize>,
+    /// The correlation of a toeplitz or block design [default: 0.7]
+    #[arg(long, allow_negative_numbers = true)]
+    rho: Option<f64>,
+    /// How many predictors have coefficient 1; the others have 0 [default: 10]
+    #[arg(long = "true", value_name = "N", allow_negative_numbers = true)]
+    true_count: Option<usize>,
+    /// Which predictors those are [default: consecutive; correlated in a matrix]
+    #[arg(long, ignore_case = true)]
+    position: Option<Position>,
+    /// The variance of the signal over that of the noise [default: 0.42]
+    #[arg(long, allow_negative_numbers = true)]
+    snr: Option<f64>,
+    #[command(flatten)]
+    reading: ReadOptions,
+}
+
+impl DesignFlags {
+    pub fn settings(&self) -> DesignSettings {
+        let Self { design, n, p, rho, true_count, position, snr, .. } = *self;
+        DesignSettings { design, n, p, rho, true_count, position, snr }
+    }
+
+    /// The files that are read.
+    pub fn inputs(&self) -> Vec<&Path> {
+        self.matrix.as_deref().into_iter().collect()
+    }
+
+    pub fn read(&self, session: &Session) -> Result<Option<Arc<Matrix>>> {
+        read_matrix(self.matrix.as_deref(), &self.reading, session)
+    }
+}
+
+/// Reads a matrix if there is one, and tells the user what was dropped or set aside.
+pub fn read_matrix(
+    path: Option<&Path>,
+    reading: &ReadOptions,
+    session: &Session,
+) -> Result<Option<Arc<Matrix>>> {
+    let Some(path) = path else { return Ok(None) };
+    let (matrix, notes) = Matrix::read(path, reading)?;
+    notes.iter().for_each(|note| session.note(note));
+    Ok(Some(Arc::new(matrix)))
+}

@@ -1,0 +1,160 @@
+//! `bestsub study`.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use clap::ValueHint;
+
+use super::Session;
+use super::design_flags::read_matrix;
+use super::flags::LimitFlags;
+use super::output::Format;
+use crate::data::ReadOptions;
+use crate::data::wording::counted;
+use crate::report::{Report, check_output, save_study, write_json};
+use crate::study::{Completion, Only, Options, Shard, Study, Submission, Submitted};
+use crate::{Error, Result};
+
+/// Run a grid of scenarios, with checkpoints: the same command resumes a stopped study
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  bestsub study hanke2023 --only n=1000,snr=0.42 --replicates 5 --out hanke
+  bestsub study hanke2023 --print > mine.toml
+  bestsub study mine.toml --out mine --slurm 20 --sbatch=--time=1:00:00")]
+pub struct Arguments {
+    /// A TOML file, or hanke2023, hanke2023-semisynthetic, hanke2023-time-limits or wallisch2021
+    #[arg(value_name = "NAME|FILE.toml", value_hint = ValueHint::FilePath)]
+    study: PathBuf,
+    /// The folder for checkpoints and results
+    #[arg(long, short, value_name = "DIR", required_unless_present = "print", value_hint = ValueHint::DirPath)]
+    out: Option<PathBuf>,
+    /// Print the study's file, to read or edit, and run nothing
+    #[arg(long, conflicts_with_all = ["out", "replicates", "only", "seed", "matrix"])]
+    print: bool,
+    /// The replicates of each scenario, in place of the study's own number
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    replicates: Option<usize>,
+    /// Keep only some scenarios, as in n=1000,snr=0.42,1.22
+    #[arg(long, value_name = "FIELD=VALUE,...")]
+    only: Option<Only>,
+    /// Another seed than the study's own
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Your own predictors for a semi-synthetic study, with samples in rows
+    #[arg(long, value_name = "FILE")]
+    matrix: Option<PathBuf>,
+    /// The form of the summary on standard output
+    #[arg(long, default_value = "table")]
+    format: Format,
+    /// Also write the report here
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
+    #[command(flatten)]
+    parts: PartFlags,
+    #[command(flatten)]
+    limits: LimitFlags,
+    #[command(flatten)]
+    reading: ReadOptions,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Several machines")]
+struct PartFlags {
+    /// Run one of N parts; the command without --shard then finishes what is missing and summarises
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Submit N shards as a Slurm job array, each with --threads CPUs, and a job that summarises them
+    #[arg(long, value_name = "N")]
+    slurm: Option<NonZeroUsize>,
+    /// An option for sbatch, as in --sbatch=--partition=short; repeat for more
+    #[arg(long, value_name = "OPTION", requires = "slurm", allow_hyphen_values = true)]
+    sbatch: Vec<String>,
+    /// Marks the jobs that --slurm submits, which repeat its command line.
+    #[arg(long, hide = true)]
+    submitted: bool,
+}
+
+impl Arguments {
+    pub fn run(self, session: &Session) -> Result<()> {
+        let Some(folder) = &self.out else {
+            let text = Study::text_of(&self.study)?;
+            return session.print(|out| out.write_all(text.as_bytes()));
+        };
+        let study = self.load(session)?;
+        study.claim(folder)?;
+        if let Some(report) = &self.report {
+            let inputs = [Some(&self.study), self.matrix.as_ref()];
+            check_output(report, &inputs.into_iter().flatten().map(PathBuf::as_path).collect::<Vec<_>>())?;
+        }
+        match self.parts.slurm.filter(|_| !self.parts.submitted) {
+            Some(shards) => self.submit(folder, shards.get(), session),
+            None => self.compute(&study, folder, session),
+        }
+    }
+
+    fn load(&self, session: &Session) -> Result<Study> {
+        let LimitFlags { time_limit, time_limit_per_k, work_limit } = self.limits;
+        let options = Options {
+            replicates: self.replicates,
+            only: self.only.clone().unwrap_or_default(),
+            seed: self.seed,
+            time_limit,
+            time_limit_per_k,
+            work_limit,
+            matrix: read_matrix(self.matrix.as_deref(), &self.reading, session)?,
+        };
+        let study = Study::load(&self.study, &options)?;
+        study.notes().iter().for_each(|note| session.note(note));
+        Ok(study)
+    }
+
+    fn compute(&self, study: &Study, folder: &Path, session: &Session) -> Result<()> {
+        let hint = |_: &Error| session.note("finished replicates are kept, and the same command resumes");
+        let Completion { resumed, computed, total } =
+            study.run(folder, self.parts.shard, session.control()).inspect_err(hint)?;
+        let part = self.parts.shard.map(|shard| format!("shard {shard}: ")).unwrap_or_default();
+        let (done, total_in_words) = (resumed + computed, counted(total, "replicate"));
+        session.note(format!("{part}{done} of {total_in_words} are stored, {resumed} from earlier runs"));
+        if done < total {
+            hint(&Error::Interrupted);
+        }
+        if self.parts.shard.is_some() || done == 0 {
+            return Ok(());
+        }
+        let summary = study.summarise(folder)?;
+        // A part of a study is shown, but never saved where it could pass for the whole.
+        if done == total {
+            save_study(study, &summary, folder).inspect_err(hint)?;
+            self.report.iter().try_for_each(|path| summary.page().save_html(path))?;
+            session.note(format!("wrote summary.csv, records.csv and report.html in {}", folder.display()));
+        }
+        session.print(|out| self.format.write(out, &summary))
+    }
+
+    fn submit(&self, folder: &Path, shards: usize, session: &Session) -> Result<()> {
+        if self.parts.shard.is_some() {
+            return Err(Error::input("--slurm submits every shard, so it cannot go with --shard"));
+        }
+        if self.matrix.as_deref() == Some(Path::new("-")) {
+            return Err(Error::input("Slurm's jobs cannot read standard input: give --matrix a file"));
+        }
+        let cpus = session.threads().map(|threads| format!("--cpus-per-task={threads}"));
+        let submitted = Submission {
+            folder,
+            shards,
+            command: session.command_line().iter().cloned().chain(["--submitted".into()]).collect(),
+            sbatch_options: cpus.into_iter().chain(self.parts.sbatch.clone()).collect(),
+        }
+        .submit()?;
+        session.print(|out| match (self.format, &submitted) {
+            (Format::Json, _) => write_json(out, &submitted),
+            (_, Submitted { array_job, summary_job }) => {
+                let shards = counted(shards, "shard");
+                writeln!(
+                    out,
+                    "Submitted {shards} as job {array_job}, and their summary as job {summary_job}."
+                )
+            }
+        })
+    }
+}

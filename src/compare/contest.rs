@@ -1,0 +1,148 @@
+//! A checked comparison, run one replicate at a time.
+
+use std::sync::Arc;
+
+use super::record::{Outcome, Record, Selection};
+use super::{Choosing, Confusion, Scores, Settings};
+use crate::method::{Method, Procedure, Rule, Support};
+use crate::replicate::{Design, Matrix, Replicate, Simulation, Source, derive_seed};
+use crate::{Control, Degeneracy, Error, Result, Status};
+
+pub(crate) struct Contest {
+    settings: Settings,
+    simulation: Simulation,
+}
+
+impl Contest {
+    /// Refuses now whatever would be refused in every replicate.
+    pub fn new(settings: &Settings, matrix: Option<Arc<Matrix>>) -> Result<Self> {
+        let simulation = Simulation::new(&settings.design, matrix, settings.replicates, settings.seed)?;
+        let contest = Self { settings: settings.resolve(simulation.design())?, simulation };
+        contest.check()?;
+        Ok(contest)
+    }
+
+    fn check(&self) -> Result<()> {
+        let data = self.simulation.replicate(0)?.data;
+        for &method in &self.settings.methods {
+            let (procedure, Design { n, p, .. }) = (self.settings.procedure(method), self.design());
+            procedure.check_for(&data)?;
+            if method == Method::Backward && p + 1 >= *n {
+                let message =
+                    format!("backward elimination needs the full model, which n = {n} cannot fit at p = {p}");
+                return Err(Error::Input(message));
+            }
+            let rules = self.rules_for(method);
+            if rules.is_empty() {
+                return Err(Error::input(format!("none of the rules suits the method {method}")));
+            }
+            rules
+                .iter()
+                .flat_map(|rule| rule.rule())
+                .try_for_each(|rule| procedure.check_rule_for(rule, &data))?;
+        }
+        for rule in self.settings.rules.iter().flat_map(|rule| rule.rule()) {
+            let verdicts =
+                self.settings.methods.iter().map(|&method| Procedure::new(method).check_rule(rule));
+            verdicts.reduce(Result::or).unwrap_or(Ok(()))?;
+        }
+        Ok(())
+    }
+
+    /// The settings, with the sizes and the limit filled in.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub fn design(&self) -> &Design {
+        self.simulation.design()
+    }
+
+    /// The rules that suit the method: significance levels suit stepwise methods alone.
+    pub fn rules_for(&self, method: Method) -> Vec<Choosing> {
+        let suits = |rule: Rule| Procedure::new(method).check_rule(rule).is_ok();
+        self.settings.rules.iter().copied().filter(|rule| rule.rule().is_none_or(suits)).collect()
+    }
+
+    /// Runs each method on replicate `index`, and gives its procedure and the replicate to `work`.
+    pub fn each_method<T>(
+        &self,
+        index: usize,
+        work: impl Fn(&Procedure, Replicate) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        // Methods share their folds and half-samples, as they share the data.
+        let seed = derive_seed(self.settings.seed, "tuning", index);
+        self.simulation.draw(index)?.lend(index, |replicate| {
+            let run = |&method| work(&Procedure { seed, ..self.settings.procedure(method) }, replicate);
+            self.settings.methods.iter().map(run).collect()
+        })
+    }
+
+    /// A record for each method on replicate `index`.
+    pub fn run(&self, index: usize, control: &Control) -> Result<Vec<Record>> {
+        self.each_method(index, |procedure, replicate| {
+            let (method, rules) = (procedure.method, self.rules_for(procedure.method));
+            Ok(excused(record(procedure, &rules, replicate, control))?.unwrap_or_else(|cause| {
+                let outcomes = rules.iter().map(|&rule| outcome(rule, Err(cause))).collect();
+                Record { method, by_size: Vec::new(), statuses: Vec::new(), outcomes }
+            }))
+        })
+    }
+}
+
+fn record(
+    procedure: &Procedure,
+    rules: &[Choosing],
+    replicate: Replicate,
+    control: &Control,
+) -> Result<Record> {
+    let practical: Vec<Rule> = rules.iter().flat_map(|rule| rule.rule()).collect();
+    let survey = procedure.survey(replicate.sample, &practical, control)?;
+    let candidates = replicate.sample.data().terms().len();
+    let count = |support: &Support| Confusion::new(&support.terms, replicate.truth, candidates);
+    let statuses = statuses(&survey.by_size);
+    let mut outcomes = Vec::new();
+    if rules.contains(&Choosing::Best) {
+        let path = if procedure.method.alpha().is_some() { &survey.along_grid } else { &survey.by_size };
+        let certified = share_proved(&statuses);
+        let best = Scores::best_of(path.iter().map(count)).ok_or(Degeneracy::TooFewRows);
+        outcomes.push(outcome(
+            Choosing::Best,
+            best.map(|(confusion, scores)| Selection { confusion, scores, certified }),
+        ));
+    }
+    for (rule, chosen) in practical.into_iter().zip(survey.chosen) {
+        let selection = excused(chosen)?.map(|support| {
+            let confusion = count(&support);
+            Selection {
+                confusion,
+                scores: confusion.scores(),
+                certified: share_proved(&self::statuses(&[support])),
+            }
+        });
+        outcomes.push(outcome(Choosing::Rule(rule), selection));
+    }
+    let by_size = survey.by_size.iter().map(|support| (support.terms.len(), count(support).true_positives));
+    Ok(Record { method: procedure.method, by_size: by_size.collect(), statuses, outcomes })
+}
+
+fn outcome(rule: Choosing, selection: Result<Selection, Degeneracy>) -> Outcome {
+    Outcome { rule, failure: selection.as_ref().err().copied(), selection: selection.ok() }
+}
+
+/// Sets apart the failures that belong to one method on one replicate, and so must not stop the others.
+fn excused<T>(result: Result<T>) -> Result<Result<T, Degeneracy>> {
+    match result {
+        Err(Error::Degenerate { cause, .. }) => Ok(Err(cause)),
+        other => other.map(Ok),
+    }
+}
+
+fn statuses(supports: &[Support]) -> Vec<Status> {
+    supports.iter().flat_map(|support| &support.certificate).map(|certificate| certificate.status).collect()
+}
+
+fn share_proved(statuses: &[Status]) -> Option<f64> {
+    let proved = statuses.iter().filter(|&&status| status == Status::Optimal).count();
+    (!statuses.is_empty()).then(|| proved as f64 / statuses.len() as f64)
+}

@@ -1,0 +1,233 @@
+//! Means, Monte Carlo errors and quartiles of the records.
+
+use serde::{Deserialize, Serialize};
+
+use super::record::Selection;
+use super::{Choosing, Comparison, Confusion, Contest, Distribution, Quartiles, Record};
+use crate::method::Method;
+use crate::{Error, Result, Status};
+
+/// One method under one rule.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SummaryRow {
+    /// The method.
+    pub method: Method,
+    /// How its model was chosen.
+    pub rule: Choosing,
+    /// The replicates behind the figures.
+    pub replicates: usize,
+    /// Further replicates, on which the method could not be run.
+    pub failed: usize,
+    /// The mean F1.
+    pub mean_f1: Option<f64>,
+    /// Its standard deviation over replicates.
+    pub sd_f1: Option<f64>,
+    /// The Monte Carlo error of the mean F1.
+    pub se_f1: Option<f64>,
+    /// The mean precision of the selections that are not empty.
+    pub mean_precision: Option<f64>,
+    /// Its Monte Carlo error.
+    pub se_precision: Option<f64>,
+    /// The mean recall.
+    pub mean_recall: Option<f64>,
+    /// Its Monte Carlo error.
+    pub se_recall: Option<f64>,
+    /// The mean F2. The rule `best` maximises it apart from F1.
+    pub mean_f2: Option<f64>,
+    /// Its Monte Carlo error.
+    pub se_f2: Option<f64>,
+    /// The mean of Matthews' correlation. The rule `best` maximises it apart from F1.
+    pub mean_mcc: Option<f64>,
+    /// Its Monte Carlo error.
+    pub se_mcc: Option<f64>,
+    /// The mean number of selected terms.
+    pub mean_size: Option<f64>,
+    /// The number of empty selections.
+    pub empty: usize,
+    /// The mean of F1 minus that of the first method under this rule, replicate by replicate.
+    pub f1_difference: Option<f64>,
+    /// Its Monte Carlo error.
+    pub se_f1_difference: Option<f64>,
+    /// For best subset, the share of sizes proved optimal; under a rule, the share of choices.
+    pub share_certified: Option<f64>,
+    /// The spread of F1.
+    pub f1_quartiles: Option<Quartiles>,
+    /// The spread of precision.
+    pub precision_quartiles: Option<Quartiles>,
+    /// The spread of recall.
+    pub recall_quartiles: Option<Quartiles>,
+}
+
+/// One method at one size. A penalised method is represented by its first model of that size.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SizeRow {
+    /// The method.
+    pub method: Method,
+    /// The number of terms.
+    pub k: usize,
+    /// The replicates in which the method had a model of this size.
+    pub replicates: usize,
+    /// The mean number of true positives.
+    pub mean_tp: Option<f64>,
+    /// Its standard deviation over replicates.
+    pub sd_tp: Option<f64>,
+    /// The mean F1.
+    pub mean_f1: Option<f64>,
+    /// Its Monte Carlo error.
+    pub se_f1: Option<f64>,
+    /// For best subset, the share of replicates in which this size was proved optimal.
+    pub share_certified: Option<f64>,
+}
+
+/// Gathers the records of a contest, replicate by replicate.
+pub(crate) struct Summariser<'a> {
+    contest: &'a Contest,
+    replicates: usize,
+    /// Each with its rule and the place of its method. The first method of a rule comes first.
+    by_rule: Vec<(Choosing, usize, RuleTotals)>,
+    /// By method, then size.
+    by_size: Vec<Vec<SizeTotals>>,
+}
+
+impl<'a> Summariser<'a> {
+    pub fn new(contest: &'a Contest) -> Self {
+        let settings = contest.settings();
+        let mut by_rule = Vec::new();
+        for &rule in &settings.rules {
+            for (place, &method) in settings.methods.iter().enumerate() {
+                if contest.rules_for(method).contains(&rule) {
+                    by_rule.push((rule, place, RuleTotals::default()));
+                }
+            }
+        }
+        let by_size = vec![vec![SizeTotals::default(); settings.sizes().len()]; settings.methods.len()];
+        Self { contest, replicates: 0, by_rule, by_size }
+    }
+
+    /// Adds one replicate: a record for each method, in order.
+    pub fn add(&mut self, records: &[Record]) -> Result<()> {
+        let (settings, design) = (self.contest.settings(), self.contest.design());
+        if !records.iter().map(|record| &record.method).eq(&settings.methods) {
+            return Err(Error::input("a stored record holds other methods than the study"));
+        }
+        self.replicates += 1;
+        for rivals in self.by_rule.chunk_by_mut(|a, b| a.0 == b.0) {
+            let (rule, first) = (rivals[0].0, rivals[0].1);
+            for (_, place, totals) in rivals {
+                let baseline = records[first].selection(rule).filter(|_| *place != first);
+                records[*place].selection(rule).inspect(|selection| totals.add(selection, baseline));
+            }
+        }
+        for (record, totals) in records.iter().zip(&mut self.by_size) {
+            for (step, &(k, hits)) in record.by_size.iter().enumerate() {
+                let confusion = Confusion::from_counts(hits, k, design.true_count, design.p);
+                if let Ok(place) = settings.sizes().binary_search(&k) {
+                    totals[place].add(confusion, record.statuses.get(step).copied());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn finish(self) -> Comparison {
+        let (settings, replicates) = (self.contest.settings(), self.replicates);
+        let summary = self
+            .by_rule
+            .iter()
+            .map(|(rule, place, totals)| totals.row(settings.methods[*place], *rule, replicates));
+        let by_k = settings.methods.iter().zip(&self.by_size).flat_map(|(&method, totals)| {
+            settings.sizes().iter().zip(totals).map(move |(&k, totals)| totals.row(method, k))
+        });
+        Comparison {
+            settings: settings.clone(),
+            design: self.contest.design().clone(),
+            seed: settings.seed,
+            replicates,
+            summary: summary.collect(),
+            by_k: by_k.collect(),
+        }
+    }
+}
+
+#[derive(Default)]
+struct RuleTotals {
+    f1: Distribution,
+    precision: Distribution,
+    recall: Distribution,
+    f2: Distribution,
+    mcc: Distribution,
+    size: Distribution,
+    f1_difference: Distribution,
+    certified: Distribution,
+}
+
+impl RuleTotals {
+    fn add(&mut self, selection: &Selection, baseline: Option<&Selection>) {
+        let scores = selection.scores;
+        self.f1.add(scores.f1);
+        self.precision.add(scores.precision);
+        self.recall.add(scores.recall);
+        self.f2.add(scores.f2);
+        self.mcc.add(scores.mcc);
+        self.size.add(selection.confusion.selected() as f64);
+        self.f1_difference.add(baseline.map(|baseline| scores.f1 - baseline.scores.f1));
+        self.certified.add(selection.certified);
+    }
+
+    fn row(&self, method: Method, rule: Choosing, attempted: usize) -> SummaryRow {
+        SummaryRow {
+            method,
+            rule,
+            replicates: self.f1.count(),
+            failed: attempted - self.f1.count(),
+            mean_f1: self.f1.mean(),
+            sd_f1: self.f1.standard_deviation(),
+            se_f1: self.f1.standard_error(),
+            mean_precision: self.precision.mean(),
+            se_precision: self.precision.standard_error(),
+            mean_recall: self.recall.mean(),
+            se_recall: self.recall.standard_error(),
+            mean_f2: self.f2.mean(),
+            se_f2: self.f2.standard_error(),
+            mean_mcc: self.mcc.mean(),
+            se_mcc: self.mcc.standard_error(),
+            mean_size: self.size.mean(),
+            empty: self.f1.count() - self.precision.count(),
+            f1_difference: self.f1_difference.mean(),
+            se_f1_difference: self.f1_difference.standard_error(),
+            share_certified: self.certified.mean(),
+            f1_quartiles: self.f1.quartiles(),
+            precision_quartiles: self.precision.quartiles(),
+            recall_quartiles: self.recall.quartiles(),
+        }
+    }
+}
+
+/// The models of one size over replicates.
+#[derive(Clone, Default)]
+pub(crate) struct SizeTotals {
+    hits: Distribution,
+    f1: Distribution,
+    certified: Distribution,
+}
+
+impl SizeTotals {
+    pub fn add(&mut self, confusion: Confusion, status: Option<Status>) {
+        self.hits.add(confusion.true_positives as f64);
+        self.f1.add(confusion.scores().f1);
+        self.certified.add(status.map(|status| f64::from(status == Status::Optimal)));
+    }
+
+    pub fn row(&self, method: Method, k: usize) -> SizeRow {
+        SizeRow {
+            method,
+            k,
+            replicates: self.hits.count(),
+            mean_tp: self.hits.mean(),
+            sd_tp: self.hits.standard_deviation(),
+            mean_f1: self.f1.mean(),
+            se_f1: self.f1.standard_error(),
+            share_certified: self.certified.mean(),
+        }
+    }
+}

@@ -1,0 +1,203 @@
+//! The report of a comparison.
+
+pub(super) mod figures;
+
+use serde_json::json;
+
+use super::{Cell, Page, Report, Table, percent, tidy};
+use crate::compare::{Choosing, Comparison, Settings, SizeRow, SummaryRow};
+use crate::data::wording::counted;
+use crate::method::Method;
+
+pub(super) const PEEKS: &str = "\"Best possible\" is the highest F1 along each method's path. It peeks at the truth, so \
+                                it shows a method's potential and not what an analyst would get.";
+
+/// Methods that fit side by side in a terminal.
+const METHODS_ABREAST: usize = 6;
+
+impl Report for Comparison {
+    fn summary(&self) -> Page {
+        let mut page = Page::new(format!(
+            "{}: {}, seed {}",
+            self.design,
+            counted(self.replicates, "replicate"),
+            self.seed
+        ));
+        page.finding(self.finding());
+        self.add_tables(&mut page);
+        page
+    }
+
+    fn records(&self) -> Table {
+        tidy::table(self.summary.iter().map(|row| self.design.before(json!(row))))
+    }
+
+    fn page(&self) -> Page {
+        let mut page = Page::new("Comparison of selection methods");
+        page.finding(self.finding());
+        let replicates = counted(self.replicates, "replicate");
+        page.paragraph(format!(
+            "Every method saw the same {replicates}: {}; seed {}.",
+            self.design, self.seed
+        ));
+        self.settings.rules.iter().for_each(|&rule| _ = page.figure(figures::boxes(self, rule)));
+        page.figure(figures::by_size(self));
+        self.add_tables(&mut page);
+        page
+    }
+}
+
+impl Comparison {
+    pub(super) fn rows_of(&self, rule: Choosing) -> impl Iterator<Item = &SummaryRow> {
+        self.summary.iter().filter(move |row| row.rule == rule)
+    }
+
+    pub(super) fn sizes_of(&self, method: Method) -> impl Iterator<Item = &SizeRow> {
+        self.by_k.iter().filter(move |row| row.method == method)
+    }
+
+    fn finding(&self) -> String {
+        let rule = self.settings.rules[0];
+        let scores = self.rows_of(rule).map(|row| (row.method, row.mean_f1, row.share_certified));
+        capitalised(&ranking(rule, scores.collect()))
+    }
+
+    fn add_tables(&self, page: &mut Page) {
+        for &rule in &self.settings.rules {
+            page.heading(format!("{} (standard errors in brackets)", capitalised(&score_name("F1", rule))));
+            page.table(self.rule_table(rule));
+        }
+        page.heading("Mean F1 by the number of terms, k");
+        self.settings
+            .methods
+            .chunks(METHODS_ABREAST)
+            .for_each(|methods| _ = page.table(self.size_table(methods)));
+        self.notes().into_iter().for_each(|note| _ = page.note(note));
+    }
+
+    fn rule_table(&self, rule: Choosing) -> Table {
+        let mut table = Table::new(["method", "F1", "precision", "recall", "F2", "MCC", "terms", "proved"]);
+        for row in self.rows_of(rule) {
+            table.push([
+                row.method.to_string().into(),
+                with_error(row.mean_f1, row.se_f1),
+                with_error(row.mean_precision, row.se_precision),
+                with_error(row.mean_recall, row.se_recall),
+                Cell::fixed(row.mean_f2, 3),
+                Cell::fixed(row.mean_mcc, 3),
+                Cell::fixed(row.mean_size, 1),
+                Cell::percent(row.share_certified, 0),
+            ]);
+        }
+        table.without_empty_columns()
+    }
+
+    fn size_table(&self, methods: &[Method]) -> Table {
+        let names = methods.iter().flat_map(|method| [method.to_string(), "proved".into()]);
+        let mut table = Table::new(["k".to_owned()].into_iter().chain(names));
+        let columns: Vec<Vec<_>> = methods.iter().map(|&method| self.sizes_of(method).collect()).collect();
+        for (place, &k) in self.settings.sizes().iter().enumerate() {
+            let cells = columns.iter().map(|rows| rows[place]).flat_map(|row| {
+                let mark = if row.replicates < self.replicates { "*" } else { "" };
+                [
+                    Cell::rounded(row.mean_f1, |f1| format!("{mark}{f1:.3}")),
+                    Cell::percent(row.share_certified, 0),
+                ]
+            });
+            table.push([k.into()].into_iter().chain(cells));
+        }
+        table.without_empty_columns()
+    }
+
+    fn notes(&self) -> Vec<String> {
+        let mut notes = Vec::new();
+        if self.replicates < self.settings.replicates {
+            notes.push(format!(
+                "Interrupted after {} of {} replicates.",
+                self.replicates, self.settings.replicates
+            ));
+        }
+        if self.settings.rules.contains(&Choosing::Best) {
+            notes.push(PEEKS.into());
+        }
+        notes.extend(limits_in_words(&self.settings));
+        if self.by_k.iter().any(|row| row.replicates < self.replicates) {
+            notes.push(
+                "* or -: only some replicates, or none, had a model of this size. The JSON has the counts."
+                    .into(),
+            );
+        }
+        for SummaryRow { method, rule, failed, empty, .. } in &self.summary {
+            if *failed > 0 {
+                notes.push(format!(
+                    "{method} with {rule} failed on {}, left out above.",
+                    counted(*failed, "replicate")
+                ));
+            }
+            if *empty > 0 {
+                let replicates = counted(*empty, "replicate");
+                notes.push(format!(
+                    "{method} with {rule} chose nothing in {replicates}: F1 is 0, precision undefined."
+                ));
+            }
+        }
+        notes
+    }
+}
+
+/// The finding: who leads, and how best subset fares. Each entry is a method, its F1 and its share proved.
+pub(super) fn ranking(rule: Choosing, mut entries: Vec<(Method, Option<f64>, Option<f64>)>) -> String {
+    entries.sort_by(|a, b| b.1.unwrap_or(-1.0).total_cmp(&a.1.unwrap_or(-1.0)));
+    let Some(&(leader, Some(lead), _)) = entries.first() else {
+        return "no method could be run on these data.".into();
+    };
+    let tied = entries.iter().filter(|entry| entry.1 == Some(lead)).count();
+    let (leader_in_words, score) = (leader.in_words(), score_name("F1", rule));
+    let mut sentence = match (entries.len(), tied) {
+        (1, _) => format!("the mean {score} of {leader_in_words} is {lead:.3}"),
+        (_, 1) => format!("the highest mean {score} is {lead:.3}, for {leader_in_words}"),
+        _ => format!(
+            "the highest mean {score} is {lead:.3}, for {leader_in_words} and {}",
+            counted(tied - 1, "other")
+        ),
+    };
+    if let Some(&(method, Some(f1), Some(share))) = entries.iter().find(|entry| entry.2.is_some()) {
+        if method != leader {
+            sentence += &format!("; {} has {f1:.3}", method.in_words());
+        }
+        let things = if rule == Choosing::Best { "sizes" } else { "choices" };
+        sentence +=
+            &format!(", with {} of its {things} proved optimal", percent(share, 1).replace(".0%", "%"));
+    }
+    sentence + "."
+}
+
+/// "best possible F1", "recall under BIC".
+pub(super) fn score_name(score: &str, rule: Choosing) -> String {
+    match rule {
+        Choosing::Best if score == "F1" => "best possible F1".into(),
+        Choosing::Best => format!("{score} at the best possible F1"),
+        Choosing::Rule(rule) => format!("{score} under {}", rule.in_words()),
+    }
+}
+
+pub(super) fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
+pub(super) fn with_error(mean: Option<f64>, error: Option<f64>) -> Cell {
+    let error = error.map(|error| format!(" ({error:.3})")).unwrap_or_default();
+    Cell::rounded(mean, |mean| format!("{mean:.3}{error}"))
+}
+
+pub(super) fn limits_in_words(settings: &Settings) -> Option<String> {
+    let limits = [
+        settings.work_limit.map(|units| format!("--work-limit {units}")),
+        settings.time_limit.map(|seconds| format!("--time-limit {seconds}")),
+        settings.time_limit_per_k.map(|seconds| format!("--time-limit-per-k {seconds}")),
+    ];
+    let limits: Vec<_> = limits.into_iter().flatten().collect();
+    let searches = settings.methods.iter().any(|method| matches!(method, Method::BestSubset(_)));
+    searches.then(|| format!("Best subset had {} on each data set.", limits.join(" ")))
+}

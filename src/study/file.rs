@@ -1,0 +1,137 @@
+//! Study files: what every kind has in common, and the built-in ones.
+
+use std::cell::RefCell;
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::comparison::ComparisonStudy;
+use super::experiment::Experiment;
+use super::time_limits::TimeLimitStudy;
+use super::{Options, Study};
+use crate::{DEFAULT_SEED, Error, Result};
+
+/// The name and the text of each built-in study.
+pub const BUILT_IN: &[(&str, &str)] = &[
+    ("hanke2023", include_str!("builtin/hanke2023.toml")),
+    ("hanke2023-semisynthetic", include_str!("builtin/hanke2023-semisynthetic.toml")),
+    ("hanke2023-time-limits", include_str!("builtin/hanke2023-time-limits.toml")),
+];
+
+/// Far above real use, and small enough that a data file given by mistake is refused at once.
+const LARGEST_FILE: u64 = 1 << 20;
+
+/// The text of the built-in study with this name.
+pub fn built_in(name: &str) -> Option<&'static str> {
+    BUILT_IN.iter().find(|study| study.0 == name).map(|study| study.1)
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Kind {
+    #[default]
+    Comparison,
+    TimeLimits,
+}
+
+/// The keys that every study file may have.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default)]
+pub(super) struct Header {
+    pub kind: Kind,
+    pub title: String,
+    pub seed: u64,
+    pub replicates: usize,
+}
+
+impl Default for Header {
+    fn default() -> Self {
+        Self { kind: Kind::default(), title: String::new(), seed: DEFAULT_SEED, replicates: 100 }
+    }
+}
+
+/// What a kind of study is built from.
+pub(super) struct StudyFile<'a> {
+    text: &'a str,
+    /// Where its relative paths start.
+    pub folder: &'a Path,
+    /// With the options' seed and replicates in place of the file's.
+    pub header: Header,
+    pub options: &'a Options,
+    /// What the user should know about the files that it names.
+    pub notes: RefCell<Vec<String>>,
+}
+
+impl StudyFile<'_> {
+    /// The keys beyond the header.
+    pub fn body<T: DeserializeOwned>(&self) -> Result<T> {
+        let read = || {
+            let mut table = toml::de::DeTable::parse(self.text)?;
+            for key in ["kind", "title", "seed", "replicates"] {
+                table.get_mut().remove(key);
+            }
+            T::deserialize(toml::de::Deserializer::from(table))
+        };
+        read().map_err(|error| located(self.text, &error))
+    }
+}
+
+impl Study {
+    /// The built-in study of this name, or else the study in this file.
+    pub fn load(name_or_file: &Path, options: &Options) -> Result<Self> {
+        Self::parse(&Self::text_of(name_or_file)?, name_or_file, options)
+    }
+
+    /// The text that [`load`](Self::load) reads.
+    pub fn text_of(name_or_file: &Path) -> Result<String> {
+        if let Some(text) = name_or_file.to_str().and_then(built_in) {
+            return Ok(text.to_owned());
+        }
+        let name = name_or_file.display();
+        if name_or_file.metadata().is_ok_and(|file| file.len() > LARGEST_FILE) {
+            return Err(Error::input(format!("{name} is too large for a study file: the limit is 1 MB")));
+        }
+        std::fs::read_to_string(name_or_file).map_err(|error| {
+            let names = BUILT_IN.iter().map(|study| study.0).collect::<Vec<_>>().join(", ");
+            Error::input(format!("cannot read {name}: {error}. The built-in studies are {names}"))
+        })
+    }
+
+    /// The study in this TOML text. `origin` names it in messages, and relative paths start at its folder.
+    pub fn parse(text: &str, origin: &Path, options: &Options) -> Result<Self> {
+        build(text, origin, options).map_err(|error| match error {
+            Error::Input(message) => Error::input(format!("{}: {message}", origin.display())),
+            other => other,
+        })
+    }
+}
+
+fn build(text: &str, origin: &Path, options: &Options) -> Result<Study> {
+    let mut header: Header = toml::from_str(text).map_err(|error| located(text, &error))?;
+    header.seed = options.seed.unwrap_or(header.seed);
+    header.replicates = options.replicates.unwrap_or(header.replicates);
+    if header.title.is_empty() {
+        header.title = origin.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    }
+    let file = StudyFile {
+        text,
+        folder: origin.parent().unwrap_or(origin),
+        header,
+        options,
+        notes: RefCell::default(),
+    };
+    let experiment: Box<dyn Experiment> = match file.header.kind {
+        Kind::Comparison => Box::new(ComparisonStudy::new(&file)?),
+        Kind::TimeLimits => Box::new(TimeLimitStudy::new(&file)?),
+    };
+    Ok(Study { header: file.header, notes: file.notes.into_inner(), experiment })
+}
+
+fn located(text: &str, error: &toml::de::Error) -> Error {
+    let line = |span: std::ops::Range<usize>| {
+        text.bytes().take(span.start).filter(|&byte| byte == b'\n').count() + 1
+    };
+    let place = error.span().map(|span| format!("line {}: ", line(span))).unwrap_or_default();
+    Error::input(format!("{place}{}", error.message().trim().replace('\n', "; ")))
+}

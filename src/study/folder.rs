@@ -1,0 +1,90 @@
+//! The manifest that ties a folder to one study.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{Error, FORMAT_VERSION, Result};
+
+const MANIFEST: &str = "study.json";
+/// What a study writes, and so must not find in a folder that is not yet its own.
+const WRITTEN: [&str; 8] = [
+    "checkpoints",
+    "summary.csv",
+    "summary.json",
+    "by_k.csv",
+    "records.csv",
+    "report.html",
+    "figures",
+    "slurm",
+];
+
+#[derive(Serialize, Deserialize)]
+struct Manifest {
+    format_version: u32,
+    /// The release that began the study.
+    version: String,
+    study: Value,
+}
+
+pub(super) fn claim(folder: &Path, identity: &Value) -> Result<()> {
+    let refuse = |why: String| Error::input(format!("cannot use the folder {}: {why}", folder.display()));
+    fs::create_dir_all(folder).map_err(|error| refuse(error.to_string()))?;
+    // Looked for before the manifest, which a shard that starts alongside writes before any of these.
+    let foreign = WRITTEN.iter().find(|name| folder.join(name).exists());
+    if !folder.join(MANIFEST).exists() {
+        if let Some(name) = foreign {
+            return Err(refuse(format!("it holds {name} but no {MANIFEST}, so it is not a study's")));
+        }
+        create(folder, identity).or_else(|source| match source.kind() {
+            ErrorKind::AlreadyExists => Ok(()),
+            ErrorKind::StorageFull => Err(Error::Io { path: folder.into(), source }),
+            _ => Err(refuse(source.to_string())),
+        })?;
+    }
+    check(folder, identity)
+}
+
+/// Of several processes that start at once, exactly one writes the manifest, and it appears whole.
+fn create(folder: &Path, identity: &Value) -> io::Result<()> {
+    let version = env!("CARGO_PKG_VERSION").to_owned();
+    let manifest = Manifest { format_version: FORMAT_VERSION, version, study: identity.clone() };
+    let draft =
+        tempfile::Builder::new().prefix(".bestsub-").make_in(folder, |path| File::create_new(path))?;
+    fs::write(draft.path(), serde_json::to_string_pretty(&manifest)? + "\n")?;
+    draft.as_file().sync_data()?;
+    draft.persist_noclobber(folder.join(MANIFEST)).map(drop).map_err(|failure| failure.error)
+}
+
+pub(super) fn check(folder: &Path, identity: &Value) -> Result<()> {
+    let path = folder.join(MANIFEST);
+    let read = || -> io::Result<Manifest> { Ok(serde_json::from_slice(&fs::read(&path)?)?) };
+    let manifest =
+        read().map_err(|error| Error::input(format!("cannot read {}: {error}", path.display())))?;
+    if manifest.format_version > FORMAT_VERSION {
+        let (folder, version) = (folder.display(), manifest.version);
+        return Err(Error::input(format!("{folder} was written by the newer bestsub {version}: upgrade")));
+    }
+    difference("study", &manifest.study, identity).map_or(Ok(()), |difference| {
+        let folder = folder.display();
+        Err(Error::input(format!("{folder} belongs to a different study ({difference}): use another folder")))
+    })
+}
+
+/// The first setting that differs. One that the folder lacks came with a later release, and is no difference.
+fn difference(name: &str, stored: &Value, current: &Value) -> Option<String> {
+    match (stored, current) {
+        (Value::Object(stored), Value::Object(_)) => {
+            stored.iter().find_map(|(name, stored)| difference(name, stored, &current[name]))
+        }
+        (Value::Array(stored), Value::Array(current)) if stored.len() == current.len() => {
+            stored.iter().zip(current).find_map(|(stored, current)| difference(name, stored, current))
+        }
+        _ if stored == current => None,
+        _ if stored.to_string().len().max(current.to_string().len()) > 60 => Some(format!("in its {name}")),
+        _ => Some(format!("{name} is {stored} there and {current} here")),
+    }
+}

@@ -1,0 +1,206 @@
+//! The `[[grid]]` tables of a study file: every combination of a table's lists is a design.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::file::StudyFile;
+use crate::data::ReadOptions;
+use crate::replicate::{Design, DesignSettings, Matrix, Position, Structure};
+use crate::{Error, Result};
+
+const MOST_DESIGNS: usize = 10_000;
+
+/// A setting with one value, a list of values, or none.
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct Values<T>(pub Vec<T>);
+
+impl<T> Default for Values<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Values<T> {
+    // An untagged enum would hide which value is wrong, and why.
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let values = match toml::Value::deserialize(deserializer)? {
+            toml::Value::Array(values) if values.is_empty() => {
+                return Err(serde::de::Error::custom("a list needs at least one value"));
+            }
+            toml::Value::Array(values) => values,
+            value => vec![value],
+        };
+        let values = values.into_iter().map(T::deserialize).collect::<Result<_, _>>();
+        values.map(Self).map_err(|error| serde::de::Error::custom(error.message()))
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Grid {
+    design: Values<Structure>,
+    /// Stored by content, not by path: see [`Designs::matrices`].
+    #[serde(skip_serializing)]
+    matrix: Option<PathBuf>,
+    #[serde(skip_serializing)]
+    reading: ReadOptions,
+    /// Whether n and p shrink to what the matrix has.
+    cut_to_matrix: bool,
+    /// Pairs of n and p, where not every combination is wanted.
+    shapes: Vec<[usize; 2]>,
+    n: Values<usize>,
+    p: Values<usize>,
+    rho: Values<f64>,
+    position: Values<Position>,
+    #[serde(rename = "true")]
+    true_count: Values<usize>,
+    snr: Values<f64>,
+    /// Best subset's effort in these designs, in place of the study's limits.
+    pub work_limit: Option<f64>,
+}
+
+/// One combination.
+#[derive(Clone)]
+pub(super) struct GridPoint {
+    pub settings: DesignSettings,
+    pub matrix: Option<Arc<Matrix>>,
+    pub design: Design,
+    pub work_limit: Option<f64>,
+}
+
+/// All the combinations of a file's grids.
+pub(super) struct Designs {
+    pub points: Vec<GridPoint>,
+    /// For each grid, the name and checksum of the user's matrix.
+    pub matrices: Vec<Value>,
+}
+
+impl Designs {
+    pub fn new(grids: &[Grid], file: &StudyFile) -> Result<Self> {
+        if grids.is_empty() {
+            return Err(Error::input("a study needs at least one [[grid]] table"));
+        }
+        let (mut designs, mut seen) = (Self { points: Vec::new(), matrices: Vec::new() }, HashSet::new());
+        for (grid, number) in grids.iter().zip(1..) {
+            let in_grid = |error| Error::input(format!("grid {number}: {error}"));
+            let matrix = grid.matrix(file).map_err(in_grid)?;
+            for settings in grid.combinations(MOST_DESIGNS - designs.points.len()).map_err(in_grid)? {
+                let point = grid.point(settings, matrix.clone()).map_err(in_grid)?;
+                // Independent predictors, for one, are the same at every rho.
+                if seen.insert(point.fields()) {
+                    designs.points.push(point);
+                }
+            }
+            let fingerprint =
+                |matrix: Arc<Matrix>| json!({ "matrix": matrix.name(), "checksum": checksum(&matrix) });
+            designs.matrices.push(matrix.map_or(Value::Null, fingerprint));
+        }
+        if file.options.matrix.is_some() && designs.matrices.iter().all(Value::is_null) {
+            return Err(Error::input(
+                "--matrix is for semi-synthetic studies, and every design here is synthetic",
+            ));
+        }
+        Ok(designs)
+    }
+}
+
+impl Grid {
+    fn matrix(&self, file: &StudyFile) -> Result<Option<Arc<Matrix>>> {
+        let real =
+            |design: &Structure| matches!(design, Structure::Pbmc | Structure::All | Structure::Matrix);
+        match (&file.options.matrix, &self.matrix) {
+            (_, Some(_)) if self.design.0.iter().any(|&design| design != Structure::Matrix) => {
+                Err(Error::input("give a matrix or a design, not both"))
+            }
+            (Some(given), _) if self.design.0.iter().all(real) => Ok(Some(given.clone())),
+            (_, Some(path)) => {
+                let (matrix, notes) = Matrix::read(&file.folder.join(path), &self.reading)?;
+                file.notes.borrow_mut().extend(notes);
+                Ok(Some(Arc::new(matrix)))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn combinations(&self, room: usize) -> Result<Vec<DesignSettings>> {
+        if !(self.shapes.is_empty() || self.n.0.is_empty() && self.p.0.is_empty()) {
+            return Err(Error::input("give shapes, or n and p, not both"));
+        }
+        let mut product = Product { all: vec![DesignSettings::default()], room };
+        product.vary(&self.shapes, |settings, [n, p]| (settings.n, settings.p) = (Some(n), Some(p)))?;
+        product.vary(&self.n.0, |settings, n| settings.n = Some(n))?;
+        product.vary(&self.p.0, |settings, p| settings.p = Some(p))?;
+        product.vary(&self.true_count.0, |settings, count| settings.true_count = Some(count))?;
+        product.vary(&self.design.0, |settings, design| settings.design = Some(design))?;
+        product.vary(&self.rho.0, |settings, rho| settings.rho = Some(rho))?;
+        product.vary(&self.position.0, |settings, position| settings.position = Some(position))?;
+        product.vary(&self.snr.0, |settings, snr| settings.snr = Some(snr))?;
+        Ok(product.all)
+    }
+
+    fn point(&self, mut settings: DesignSettings, matrix: Option<Arc<Matrix>>) -> Result<GridPoint> {
+        if let Some(matrix) = &matrix {
+            settings.design = None;
+            if self.cut_to_matrix {
+                settings.n = settings.n.map(|n| n.min(matrix.samples()));
+                settings.p = settings.p.map(|p| p.min(matrix.genes().len()));
+            }
+        }
+        let (design, _) = settings.resolve(matrix.clone())?;
+        Ok(GridPoint { settings, matrix, design, work_limit: self.work_limit })
+    }
+}
+
+struct Product {
+    all: Vec<DesignSettings>,
+    room: usize,
+}
+
+impl Product {
+    fn vary<T: Copy>(&mut self, values: &[T], set: impl Fn(&mut DesignSettings, T)) -> Result<()> {
+        if self.all.len() * values.len().max(1) > self.room {
+            return Err(Error::input(format!("a study may have at most {MOST_DESIGNS} designs")));
+        }
+        let with = |settings: &DesignSettings, value| {
+            let mut varied = settings.clone();
+            set(&mut varied, value);
+            varied
+        };
+        if !values.is_empty() {
+            self.all = self
+                .all
+                .iter()
+                .flat_map(|settings| values.iter().map(|&value| with(settings, value)))
+                .collect();
+        }
+        Ok(())
+    }
+}
+
+impl GridPoint {
+    /// What tells the design from the others. Stored records are found by these, so they never change.
+    pub fn fields(&self) -> Vec<(&'static str, String)> {
+        let Design { n, p, rho, true_count, position, snr, .. } = self.design;
+        vec![
+            ("n", n.to_string()),
+            ("p", p.to_string()),
+            ("correlation", self.design.correlation()),
+            ("rho", rho.to_string()),
+            ("position", position.to_string()),
+            ("snr", snr.to_string()),
+            ("true", true_count.to_string()),
+        ]
+    }
+}
+
+fn checksum(matrix: &Matrix) -> String {
+    let mut crc = flate2::Crc::new();
+    for gene in 0..matrix.genes().len() {
+        crc.update(&matrix.column(gene).iter().flat_map(|value| value.to_le_bytes()).collect::<Vec<_>>());
+    }
+    format!("{}x{}:{:08x}", matrix.samples(), matrix.genes().len(), crc.sum())
+}

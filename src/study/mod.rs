@@ -1,0 +1,158 @@
+//! Grids of scenarios, read from TOML files and run with checkpoints, whole or in shards.
+//!
+//! This module knows how to store, resume and divide work. What a replicate computes, and how replicates
+//! are summarised, belongs to the study's kind: see `experiment.rs`.
+
+mod checkpoints;
+mod comparison;
+mod experiment;
+mod file;
+mod folder;
+mod grid;
+mod options;
+mod slurm;
+mod time_limits;
+
+use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use serde::Serialize;
+use serde_json::Value;
+
+pub use comparison::{ComparisonFindings, OverallRow};
+pub use file::{BUILT_IN, built_in};
+pub use options::{Only, Options, Shard};
+pub use slurm::{Submission, Submitted};
+pub use time_limits::{LimitRow, TimeLimitFindings};
+
+use crate::replicate::Loop;
+use crate::{Control, Error, Progress, Result};
+use checkpoints::{Checkpoints, Journal};
+use experiment::Experiment;
+use file::Header;
+
+/// A checked study, narrowed as asked.
+pub struct Study {
+    header: Header,
+    notes: Vec<String>,
+    experiment: Box<dyn Experiment>,
+}
+
+/// How much of a study, or of one shard, is on disk.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Completion {
+    /// Replicates that earlier runs had finished.
+    pub resumed: usize,
+    /// Replicates that this run finished.
+    pub computed: usize,
+    /// Replicates in all.
+    pub total: usize,
+}
+
+/// What a study found.
+#[derive(Clone, Debug, Serialize)]
+pub struct Summary {
+    /// The study's title.
+    pub title: String,
+    /// The seed from which each scenario's own is derived.
+    pub seed: u64,
+    /// Everything else that decides a replicate's result.
+    pub settings: Value,
+    /// The replicates behind the findings, over all scenarios.
+    pub replicates_finished: usize,
+    /// The replicates that were asked for.
+    pub replicates_planned: usize,
+    /// The results.
+    #[serde(flatten)]
+    pub findings: Findings,
+}
+
+/// The results of each kind of study.
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Findings {
+    /// Methods against the truth.
+    Comparison(ComparisonFindings),
+    /// Best subset against its time limit.
+    TimeLimits(TimeLimitFindings),
+}
+
+impl Study {
+    /// What was dropped or set aside in reading the study's matrices.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// The number of scenarios.
+    pub fn scenarios(&self) -> usize {
+        self.experiment.scenarios().len()
+    }
+
+    /// The number of replicates over all scenarios.
+    pub fn replicates(&self) -> usize {
+        self.experiment.scenarios().iter().map(|scenario| scenario.replicates).sum()
+    }
+
+    /// Makes the folder this study's, or checks that it already is.
+    pub fn claim(&self, folder: &Path) -> Result<()> {
+        folder::claim(folder, &self.identity())
+    }
+
+    /// Computes the replicates that the folder lacks, and stores each as it finishes.
+    ///
+    /// Any number of processes may work on one folder at once. An interruption is no error.
+    pub fn run(&self, folder: &Path, shard: Option<Shard>, control: &Control) -> Result<Completion> {
+        self.claim(folder)?;
+        let scenarios = self.experiment.scenarios();
+        let (missing, total) = Checkpoints::read(folder, scenarios)?.missing(shard.unwrap_or(Shard::WHOLE));
+        let (journal, computed) = (Journal::new(folder), AtomicUsize::new(0));
+        let report = |done| control.report(Progress { unit: "replicates", done, total: missing.len() });
+        let compute = |index: usize, control: &Control| {
+            let (scenario, replicate) = (missing[index].0 as usize, missing[index].1 as usize);
+            let record = self.experiment.run(scenario, replicate, control)?;
+            // Stored here and not in the fold, where it would wait for every earlier replicate.
+            if !control.is_interrupted() {
+                journal.append(&scenarios[scenario], replicate, &record)?;
+                report(computed.fetch_add(1, Ordering::Relaxed) + 1);
+            }
+            Ok(())
+        };
+        report(0);
+        let tally = Loop::new("replicates", &control.silent()).run(missing.len(), compute, |_, ()| Ok(()))?;
+        journal.close()?;
+        let completion =
+            Completion { resumed: total - missing.len(), computed: computed.into_inner(), total };
+        tally.first_failure.map_or(Ok(completion), Err)
+    }
+
+    /// Summarises the replicates that the folder holds.
+    pub fn summarise(&self, folder: &Path) -> Result<Summary> {
+        let stored = self.stored(folder)?;
+        if stored.count() == 0 {
+            return Err(Error::input(format!("{} holds no finished replicate", folder.display())));
+        }
+        Ok(Summary {
+            title: self.header.title.clone(),
+            seed: self.header.seed,
+            settings: self.experiment.settings(),
+            replicates_finished: stored.count(),
+            replicates_planned: self.replicates(),
+            findings: self.experiment.summarise(&stored)?,
+        })
+    }
+
+    /// Gives `visit` the stored results as tidy rows, in order: JSON objects with the same plain fields.
+    pub fn each_record(&self, folder: &Path, mut visit: impl FnMut(Value) -> Result<()>) -> Result<()> {
+        self.experiment.each_row(&self.stored(folder)?, &mut visit)
+    }
+
+    fn stored(&self, folder: &Path) -> Result<Checkpoints<'_>> {
+        folder::check(folder, &self.identity())?;
+        Checkpoints::read(folder, self.experiment.scenarios())
+    }
+
+    fn identity(&self) -> Value {
+        let Header { kind, seed, .. } = &self.header;
+        serde_json::json!({ "kind": kind, "seed": seed, "settings": self.experiment.settings() })
+    }
+}
