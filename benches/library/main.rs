@@ -2,6 +2,8 @@
 //!
 //! `benches/run.py` draws the data, runs this program, and puts each figure beside its peer's.
 
+mod elastic_net;
+
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
@@ -23,7 +25,8 @@ fn main() -> Outcome<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
     let timings: serde_json::Value = match arguments.as_slice() {
-        ["clock"] => median_seconds(|| Ok(()))?.into(),
+        ["ten_paths", file] => elastic_net::ten_paths(file)?,
+        ["path_and_cv", file, family, alpha] => elastic_net::path_and_cv(file, family, alpha)?,
         _ => "run the benchmarks with: python3 benches/run.py".into(),
     };
     println!("{timings}");

@@ -108,6 +108,11 @@ impl Standardised {
         self.intercept
     }
 
+    /// The unit columns, one after another.
+    pub fn x(&self) -> &[f64] {
+        &self.x
+    }
+
     /// Unit column `j`.
     pub fn column(&self, j: usize) -> &[f64] {
         &self.x[j * self.n()..][..self.n()]

@@ -2,6 +2,7 @@
 
 pub mod best_subset;
 mod criterion;
+mod elastic_net;
 mod model;
 mod procedure;
 mod stepwise;

@@ -5,3 +5,5 @@ mod support;
 
 mod family;
 mod stepwise;
+
+mod elastic_net;

@@ -4,3 +4,5 @@
 mod support;
 
 mod stepwise;
+
+mod glmnet;

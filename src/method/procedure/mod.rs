@@ -1,15 +1,17 @@
 //! The one description of a selection procedure, which every workflow takes.
 
 mod checks;
+mod chooser;
+mod methods;
 mod names;
-mod run;
+mod survey;
 
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 pub use names::{Method, Rule, Sizes};
-pub use run::{Support, Survey};
+pub use survey::{Support, Survey};
 
 use super::Selector;
 use super::tuning::Tuning;
@@ -31,8 +33,9 @@ pub struct Procedure {
     pub method: Method,
     /// The numbers of terms, forced ones included. A penalised method gives its first model of each size.
     ///
-    /// Without them, best subset and forward selection take 1 to 15, or with a rule every size up to
-    /// min(p, n/2) and at most 50 where p >= n. The other methods give their whole path.
+    /// Without them a penalised method gives its whole grid, and the others take 1 to 15. A rule then chooses
+    /// among all sizes up to min(p, n/2), and at most 50 where p >= n. That cap holds neither for backward
+    /// elimination nor for cross-validation over a grid.
     pub k: Option<Sizes>,
     /// The rule that chooses one model.
     pub select: Option<Rule>,
@@ -120,7 +123,15 @@ impl Procedure {
     /// Sizes that the data allow but a smaller sample does not are left out of that sample's path.
     pub fn selector(&self, data: &Dataset) -> Result<Box<dyn Selector>> {
         self.check_for(data)?;
-        Ok(Box::new(run::Checked(self.clone())))
+        Ok(match self.select {
+            None => self.plain(data, self.limits()),
+            // Elimination stops by itself, which matters when it is run millions of times.
+            Some(rule) if self.method == Method::Backward && self.step_rule(rule).is_some() => {
+                let sizes = self.k.as_ref().map(|sizes| sizes.as_slice().to_vec());
+                Box::new(self.stepwise(sizes, self.step_rule(rule)))
+            }
+            Some(rule) => Box::new(chooser::Tuned { procedure: self.clone(), rule }),
+        })
     }
 
     fn lacks_limit(&self) -> bool {

@@ -1,9 +1,11 @@
-//! Running a procedure on a sample.
+//! A method's supports on one sample, for comparison with the truth.
 
+use super::chooser::Chooser;
 use super::{Procedure, Rule};
 use crate::data::Sample;
-use crate::method::{Model, Path, Selector};
-use crate::{Certificate, Control, Error, Result};
+use crate::method::Model;
+use crate::method::elastic_net::{Accuracy, ElasticNet};
+use crate::{Certificate, Control, Result};
 
 /// The terms of a model, without its coefficients.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -38,22 +40,18 @@ impl Procedure {
     /// `k` gives the sizes of `by_size` alone: rules range over the sizes that they take without it.
     /// `select` is not read.
     pub fn survey(&self, sample: &Sample, rules: &[Rule], control: &Control) -> Result<Survey> {
-        let path = Checked(Self { select: None, ..self.clone() }).select(sample, control)?;
-        let choose =
-            |&rule| Checked(Self { k: None, select: Some(rule), ..self.clone() }).choose(sample, control);
+        let by_size =
+            self.through_sizes(self.path_sizes(sample.data()), self.limits()).select(sample, control)?;
+        let unbounded = Self { k: None, ..self.clone() };
+        let along_grid = match unbounded.over_grid() {
+            Some(net) => ElasticNet { accuracy: Accuracy::Scoring, ..net }.supports(sample, control)?,
+            None => Vec::new(),
+        };
+        let mut chooser = Chooser::new(&unbounded, sample, control);
         Ok(Survey {
-            by_size: path.models.into_iter().map(Support::from).collect(),
-            along_grid: Vec::new(),
-            chosen: rules.iter().map(|rule| choose(rule).map(Support::from)).collect(),
+            by_size: by_size.models.into_iter().map(Support::from).collect(),
+            along_grid: along_grid.into_iter().map(|terms| Support { terms, certificate: None }).collect(),
+            chosen: rules.iter().map(|&rule| Ok(chooser.choose(rule)?.0.into())).collect(),
         })
-    }
-}
-
-/// A procedure that suits the data.
-pub(super) struct Checked(pub(super) Procedure);
-
-impl Selector for Checked {
-    fn select(&self, _sample: &Sample, _control: &Control) -> Result<Path> {
-        Err(Error::Failed(format!("{} is not available yet", self.0.method)))
     }
 }

@@ -1,0 +1,166 @@
+//! Moving along a path in any family, and reading off its terms and models.
+
+use super::likelihood::LikelihoodDescent;
+use super::linear::LinearDescent;
+use super::{Descent, Penalty};
+use crate::data::{Dataset, Sample};
+use crate::method::Model;
+use crate::{Control, Degeneracy, Error, Result, family};
+
+/// A longer fall in the penalty than this is taken in stages, each a good start for the next.
+const LONGEST_FALL: f64 = 0.8;
+/// Below this share of the largest penalty, stages no longer help and tolerances stop shrinking.
+const NEGLIGIBLE_SHARE: f64 = 1e-5;
+/// Penalties this close in ratio are one: terms that enter between them enter together.
+const SIMULTANEOUS: f64 = 1.0 + 1e-8;
+
+/// How closely the optimality conditions are met.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Accuracy {
+    /// For models that were asked for one by one.
+    Full,
+    /// For the models of an automatic grid.
+    Grid,
+    /// For models that are only scored.
+    Scoring,
+}
+
+impl Accuracy {
+    /// The largest violation, as a share of the penalty.
+    fn share(self) -> f64 {
+        match self {
+            Self::Full => 1e-10,
+            Self::Grid => 1e-6,
+            Self::Scoring => 1e-5,
+        }
+    }
+}
+
+pub(super) struct Walk<'a> {
+    descent: Box<dyn Descent + 'a>,
+    data: &'a Dataset,
+    control: &'a Control,
+    alpha: f64,
+    accuracy: Accuracy,
+    /// The term of each column, unless each column is a term and none is forced.
+    term_of: Option<Vec<usize>>,
+    forced: Vec<usize>,
+    lambda: f64,
+    converged: bool,
+}
+
+impl<'a> Walk<'a> {
+    pub fn new(sample: &'a Sample, alpha: f64, accuracy: Accuracy, control: &'a Control) -> Result<Self> {
+        let data = sample.data();
+        let descent: Box<dyn Descent> = if family::is_least_squares(sample) {
+            Box::new(LinearDescent::new(sample)?)
+        } else {
+            Box::new(LikelihoodDescent::new(sample)?)
+        };
+        let terms = || data.terms().iter().enumerate();
+        let forced: Vec<usize> = terms().filter(|(_, term)| term.forced).map(|(index, _)| index).collect();
+        let term_of = (data.terms().len() < data.p() || !forced.is_empty())
+            .then(|| terms().flat_map(|(index, term)| term.columns.clone().map(move |_| index)).collect());
+        let lambda = descent.largest_l1() / alpha;
+        Ok(Self { descent, data, control, alpha, accuracy, term_of, forced, lambda, converged: true })
+    }
+
+    /// The least penalty that selects nothing.
+    pub fn largest_penalty(&self) -> f64 {
+        self.descent.largest_l1() / self.alpha
+    }
+
+    /// Moves to this penalty, and says whether the terms may have changed.
+    pub fn go_to(&mut self, lambda: f64) -> Result<bool> {
+        let (mut stage, mut staged) = (self.lambda.min(self.largest_penalty()) * LONGEST_FALL, false);
+        while stage > lambda.max(NEGLIGIBLE_SHARE * self.largest_penalty()) {
+            self.solve(stage, Accuracy::Scoring)?;
+            (stage, staged) = (stage * LONGEST_FALL, true);
+        }
+        self.solve(lambda, self.accuracy)?;
+        Ok(staged || self.descent.active().has_changed())
+    }
+
+    fn solve(&mut self, lambda: f64, accuracy: Accuracy) -> Result<()> {
+        if self.control.is_interrupted() {
+            return Err(Error::Interrupted);
+        }
+        let (l1, l2) = (self.alpha * lambda, (1.0 - self.alpha) * lambda);
+        // The last part is what rounding leaves of a gradient.
+        let tolerance = accuracy.share() * l1 + 1e-13 * self.descent.largest_l1() + f64::MIN_POSITIVE;
+        self.converged = self.descent.solve(Penalty { l1, l2, tolerance });
+        self.lambda = lambda;
+        Ok(())
+    }
+
+    /// The terms with an active column, and the forced ones.
+    pub fn terms(&self) -> Vec<usize> {
+        let columns = self.descent.active().sorted_columns();
+        let Some(term_of) = &self.term_of else {
+            let mut terms: Vec<usize> = columns.collect();
+            terms.truncate(terms.partition_point(|&column| column < self.data.p()));
+            return terms;
+        };
+        let mut terms: Vec<usize> = columns.filter_map(|column| term_of.get(column).copied()).collect();
+        terms.extend(&self.forced);
+        terms.sort();
+        terms.dedup();
+        terms
+    }
+
+    pub fn model(&self) -> Model {
+        let fit = self.descent.fit();
+        Model {
+            terms: if self.term_of.is_some() { self.terms() } else { fit.columns.clone() },
+            degrees_of_freedom: fit.columns.len() as f64,
+            lambda: Some(self.lambda),
+            degeneracy: fit.degeneracy.or((!self.converged).then_some(Degeneracy::NotConverged)),
+            ..fit
+        }
+    }
+
+    /// The first model of each size, bisecting where the grid skips one. Sizes that never occur are left out.
+    pub fn first_of_each_size(&mut self, penalties: &[f64], sizes: &[usize]) -> Result<Vec<Model>> {
+        let mut found: Vec<Option<Model>> = vec![None; sizes.len()];
+        let (mut above, mut size_above) = (self.lambda, self.forced.len());
+        for &lambda in penalties {
+            let size = if self.go_to(lambda)? { self.terms().len() } else { size_above };
+            self.keep_if_first(size, sizes, &mut found);
+            for (place, &skipped) in sizes.iter().enumerate() {
+                if size_above < skipped && skipped < size && found[place].is_none() {
+                    found[place] = self.bisect(above, lambda, skipped)?;
+                }
+            }
+            if self.lambda != lambda {
+                self.go_to(lambda)?;
+            }
+            // Terms that tie never part, so a size that is far behind will not turn up any more.
+            let far_beyond = size > 2 * sizes.last().unwrap_or(&0) + 10;
+            if far_beyond || found.iter().all(Option::is_some) {
+                break;
+            }
+            (above, size_above) = (lambda, size);
+        }
+        Ok(found.into_iter().flatten().collect())
+    }
+
+    fn keep_if_first(&self, size: usize, sizes: &[usize], found: &mut [Option<Model>]) {
+        if let Ok(place) = sizes.binary_search(&size) {
+            found[place].get_or_insert_with(|| self.model());
+        }
+    }
+
+    /// A model of this size between a penalty with fewer terms and one with more.
+    fn bisect(&mut self, mut above: f64, mut below: f64, size: usize) -> Result<Option<Model>> {
+        while above > SIMULTANEOUS * below {
+            let middle = above.sqrt() * below.sqrt();
+            self.solve(middle, Accuracy::Full)?;
+            match self.terms().len().cmp(&size) {
+                std::cmp::Ordering::Less => above = middle,
+                std::cmp::Ordering::Equal => return Ok(Some(self.model())),
+                std::cmp::Ordering::Greater => below = middle,
+            }
+        }
+        Ok(None)
+    }
+}
