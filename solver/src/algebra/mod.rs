@@ -31,12 +31,20 @@ macro_rules! vectorised {
         }
     };
     (@run $simd:ident, $body:expr) => {
-        $crate::algebra::pulp::Simd::vectorize($simd, #[inline(always)] || $body)
+        $crate::algebra::pulp::Simd::vectorize($simd, $crate::algebra::once(#[inline(always)] || $body))
     };
 }
 
 #[doc(hidden)]
 pub use pulp;
+
+/// Makes a closure callable once only. Any other is called through a shim that the compiler may decline to
+/// inline, which turns every vector instruction in a large body into a function call.
+#[doc(hidden)]
+#[inline(always)]
+pub fn once<T, F: FnOnce() -> T>(body: F) -> F {
+    body
+}
 
 /// The inner product of two slices of one length.
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {

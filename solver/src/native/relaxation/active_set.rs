@@ -24,6 +24,8 @@ use crate::vectorised;
 const OUT: f64 = 1e250;
 /// Less of r than this counts as none.
 const NO_ROOM: f64 = 1e-9;
+/// A solve ends when it could lower the bound by no more than this share of the gap.
+const SLACK_SHARE: f64 = 0.2;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
@@ -142,19 +144,12 @@ impl ActiveSet {
     /// bound would fall without it.
     pub(super) fn active(&self, split: &Split) -> impl Iterator<Item = (usize, f64, f64)> {
         let x = self.by_slot.column(SOLUTION);
-        let mode = 0.0;
         self.slots.iter().enumerate().filter(|(_, slot)| slot.role != Role::Included).map(move |(i, slot)| {
-            let curvature = 1.0 / self.inverse.column(i)[i];
+            // The curvature with the others refitted says what excluding a column costs, and its own curvature what
+            // including it settles. Their geometric mean gives smaller trees on collinear data than either.
+            let refitted = 1.0 / self.inverse.column(i)[i] + f64::from(slot.role == Role::Fractional);
             let own = split.quadratic.column(slot.column)[slot.column] + 1.0;
-            let whole = if slot.role == Role::Whole { 0.0 } else { 1.0 };
-            let loss = match mode as i32 {
-                0 => x[i] * x[i] * own,
-                1 => x[i] * x[i] * curvature - (1.0 - whole) * self.price(),
-                2 => x[i] * x[i] * (curvature + whole),
-                3 => x[i] * x[i],
-                4 => x[i] * x[i] * ((curvature + whole) * own).sqrt(),
-                _ => x[i] * x[i] * curvature,
-            };
+            let loss = x[i] * x[i] * (refitted * own).sqrt();
             (slot.column, x[i] * slot.direction / self.threshold, loss)
         })
     }
@@ -206,7 +201,7 @@ impl ActiveSet {
             let (gain, slack, entering) = vectorised!(|simd| self.evaluate(simd, split));
             // The relaxation's own value lies within the slack below the bound.
             let worth_going_on =
-                gain >= needed && slack > 0.2 * (gain - needed).min(self.price()) && moves_left > 0;
+                gain >= needed && slack > SLACK_SHARE * (gain - needed).min(self.price()) && moves_left > 0;
             let Some(column) = entering.filter(|_| worth_going_on) else { return gain };
             moves_left -= 1;
             self.activate(split, column, self.gradient()[column].signum(), Role::Fractional);

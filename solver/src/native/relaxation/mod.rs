@@ -19,6 +19,18 @@ use super::tree::{Explorer, Node, Region};
 
 /// Beyond this many columns a Newton step on the diagonal costs more than it saves.
 const MOST_REFITTED_COLUMNS: usize = 400;
+/// Newton steps on a first diagonal. An inherited one gets one.
+const FIRST_NEWTON_STEPS: usize = 3;
+/// The weight of the barrier that keeps Q positive definite, over the mean claim of a column.
+const BARRIER: f64 = 0.05;
+/// Gaps are measured in prices of a term. Below this one, a few branchings close a node sooner than a Newton step.
+const SMALL_GAP: f64 = 0.7;
+/// A node earns a new diagonal after this many branchings, with this many terms to choose and a gap above this.
+const REFIT_AGE: usize = 3;
+const REFIT_COUNT: usize = 5;
+const REFIT_GAP: f64 = 2.0;
+/// The longest stretch, in the effort of factorising its matrix.
+const STRETCH_FACTORISATIONS: u64 = 100;
 
 /// What a deferred node inherits.
 pub(super) struct Inheritance {
@@ -76,9 +88,9 @@ impl Relaxation {
         let steps = if m > MOST_REFITTED_COLUMNS {
             0
         } else if roles.is_some() {
-            2.0 as usize
+            1
         } else {
-            6.0 as usize
+            FIRST_NEWTON_STEPS
         };
         let (mut split, mut roles) = (Split::new(base.clone(), diagonal), roles.unwrap_or_default());
         self.levels.resize_with(self.levels.len().max(1), Level::default);
@@ -87,12 +99,12 @@ impl Relaxation {
             set.reset(&split, 0..0, 0..m, count, &roles);
             let gain = set.solve(&split, needed);
             roles = set.roles();
-            if gain - needed < 0.0 * set.price() || (explorer.visit.halt)() {
+            if gain - needed < SMALL_GAP * set.price() || (explorer.visit.halt)() {
                 break;
             }
             let weights = claims(set, &split);
             let barrier =
-                weights.iter().sum::<f64>() / m as f64 * 0.1 * if step + 1 < steps { 2.0 } else { 1.0 };
+                weights.iter().sum::<f64>() / m as f64 * BARRIER * if step + 1 < steps { 2.0 } else { 1.0 };
             let Some(diagonal) = self.splitter.improve(&base.gram, &split.diagonal, &weights, barrier) else {
                 break;
             };
@@ -129,7 +141,7 @@ impl Relaxation {
         self.owners = (0..base.terms.len()).flat_map(|term| base.columns(term).map(move |_| term)).collect();
         self.enumerator.restart(base);
         self.deadline =
-            explorer.visit.work + (100.0 as u64 * factor_work(free.len())).clamp(20_000, 2_000_000);
+            explorer.visit.work + (STRETCH_FACTORISATIONS * factor_work(free.len())).clamp(20_000, 2_000_000);
         let columns = |&term: &usize| base.columns(term);
         self.levels[0].set.reset(
             split,
@@ -182,9 +194,9 @@ impl Relaxation {
                 return self.enumerator.run(base, &self.included, &level.free, count, explorer);
             }
             let Some(place) = level.free.iter().position(|&term| term == branch) else { continue };
-            let refit = age >= 3.0 as usize
-                && count >= 4.0 as usize
-                && gap > 1.0 * price
+            let refit = age >= REFIT_AGE
+                && count >= REFIT_COUNT
+                && gap > REFIT_GAP * price
                 && level.free.len() <= MOST_REFITTED_COLUMNS;
             if refit || (age > 0 && explorer.visit.work > self.deadline) {
                 let refit = refit || 3 * level.free.len() < 2 * base.terms.len();
@@ -265,8 +277,7 @@ impl Level {
 /// Each column's claim to a large diagonal entry. The bound falls with `ln d_i` at the rate `t^2 z_i (1 - z_i)`,
 /// for a share `z_i`; columns near the threshold get a little too, as the next branchings will activate them.
 fn claims(set: &ActiveSet, split: &Split) -> Vec<f64> {
-    let (near, least) = (0.05, 0.002);
-    let nearness = |(g, cost): (&f64, &f64)| near * (g * g / (cost * set.price())).min(1.0).powi(2) + least;
+    let nearness = |(g, cost): (&f64, &f64)| 0.05 * (g * g / (cost * set.price())).min(1.0).powi(2) + 0.002;
     let mut claims: Vec<f64> = set.gradient().iter().zip(&split.costs).map(nearness).collect();
     for (column, share, _) in set.active(split) {
         claims[column] += (share * (1.0 - share)).max(0.0);

@@ -8,11 +8,14 @@ use std::sync::Arc;
 use crate::algebra::padded::{Padded, combine};
 use crate::algebra::{Cholesky, lanes};
 use crate::native::reduced::Reduced;
+
 use crate::vectorised;
 
 /// How near the boundary a first diagonal goes. The rest keeps Q well conditioned.
 const NEAR_BOUNDARY: f64 = 0.9;
 const POWER_STEPS: usize = 12;
+/// The longest first try at a Newton step, in the norm in which any step shorter than 1 is feasible.
+const STEP_REACH: f64 = 2.5;
 
 /// A reduced problem with its columns rescaled so that `D = I`.
 pub(crate) struct Split {
@@ -118,12 +121,12 @@ impl Splitter {
         let m = gram.count();
         self.invert();
         // In relative changes of d, with P = D^1/2 (G - D)^-1 D^1/2 and the barrier divided out, the gradient is
-        // w - diag(P) and minus the Hessian is diag(w) + P * P, entry by entry.
+        // w - diag(P) and minus the Hessian is diag(w) + P * P, entry by entry. Putting diag(P), which w equals at
+        // the optimum, for diag(w) takes fewer steps.
         let leverages: Vec<f64> = (0..m).map(|j| self.inverse.column(j)[j] * diagonal[j]).collect();
         let mut step: Vec<f64> = (0..m).map(|j| weights[j] / barrier - leverages[j]).collect();
-        let blend = 0.0;
-        let shift: Vec<f64> =
-            (0..m).map(|j| -(weights[j] / barrier * (1.0 - blend) + blend * leverages[j])).collect();
+
+        let shift: Vec<f64> = leverages.iter().map(|leverage| -leverage).collect();
         vectorised!(|_simd| {
             for (j, &own) in diagonal.iter().enumerate() {
                 self.inverse
@@ -142,7 +145,7 @@ impl Splitter {
         let square: f64 = vectorised!(|simd| (0..m)
             .map(|j| step[j] * lanes::dot(simd, &step, self.inverse.column(j)))
             .sum());
-        let mut length = (2.5 / square.sqrt()).min(1.0);
+        let mut length = (STEP_REACH / square.sqrt()).min(1.0);
         for _ in 0..4 {
             let moved = |(d, step): (&f64, &f64)| {
                 if *step > 0.0 { d * (1.0 + length * step) } else { d / (1.0 - length * step) }
