@@ -16,6 +16,7 @@ mod study;
 use std::ffi::OsString;
 use std::io::Write;
 
+use clap::error::ErrorKind;
 use clap::{Parser, Subcommand};
 
 use crate::report::printable;
@@ -69,12 +70,30 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
     let command_line: Vec<OsString> = arguments.into_iter().map(Into::into).collect();
     let Arguments { command, session } = match Arguments::try_parse_from(&command_line) {
         Ok(arguments) => arguments,
-        Err(usage) => {
-            let _ = usage.print();
-            return if usage.use_stderr() { BAD_INPUT } else { SUCCESS };
+        Err(usage)
+            if usage.use_stderr() && usage.kind() != ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand =>
+        {
+            return fail(&Error::Input(in_one_line(&usage)));
+        }
+        Err(help) => {
+            let _ = help.print();
+            return if help.use_stderr() { BAD_INPUT } else { SUCCESS };
         }
     };
-    let Err(error) = session.run(command_line, |session| command.run(session)) else { return SUCCESS };
+    session.run(command_line, |session| command.run(session)).map_or_else(|error| fail(&error), |()| SUCCESS)
+}
+
+/// The cause of a usage error and any tip, without the summary of usage.
+fn in_one_line(usage: &clap::Error) -> String {
+    let text = usage.to_string();
+    let parts = text.trim_start_matches("error: ").split("\n\n");
+    let parts =
+        parts.take_while(|part| !part.starts_with("Usage:") && !part.starts_with("For more information"));
+    parts.map(|part| part.split_whitespace().collect::<Vec<_>>().join(" ")).collect::<Vec<_>>().join("; ")
+}
+
+/// Tells the user, and gives the exit status.
+fn fail(error: &Error) -> u8 {
     let (prefix, status) = match error {
         Error::Interrupted => ("", INTERRUPTED),
         Error::Input(_) | Error::Degenerate { .. } => ("error: ", BAD_INPUT),

@@ -61,7 +61,7 @@ pub struct FittedModel {
     pub coefficients: IndexMap<String, f64>,
     /// The residual sum of squares of a linear model.
     pub rss: Option<f64>,
-    /// The share of the sum of squares that a linear model explains; about 0 where there is no intercept.
+    /// The share of the sum of squares that a linear model explains. Without an intercept it is not centred.
     pub r_squared: Option<f64>,
     /// The same, adjusted for the degrees of freedom.
     pub adjusted_r_squared: Option<f64>,

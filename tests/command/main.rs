@@ -1,4 +1,8 @@
 //! Tests of the command, a module for each topic.
 
+mod fit;
+mod manual;
+mod output;
+mod predict;
 #[path = "../support/mod.rs"]
 mod support;

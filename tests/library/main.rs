@@ -4,6 +4,9 @@
 mod support;
 
 mod family;
+mod fuzzing;
+mod reading;
+mod roles;
 mod stepwise;
 
 mod elastic_net;

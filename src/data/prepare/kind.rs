@@ -6,6 +6,7 @@ use super::Reason;
 use crate::Result;
 use crate::data::Frame;
 use crate::data::cell::Cell;
+use crate::data::frame::Origin;
 
 /// A text column with more levels is taken as a factor only when the user says so.
 const MOST_LEVELS: usize = 100;
@@ -84,7 +85,14 @@ impl Frame {
         // What pandas and R call an unnamed column when they read it back.
         let was_unnamed = name.starts_with("Unnamed: ") || name.starts_with("...");
         let counts_up = || column == 0 && cells.iter().zip(1..).all(|(&cell, row)| cell == f64::from(row));
-        if !(is_id || was_unnamed || ROW_LABELS.contains(&lower.as_str()) || (name == "X" && counts_up())) {
+        // The first row of a transposed table usually names the samples.
+        let is_header = column == 0 && matches!(self.origin, Origin::Transposed(_));
+        if !(is_id
+            || was_unnamed
+            || is_header
+            || ROW_LABELS.contains(&lower.as_str())
+            || (name == "X" && counts_up()))
+        {
             return false;
         }
         let distinct = cells.iter().map(|cell| cell.to_bits()).collect::<HashSet<_>>().len();

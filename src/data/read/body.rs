@@ -60,7 +60,7 @@ pub(super) fn read(
         );
         (chunks, parsed) = (next?, newly_parsed);
     }
-    let footnote = grid.drop_footnotes(options.keep_empty_rows);
+    let footnote = grid.drop_footnotes();
     if grid.lines.is_empty() {
         return Err(source.fault(None, "the table has no rows"));
     }
@@ -111,18 +111,18 @@ impl Grid {
         Ok(())
     }
 
-    /// Drops the last rows while they hold one text alone, and gives the line of the first footnote.
-    ///
-    /// Where the first column holds text, such a row may also be one whose values are all missing.
-    fn drop_footnotes(&mut self, keep_empty_rows: bool) -> Option<u32> {
-        let is_text = |cell: f64| matches!(Cell::unpack(cell), Cell::Text(_));
+    /// Drops the last rows while they hold one text alone under a first column of numbers, and gives the line of
+    /// the first footnote. Under a column of text they are incomplete rows like any other.
+    fn drop_footnotes(&mut self) -> Option<u32> {
+        let leading = |row: &[f64]| {
+            let cells = row.iter().map(|&cell| Cell::unpack(cell)).enumerate();
+            cells.filter(|(_, cell)| *cell != Cell::Missing).take(2).collect::<Vec<_>>()
+        };
         let mut first = self.remark.map(|(line, _)| line);
-        while self.width > 1 && self.lines.len() > 1 && !(keep_empty_rows && is_text(self.cells[0])) {
-            let start = self.cells.len() - self.width;
-            let is_alone = self.cells[start + 1..].iter().all(|&cell| Cell::unpack(cell) == Cell::Missing);
-            if !(is_text(self.cells[start]) && is_alone) {
-                break;
-            }
+        while let Some(start) = self.cells.len().checked_sub(self.width)
+            && let [(column, Cell::Text(_))] = leading(&self.cells[start..])[..]
+            && matches!(leading(&self.cells[..self.width])[..], [(at, Cell::Number(_)), _] if at == column)
+        {
             self.cells.truncate(start);
             first = self.lines.pop();
         }

@@ -1,0 +1,72 @@
+//! The commands that the manual and the help show do run.
+
+use std::path::Path;
+
+use crate::support::{bestsub, in_repository, stdout};
+
+/// The lines that start with `bestsub `, with their continuation lines joined.
+fn commands_in(text: &str) -> Vec<String> {
+    let joined = text.replace("\\\n", " ");
+    joined.lines().map(str::trim).filter(|line| line.starts_with("bestsub ")).map(Into::into).collect()
+}
+
+/// Runs the commands in order, in a scratch folder that has the repository's data and examples.
+fn run_all(commands: &[String], origin: &str) {
+    let folder = tempfile::tempdir().unwrap();
+    for shared in ["data", "examples"] {
+        std::os::unix::fs::symlink(in_repository(shared), folder.path().join(shared)).unwrap();
+    }
+    let program = Path::new(env!("CARGO_BIN_EXE_bestsub")).parent().unwrap();
+    let path = format!("{}:{}", program.display(), std::env::var("PATH").unwrap());
+    let needs_highs = |command: &str| command.contains("highs") || command.contains("--verify");
+    for command in commands.iter().filter(|command| cfg!(feature = "highs") || !needs_highs(command)) {
+        let mut shell = std::process::Command::new("bash");
+        shell.args(["-o", "pipefail", "-c", command]).current_dir(&folder).env("PATH", &path);
+        let output = shell.output().unwrap();
+        assert!(output.status.success(), "{origin}: {command}\n{}", String::from_utf8_lossy(&output.stderr));
+    }
+}
+
+#[test]
+fn every_command_in_the_manual_runs() {
+    let pages = std::fs::read_dir(in_repository("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let mut count = 0;
+    for page in pages
+        .chain([in_repository("README.md")])
+        .filter(|page| page.extension() == Some("md".as_ref()) && page.exists())
+    {
+        let text = std::fs::read_to_string(&page).unwrap();
+        let blocks = text.split("```").skip(1).step_by(2).filter_map(|block| block.strip_prefix("sh\n"));
+        let commands: Vec<_> = blocks.flat_map(commands_in).collect();
+        run_all(&commands, &page.display().to_string());
+        count += commands.len();
+    }
+    assert!(count > 10, "only {count} commands were found");
+}
+
+#[test]
+fn the_help_of_every_command_has_an_example_and_fits_the_screen() {
+    let overview = stdout(&mut bestsub("--help"));
+    let listed =
+        overview.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    let names: Vec<_> = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next()).collect();
+    assert!(names.contains(&"fit"));
+    for name in names.into_iter().filter(|name| !["", "help"].contains(name)) {
+        let help = stdout(&mut bestsub(&format!("{name} --help")));
+        assert!(
+            commands_in(&help).iter().any(|example| example.starts_with(&format!("bestsub {name}"))),
+            "{help}"
+        );
+        assert!(help.lines().all(|line| line.chars().count() <= 100), "{help}");
+        if ["fit", "predict"].contains(&name) {
+            run_all(&commands_in(&help), name);
+        }
+    }
+}
+
+#[test]
+fn completions_know_the_flags() {
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        assert!(stdout(&mut bestsub(&format!("completions {shell}"))).contains("split-factors"), "{shell}");
+    }
+}

@@ -1,0 +1,81 @@
+//! `bestsub predict`, also from a stored fit of format 1, which every release must read.
+
+use crate::support::{assert_close, assert_refused, bestsub, in_repository, stdout};
+
+const STORED: &str = "predict tests/fixtures/fit-format-1.json";
+
+fn predictions(command: &mut assert_cmd::Command) -> Vec<Option<f64>> {
+    let text = stdout(command);
+    text.strip_prefix("prediction\n").expect("a header").lines().map(|line| line.parse().ok()).collect()
+}
+
+/// Fits, and predicts the same rows through a pipe.
+fn fitted(data: &str, fit_flags: &str, predict_flags: &str) -> (serde_json::Value, Vec<f64>) {
+    let saved = stdout(&mut bestsub(&format!("fit {data} {fit_flags} --format json")));
+    let values =
+        predictions(bestsub(&format!("predict - {data} {predict_flags}")).write_stdin(saved.clone()));
+    (serde_json::from_str(&saved).unwrap(), values.into_iter().map(Option::unwrap).collect())
+}
+
+fn first_column(data: &str) -> Vec<f64> {
+    let text = std::fs::read_to_string(in_repository(data)).unwrap();
+    text.lines().skip(1).map(|line| line.split(',').next().unwrap().parse().unwrap()).collect()
+}
+
+#[test]
+fn linear_predictions_give_back_the_rss() {
+    let data = "data/diabetes.csv";
+    let cases = [
+        ("--select bic --factor sex", "", "/selected/rss"),
+        ("--no-intercept", "--k 4", "/models/3/rss"),
+        ("--method lasso --lambda 5,1", "--lambda 1", "/models/1/rss"),
+    ];
+    for (flags, pick, rss) in cases {
+        let (saved, values) = fitted(data, &format!("-y y {flags}"), pick);
+        let actual = first_column(data).iter().zip(values).map(|(y, value)| (y - value).powi(2)).sum();
+        assert_close(actual, saved.pointer(rss).unwrap().as_f64().unwrap(), 1e-9);
+    }
+}
+
+#[test]
+fn probabilities_give_back_the_likelihood() {
+    let data = "data/birthwt.csv";
+    let (saved, values) =
+        fitted(data, "-y low --family logistic --exclude bwt --split-factors --select aic", "");
+    let actual = first_column(data)
+        .iter()
+        .zip(values)
+        .map(|(&y, p)| if y == 1.0 { p.ln() } else { (1.0 - p).ln() })
+        .sum();
+    assert_close(actual, saved["selected"]["log_likelihood"].as_f64().unwrap(), 1e-9);
+}
+
+#[test]
+fn columns_go_by_name_and_an_incomplete_row_keeps_its_place() {
+    let rows = "note;karno;celltype\n;60;squamous\nx;NA;large\n;;\n;70;squamous\n;10;adeno\n";
+    let values = predictions(bestsub(&format!("{STORED} -")).write_stdin(rows));
+    assert_eq!(values.iter().map(Option::is_some).collect::<Vec<_>>(), [true, false, false, true, true]);
+    // From R's predict.coxph with reference = "zero".
+    assert_close(values[0].unwrap(), -3.02113117060, 1e-7);
+    assert_close(values[3].unwrap(), -3.33169748791, 1e-7);
+}
+
+#[test]
+fn what_cannot_be_predicted_is_refused_by_name() {
+    let cases: [(&str, &str, &[&str]); 4] = [
+        ("", "karno,celltype\n60,adeno\n60,tiny\n", &["line 3", "'tiny'", "never saw", "'squamous'"]),
+        ("", "Karno,celltype\n60,adeno\n", &["'karno'", "did you mean 'Karno'"]),
+        ("", "karno,celltype\n>60,adeno\n", &["line 2", "'>60'"]),
+        ("--k 5", "karno\n60\n", &["no model of size 5", "1..2"]),
+    ];
+    for (flags, rows, words) in cases {
+        assert_refused(bestsub(&format!("{STORED} - {flags}")).write_stdin(rows), words);
+    }
+    assert_refused(&mut bestsub("predict data/veteran.csv data/veteran.csv"), &["not a saved fit"]);
+    let from_input = || bestsub("predict - data/diabetes.csv");
+    assert_refused(from_input().write_stdin(r#"{"format_version": 2}"#), &["newer"]);
+    assert_refused(
+        from_input().write_stdin(stdout(&mut bestsub("fit data/diabetes.csv -y y --format json"))),
+        &["--k", "--select"],
+    );
+}
