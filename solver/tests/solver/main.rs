@@ -2,5 +2,7 @@
 
 mod cases;
 mod checks;
+#[cfg(feature = "highs")]
+mod highs;
 mod native;
 mod truth;
