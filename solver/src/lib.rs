@@ -4,6 +4,7 @@ pub mod algebra;
 mod certificate;
 mod error;
 mod heuristic;
+mod likelihood;
 mod limits;
 mod mio;
 mod native;
@@ -15,6 +16,7 @@ mod standardised;
 
 pub use certificate::{Certificate, CoefficientBounds, Solution, Status, Subset, TracePoint};
 pub use error::Error;
+pub use likelihood::{Deviance, LikelihoodSearch};
 pub use limits::{Control, Limits, Progress};
 pub use mio::{ExportedModel, FileFormat, Formulation, Highs};
 pub use native::Native;

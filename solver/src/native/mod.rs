@@ -14,6 +14,7 @@ mod tree;
 
 use std::time::Instant;
 
+pub(crate) use self::reduced::widths;
 pub(crate) use self::relaxation::Splitter;
 use self::schedule::Schedule;
 use self::tree::{Node, SubsetTree};

@@ -119,7 +119,7 @@ impl Reduced {
 }
 
 /// The least and the most that `fixed` and `count` of the `free` widths add up to.
-pub(super) fn widths(fixed: usize, free: impl Iterator<Item = usize>, count: usize) -> Widths {
+pub(crate) fn widths(fixed: usize, free: impl Iterator<Item = usize>, count: usize) -> Widths {
     let mut free: Vec<usize> = free.collect();
     free.sort_unstable();
     fixed + free.iter().take(count).sum::<usize>()..=fixed + free.iter().rev().take(count).sum::<usize>()
