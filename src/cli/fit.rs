@@ -4,6 +4,7 @@ use super::Session;
 use super::data_flags::DataFlags;
 use super::model_flags::ModelFlags;
 use super::output::OutputFlags;
+use super::proof_flags::{ProofFlags, require_agreement};
 use crate::Result;
 use crate::method::Method;
 
@@ -24,15 +25,21 @@ pub struct Arguments {
     #[command(flatten)]
     model: ModelFlags,
     #[command(flatten)]
+    proof: ProofFlags,
+    #[command(flatten)]
     output: OutputFlags,
 }
 
 impl Arguments {
     pub fn run(self, session: &Session) -> Result<()> {
         let procedure = self.model.procedure(Method::default())?;
-        self.output.check(&[&self.data.path])?;
+        let mut taken = vec![self.data.path.as_path()];
+        self.proof.check(&mut taken)?;
+        self.output.check(&taken)?;
         let data = self.data.read(session)?;
-        let fit = crate::fit::fit(&data, &procedure, session.control())?;
-        self.output.deliver(session, &fit)
+        self.proof.export(session, &data.dataset, &procedure)?;
+        let fit = self.proof.fit(session, &data, &procedure)?;
+        self.output.deliver(session, &fit)?;
+        require_agreement(&fit)
     }
 }

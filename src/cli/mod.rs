@@ -9,6 +9,7 @@ mod flags;
 mod model_flags;
 mod output;
 mod predict;
+mod proof_flags;
 mod session;
 mod simulate;
 mod study;

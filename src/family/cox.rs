@@ -220,6 +220,14 @@ impl Family for Cox {
         0.0
     }
 
+    /// Each denominator holds its share of the tied events, whose mean risk is at least their geometric mean's.
+    fn least_loss(&self) -> f64 {
+        let part = |(event, weight): (&Event, &f64)| {
+            weight * ((1.0 - event.fraction) * (event.end - event.start) as f64 * weight).ln()
+        };
+        self.events.iter().zip(&self.event_weights).map(part).sum()
+    }
+
     fn curvature_times(&self, at: &Derivatives, v: &[f64], out: &mut [f64]) {
         vectorised!(|simd| self.curvature_with(simd, at, v, out));
     }

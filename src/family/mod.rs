@@ -7,6 +7,7 @@ mod basis;
 mod cholesky;
 mod cox;
 mod degeneracy;
+mod deviance;
 mod elementary;
 mod estimate;
 pub(crate) mod fitter;
@@ -17,6 +18,7 @@ mod newton;
 use bestsub_solver::{Loss, algebra};
 
 pub use degeneracy::check_response;
+pub(crate) use deviance::ShiftedDeviance;
 pub use estimate::{Estimate, Inference, estimate, estimate_columns, fit_terms};
 pub(crate) use linear::EXACT_FIT;
 pub use linear::{fit_ridge, linear_log_likelihood};
@@ -37,6 +39,11 @@ pub trait Family: Send + Sync {
 
     /// The best constant `eta`.
     fn null_intercept(&self) -> f64;
+
+    /// A value that the loss is never below.
+    fn least_loss(&self) -> f64 {
+        0.0
+    }
 
     /// The log-likelihood of a fit with this loss.
     fn log_likelihood(&self, loss: f64) -> f64 {

@@ -37,6 +37,9 @@ pub struct Fit {
     /// How the rule came to it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub choice: Option<Choice>,
+    /// What the other back end said, if it was asked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub verification: Option<super::Verification>,
 }
 
 /// What a fit was asked for.

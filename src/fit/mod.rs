@@ -11,13 +11,17 @@
 //! ```
 
 mod document;
+mod model_file;
 mod naming;
 mod predict;
 mod saved;
+mod verification;
 
 pub use document::{Coefficient, Fit, FittedModel, Proof, Ratio, Settings, Snapshot, Uncertainty};
+pub use model_file::ModelFile;
 pub use predict::Equation;
 pub use saved::{Pick, SavedFit};
+pub use verification::{Check, Verdict, Verification, fit_and_verify};
 
 use crate::data::{Prepared, Sample};
 use crate::method::Procedure;
@@ -54,6 +58,7 @@ pub fn fit(data: &Prepared, procedure: &Procedure, control: &Control) -> Result<
         models: models.collect::<Result<_>>()?,
         selected: path.selected.as_ref().map(|model| namer.in_full(model)).transpose()?,
         choice: path.choice,
+        verification: None,
         settings: Settings { data: data.roles.clone(), procedure: procedure.clone() },
     })
 }

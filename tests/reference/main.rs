@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod best_likelihood;
 mod stepwise;
 
 mod glmnet;

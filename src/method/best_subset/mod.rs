@@ -3,6 +3,7 @@
 //! The searches themselves are in [`bestsub_solver`]. This module states a sample's problem to them, and turns
 //! the subsets that they find into models.
 
+mod mixed_integer;
 mod search;
 mod settings;
 

@@ -1,45 +1,79 @@
 //! One sample's best-subset problem, stated to the solver for its family.
 
-use bestsub_solver::{Candidates, Native, Problem, Solution};
+use bestsub_solver::{Candidates, Highs, LikelihoodSearch, Native, Problem, Solution};
 
 use super::{Backend, BestSubset};
 use crate::data::Sample;
+use crate::family::{self, ShiftedDeviance};
 use crate::method::{Model, Scorer};
-use crate::{Control, Error, Limits, Result, family};
+use crate::{Control, Error, Limits, Result};
+
+enum Solver {
+    LeastSquares(Box<dyn bestsub_solver::Backend>),
+    Likelihood(Box<ShiftedDeviance>),
+}
 
 pub(super) struct Search<'a> {
     settings: &'a BestSubset,
     pub sample: &'a Sample<'a>,
     control: &'a Control,
-    backend: Box<dyn bestsub_solver::Backend>,
+    solver: Solver,
 }
 
 impl<'a> Search<'a> {
     pub fn new(settings: &'a BestSubset, sample: &'a Sample<'a>, control: &'a Control) -> Result<Self> {
         family::check_response(sample)?;
-        let backend = match (settings.backend, family::is_least_squares(sample)) {
-            (Backend::Native, true) => Box::new(Native),
-            _ => return Err(Error::Failed("this search is not available yet".into())),
+        let solver = match (settings.backend, family::is_least_squares(sample)) {
+            (Backend::Native, true) => Solver::LeastSquares(Box::new(Native)),
+            (Backend::Highs, true) => Solver::LeastSquares(Box::new(settings.highs())),
+            (Backend::Highs, false) => return Err(Error::input("HiGHS solves linear models only")),
+            (Backend::Native, false) if settings.ridge != 0.0 => {
+                return Err(Error::input(
+                    "--ridge is for linear models: for shrinkage here, use --method enet",
+                ));
+            }
+            (Backend::Native, false) => Solver::Likelihood(Box::new(ShiftedDeviance::new(sample)?)),
         };
-        Ok(Self { settings, sample, control, backend })
+        Ok(Self { settings, sample, control, solver })
+    }
+
+    /// The same search, with HiGHS as it is set here.
+    pub fn by(self, highs: Highs) -> Self {
+        Self { solver: Solver::LeastSquares(Box::new(highs)), ..self }
     }
 
     /// The best model of each size that the sample allows.
     pub fn each_size(&self, sizes: &[usize], limits: &Limits) -> Result<Vec<Model>> {
-        let solutions = self.backend.solve(&self.problem(sizes)?, limits, self.control)?;
-        solutions.into_iter().map(|solution| self.model(solution)).collect()
+        self.solutions(sizes, limits)?.into_iter().map(|solution| self.model(solution)).collect()
+    }
+
+    /// The best subset of each size that the sample allows.
+    pub fn solutions(&self, sizes: &[usize], limits: &Limits) -> Result<Vec<Solution>> {
+        Ok(match &self.solver {
+            Solver::LeastSquares(backend) => backend.solve(&self.problem(sizes)?, limits, self.control)?,
+            Solver::Likelihood(deviance) => {
+                LikelihoodSearch::new(&**deviance, self.candidates(sizes))?.solve(limits, self.control)?
+            }
+        })
     }
 
     /// The model with the best score among all subsets of these sizes, if the sample allows any of them.
     pub fn over_sizes(&self, sizes: &[usize], scorer: &Scorer, limits: &Limits) -> Result<Option<Model>> {
-        if self.candidates(sizes).sizes.is_empty() {
-            return Ok(None);
-        }
-        let criterion = scorer.for_solver(self.sample.data().p());
-        self.model(self.backend.choose(&self.problem(sizes)?, &criterion, limits, self.control)?).map(Some)
+        let (candidates, criterion) = (self.candidates(sizes), &scorer.for_solver(self.sample.data().p()));
+        let solution = match &self.solver {
+            _ if candidates.sizes.is_empty() => return Ok(None),
+            Solver::LeastSquares(backend) => {
+                backend.choose(&self.problem(sizes)?, criterion, limits, self.control)?
+            }
+            Solver::Likelihood(deviance) => {
+                LikelihoodSearch::new(&**deviance, candidates)?.choose(criterion, limits, self.control)?
+            }
+        };
+        self.model(solution).map(Some)
     }
 
-    fn problem(&self, sizes: &[usize]) -> Result<Problem<'a>> {
+    /// The least-squares problem of these sizes.
+    pub fn problem(&self, sizes: &[usize]) -> Result<Problem<'a>> {
         Ok(Problem::new(self.sample.standardised()?, self.candidates(sizes), self.settings.ridge)?)
     }
 
@@ -57,9 +91,24 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn model(&self, solution: Solution) -> Result<Model> {
-        let Solution { best, runners_up, certificate } = solution;
-        let model = family::fit_ridge(self.sample, &best.terms, self.settings.ridge)?;
-        Ok(Model { certificate: Some(Box::new(certificate)), runners_up, ..model })
+    fn model(&self, mut solution: Solution) -> Result<Model> {
+        let model = match &self.solver {
+            Solver::LeastSquares(_) => {
+                family::fit_ridge(self.sample, &solution.best.terms, self.settings.ridge)?
+            }
+            Solver::Likelihood(deviance) => {
+                deviance.shift_back(&mut solution);
+                let model = family::fit_terms(self.sample, &solution.best.terms)?;
+                // The two fits differ by rounding, which must not leave the bound above the objective.
+                let bound = &mut solution.certificate.lower_bound;
+                *bound = bound.min(-2.0 * model.log_likelihood);
+                model
+            }
+        };
+        Ok(Model {
+            certificate: Some(Box::new(solution.certificate)),
+            runners_up: solution.runners_up,
+            ..model
+        })
     }
 }

@@ -4,6 +4,7 @@ mod figures;
 mod records;
 mod sentences;
 mod tables;
+mod verification;
 
 use super::{Page, Report, Table};
 use crate::fit::{Fit, FittedModel};
@@ -25,6 +26,7 @@ impl Report for Fit {
         } else {
             self.add_coefficients(&mut page, &listed);
         }
+        self.add_verification(&mut page);
         page.finding(self.finding());
         for warning in &self.warnings {
             page.note(format!("Warning: {warning}"));
@@ -51,6 +53,7 @@ impl Report for Fit {
         }
         self.add_path(&mut page, &listed);
         self.add_coefficients(&mut page, &listed);
+        self.add_verification(&mut page);
         page.heading("Data and settings");
         for note in self.description.notes().into_iter().chain([self.settings_line()]) {
             page.note(note);

@@ -1,0 +1,149 @@
+//! Best subset solved by both back ends, and what each says of the other.
+
+use bestsub_solver::Solution;
+use serde::{Deserialize, Serialize};
+
+use super::{Fit, FittedModel, fit};
+use crate::data::{Prepared, Sample};
+use crate::method::best_subset::Backend;
+use crate::method::{BestSubset, Method, Procedure};
+use crate::{Control, Error, Result, Status};
+
+/// An objective below this share of the total sum of squares is rounding, in which the back ends may differ.
+const ROUNDING: f64 = 1e-20;
+
+/// The other back end's word on a fit.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Verification {
+    /// The back end that checked.
+    pub backend: Backend,
+    /// A check for each of the fit's models.
+    pub sizes: Vec<Check>,
+}
+
+/// The other back end's answer for one size.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Check {
+    /// The number of terms.
+    pub k: usize,
+    /// How the two answers compare.
+    pub verdict: Verdict,
+    /// The looser of the two tolerances, at which they were compared.
+    pub tolerance: f64,
+    /// The other back end's subset.
+    pub terms: Vec<String>,
+    /// Its objective.
+    pub objective: f64,
+    /// What it claimed.
+    pub status: Status,
+    /// Its lower bound.
+    pub lower_bound: f64,
+    /// The seconds that it took.
+    pub seconds: f64,
+}
+
+/// How two answers for one size compare.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    /// The other back end proved that the model is optimal.
+    Confirmed,
+    /// It proved that only among coefficients inside an assumed box.
+    ConfirmedWithinBounds,
+    /// It found a better subset, where the fit had not claimed the optimum.
+    Improved,
+    /// It reached a limit, having found nothing better.
+    OutOfTime,
+    /// Rounding kept it from any claim, and it found nothing better.
+    Inconclusive,
+    /// One back end found a subset below the other's lower bound, so one of them is wrong.
+    Disagreed,
+}
+
+impl Verdict {
+    /// The name used in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Confirmed => "confirmed",
+            Self::ConfirmedWithinBounds => "confirmed_within_bounds",
+            Self::Improved => "improved",
+            Self::OutOfTime => "out_of_time",
+            Self::Inconclusive => "inconclusive",
+            Self::Disagreed => "disagreed",
+        }
+    }
+
+    /// Compares two answers, each an objective with its lower bound. `is_below` allows for the tolerance.
+    fn of(own: (f64, f64), other: (f64, f64), status: Status, is_below: impl Fn(f64, f64) -> bool) -> Self {
+        match status {
+            _ if is_below(other.0, own.1) || is_below(own.0, other.1) => Self::Disagreed,
+            _ if is_below(other.0, own.0) => Self::Improved,
+            Status::Optimal => Self::Confirmed,
+            Status::OptimalWithinBounds => Self::ConfirmedWithinBounds,
+            Status::Imprecise => Self::Inconclusive,
+            Status::TimeLimit | Status::WorkLimit | Status::Interrupted | Status::Unproved => Self::OutOfTime,
+        }
+    }
+}
+
+impl Verification {
+    /// The sizes with this verdict.
+    pub fn sizes_with(&self, verdict: Verdict) -> Vec<usize> {
+        self.sizes.iter().filter(|check| check.verdict == verdict).map(|check| check.k).collect()
+    }
+}
+
+/// Fits linear best subset, then solves each of its sizes again with the other back end, under the same limits.
+pub fn fit_and_verify(data: &Prepared, procedure: &Procedure, control: &Control) -> Result<Fit> {
+    let sample = Sample::whole(&data.dataset);
+    // With no sizes this only refuses what the other back end cannot do, before any work.
+    best_subset(procedure, Vec::new(), "--verify")?.second_opinion(&sample, control)?;
+    let mut fit = fit(data, procedure, control)?;
+    let settings =
+        best_subset(&fit.settings.procedure, fit.models.iter().map(|model| model.k).collect(), "--verify")?;
+    let rounding = ROUNDING * sample.standardised()?.total_sum_of_squares();
+    let check = |(model, Solution { best, certificate, .. }): (&FittedModel, Solution)| {
+        let (objective, proof) = (model.objective?, model.certificate.as_ref()?);
+        let tolerance = proof.tolerance.max(certificate.tolerance);
+        let is_below = |a: f64, b: f64| a + rounding < b * (1.0 - tolerance);
+        let (own, other) = ((objective, proof.lower_bound), (best.objective, certificate.lower_bound));
+        Some(Check {
+            k: model.k,
+            verdict: Verdict::of(own, other, certificate.status, is_below),
+            tolerance,
+            terms: best.terms.iter().map(|&term| fit.terms[term].clone()).collect(),
+            objective: best.objective,
+            status: certificate.status,
+            lower_bound: certificate.lower_bound,
+            seconds: certificate.seconds,
+        })
+    };
+    let sizes = fit.models.iter().zip(settings.second_opinion(&sample, control)?).filter_map(check).collect();
+    let backend = if settings.backend == Backend::Native { Backend::Highs } else { Backend::Native };
+    (fit.verification, fit.interrupted) = (Some(Verification { backend, sizes }), control.is_interrupted());
+    Ok(fit)
+}
+
+/// The procedure's search for these sizes. `flag` names what needs it to be best subset.
+pub(super) fn best_subset(procedure: &Procedure, sizes: Vec<usize>, flag: &str) -> Result<BestSubset> {
+    let Method::BestSubset(backend) = procedure.method else {
+        return Err(Error::input(format!("{flag} is for --method bss, not {}", procedure.method)));
+    };
+    let (ridge, big_m, limits) = (procedure.ridge, procedure.big_m, procedure.limits());
+    Ok(BestSubset { sizes, ridge, backend, big_m, limits, ..BestSubset::default() })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_subset_below_either_bound_is_a_disagreement() {
+        let verdict = |own, other, status| Verdict::of(own, other, status, |a, b| a < b * (1.0 - 1e-6));
+        assert_eq!(verdict((10.0, 10.0), (10.000_001, 10.000_001), Status::Optimal), Verdict::Confirmed);
+        assert_eq!(verdict((10.0, 10.0), (9.9, 5.0), Status::TimeLimit), Verdict::Disagreed);
+        assert_eq!(verdict((10.0, 5.0), (10.1, 10.1), Status::Optimal), Verdict::Disagreed);
+        assert_eq!(verdict((10.0, 5.0), (9.9, 9.9), Status::Optimal), Verdict::Improved);
+        assert_eq!(verdict((10.0, 10.0), (10.1, 5.0), Status::TimeLimit), Verdict::OutOfTime);
+    }
+}

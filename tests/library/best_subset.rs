@@ -1,0 +1,264 @@
+//! Best subset in every family against a fit of every subset. The solver's own tests go deeper on least squares.
+
+use std::collections::BTreeMap;
+
+use bestsub::data::{Dataset, Response, Sample};
+use bestsub::family::{check_response, fit_ridge, fit_terms};
+use bestsub::method::{BestSubset, Criterion, Model, Selector};
+use bestsub::replicate::random_stream;
+use bestsub::{Control, Degeneracy, Limits, Status};
+use rand::Rng;
+use rand::seq::IndexedRandom;
+use rand_distr::StandardNormal;
+use rayon::prelude::*;
+
+use crate::support::assert_close;
+use crate::support::models::{FAMILIES, dataset, draw};
+
+const LIKELIHOODS: [&str; 3] = ["logistic", "efron", "breslow"];
+
+fn subsets(data: &Dataset) -> impl Iterator<Item = Vec<usize>> {
+    let terms = 0..data.terms().len();
+    let masks = (0..1usize << terms.len())
+        .map(move |mask| terms.clone().filter(|term| mask >> term & 1 == 1).collect());
+    masks.filter(|subset: &Vec<usize>| {
+        (0..).zip(data.terms()).all(|(at, term)| !term.forced || subset.contains(&at))
+    })
+}
+
+/// Every subset's fit, best first.
+fn every_model(sample: &Sample) -> Vec<Model> {
+    let mut models: Vec<Model> =
+        subsets(sample.data()).map(|terms| fit_terms(sample, &terms).unwrap()).collect();
+    models.sort_by(|a, b| b.log_likelihood.total_cmp(&a.log_likelihood));
+    models
+}
+
+fn all_sizes(data: &Dataset) -> BestSubset {
+    BestSubset { sizes: (0..=data.terms().len()).collect(), ..BestSubset::default() }
+}
+
+fn status(model: &Model) -> Status {
+    model.certificate.as_ref().unwrap().status
+}
+
+fn deviance(model: &Model) -> f64 {
+    -2.0 * model.log_likelihood
+}
+
+/// The certificate's tolerance, and the distance from the infimum at which a separated refit stops.
+fn slack(sample: &Sample, model: &Model) -> f64 {
+    let heaviest = sample.data().weights().map_or(1.0, |weights| weights.iter().copied().fold(0.0, f64::max));
+    1e-9 * deviance(model).abs() + 1e-8 * heaviest
+}
+
+/// Checks every bound and every claim of a likelihood's path, and gives the statuses.
+fn check_path(sample: &Sample, search: &BestSubset) -> Vec<Status> {
+    let (truth, path) = (every_model(sample), search.select(sample, &Control::default()).unwrap());
+    for model in &path.models {
+        let (certificate, slack) = (model.certificate.as_ref().unwrap(), slack(sample, model));
+        let rivals: Vec<&Model> =
+            truth.iter().filter(|rival| rival.terms.len() == model.terms.len()).collect();
+        assert!(rivals.iter().any(|rival| rival.terms == model.terms), "{model:?} breaks a constraint");
+        let bounds = certificate.trace.iter().map(|point| point.lower_bound).chain([certificate.lower_bound]);
+        assert!(
+            bounds.into_iter().all(|bound| bound <= deviance(rivals[0]) + slack),
+            "{:?} is below {model:?}",
+            rivals[0]
+        );
+        if certificate.status == Status::Optimal {
+            let listed = [certificate.lower_bound]
+                .into_iter()
+                .chain(model.runners_up.iter().map(|subset| subset.objective));
+            assert_eq!(model.runners_up.len() + 1, rivals.len().min(search.nbest));
+            assert!(
+                listed.zip(&rivals).all(|(objective, rival)| objective <= deviance(rival) + slack),
+                "{model:?}"
+            );
+            assert!(deviance(model) <= deviance(rivals[0]) + slack, "{:?} beats {model:?}", rivals[0]);
+        }
+    }
+    path.models.iter().map(status).collect()
+}
+
+/// Checks a choice against every subset's score, with each column charged, and gives its status.
+fn check_choice(sample: &Sample, search: &BestSubset, criterion: Criterion) -> Status {
+    let search = BestSubset { criterion: Some(criterion), ..search.clone() };
+    let (chosen, scorer) =
+        (search.choose(sample, &Control::default()).unwrap(), criterion.on(sample).unwrap());
+    let score = |model: &Model| deviance(model) + scorer.penalty(model.columns.len() as f64);
+    let room = sample.n() - usize::from(sample.data().has_intercept());
+    for rival in every_model(sample)
+        .iter()
+        .filter(|rival| status(&chosen) == Status::Optimal && rival.terms.len() <= room)
+    {
+        assert!(score(&chosen) <= score(rival) + slack(sample, &chosen), "{rival:?} beats {chosen:?}");
+    }
+    status(&chosen)
+}
+
+/// A small problem with up to three traps: collinearity, separation, outliers, extreme scales and weights.
+fn hostile(seed: u64) -> Dataset {
+    let random = &mut random_stream(seed, "hostile", 0);
+    let (n, p) = (*[8, 15, 30, 60, 120].choose(random).unwrap(), random.random_range(3..=7));
+    let plain = draw(LIKELIHOODS.choose(random).unwrap(), n, p, seed);
+    let outcome: Vec<f64> = match plain.response() {
+        Response::Logistic(event) => event.iter().map(|&event| f64::from(event) - 0.5).collect(),
+        Response::Cox { time, .. } | Response::Linear(time) => time.iter().map(|time| -time).collect(),
+    };
+    let (mut x, mut weights) = (plain.x().clone(), plain.weights().map(<[f64]>::to_vec));
+    for _ in 0..random.random_range(0..=3) {
+        let (trap, tiny) = (random.random_range(0..11), 10f64.powi(-random.random_range(1..=5)));
+        let [a, b, c] = rand::seq::index::sample_array(random, p).unwrap();
+        let top = outcome.iter().copied().fold(f64::MIN, f64::max);
+        for row in 0..n {
+            let noise: f64 = random.sample(StandardNormal);
+            x[(row, a)] = match trap {
+                0 => -2.0 * x[(row, b)],
+                1 => x[(row, b)] + x[(row, c)],
+                2 => x[(row, b)] + tiny * noise,
+                3 => x[(row, b)] + tiny * (outcome[row] + noise),
+                4 => outcome[row] + tiny * noise,
+                5 => f64::from(outcome[row] == top && noise > 0.5),
+                6 => f64::from(noise > 1.0),
+                7 => noise.powi(7),
+                8 => 3.0,
+                9 => x[(row, a)] * tiny.powi(20),
+                _ => x[(row, a)].round(),
+            };
+        }
+        if random.random_bool(0.1) {
+            weights =
+                Some((0..n).map(|_| tiny * 100.0 * random.sample::<f64, _>(StandardNormal).exp()).collect());
+        }
+    }
+    let mut data = dataset(x, plain.response().clone()).with_terms(plain.terms().to_vec()).unwrap();
+    if let Some(weights) = weights {
+        data = data.with_weights(weights).unwrap();
+    }
+    if random.random_bool(0.1) { data.without_intercept() } else { data }
+}
+
+/// Solves one hostile problem, perhaps on a bootstrap sample and under a limit, and gives the statuses.
+fn attack(seed: u64) -> Vec<Status> {
+    let (data, random) = (hostile(seed), &mut random_stream(seed, "attack", 0));
+    let rows = (0..data.n()).map(|_| random.random_range(0..data.n() as u32)).collect();
+    let sample = if random.random_bool(0.2) { Sample::of_rows(&data, rows) } else { Sample::whole(&data) };
+    let limits = Limits { work: random.random_bool(0.15).then_some(1e-4), ..Limits::default() };
+    let search = BestSubset { nbest: *[1, 1, 3].choose(random).unwrap(), limits, ..all_sizes(&data) };
+    let criterion =
+        [Criterion::Aic, Criterion::Bic, Criterion::Mbic2].choose(random).filter(|_| seed.is_multiple_of(4));
+    let check = || match criterion {
+        _ if check_response(&sample).is_err() => Vec::new(),
+        Some(&criterion) => vec![check_choice(&sample, &search, criterion)],
+        None => check_path(&sample, &search),
+    };
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(check))
+        .unwrap_or_else(|_| panic!("seed {seed} failed"))
+}
+
+#[test]
+fn likelihoods_are_proved_at_every_size() {
+    (0..12u64).into_par_iter().for_each(|seed| {
+        let data = draw(LIKELIHOODS[seed as usize / 4], 150, 9, seed);
+        let statuses = check_path(
+            &Sample::whole(&data),
+            &BestSubset { nbest: 1 + seed as usize % 3, ..all_sizes(&data) },
+        );
+        assert!(
+            statuses.len() >= 8 && statuses.iter().all(|&status| status == Status::Optimal),
+            "{statuses:?}"
+        );
+    });
+}
+
+#[test]
+fn criteria_are_proved_in_every_family() {
+    for (family, seed) in FAMILIES.into_iter().zip([3, 6, 9, 12]) {
+        let data = draw(family, 120, 7, seed);
+        for criterion in [Criterion::Aic, Criterion::Ebic { gamma: 1.0 }] {
+            assert_eq!(check_choice(&Sample::whole(&data), &all_sizes(&data), criterion), Status::Optimal);
+        }
+    }
+}
+
+#[test]
+fn with_a_ridge_term_a_criterion_charges_effective_degrees_of_freedom() {
+    let data = draw("linear", 40, 7, 2);
+    let (sample, ridge) = (Sample::whole(&data), 0.5);
+    let search = BestSubset { ridge, criterion: Some(Criterion::Aic), ..all_sizes(&data) };
+    let path = search.select(&sample, &Control::default()).unwrap();
+    let aic = |model: &Model| {
+        deviance(model) + 2.0 * fit_ridge(&sample, &model.terms, ridge).unwrap().degrees_of_freedom
+    };
+    let selected = path.selected.unwrap();
+    assert!(selected.degrees_of_freedom < selected.terms.len() as f64);
+    assert!(path.models.iter().all(|model| aic(&selected) <= aic(model)));
+    assert_eq!(search.choose(&sample, &Control::default()).unwrap().terms, selected.terms);
+}
+
+#[test]
+fn a_dummy_that_separates_some_rows_is_named_and_leaves_the_proof_whole() {
+    let plain = draw("logistic", 150, 7, 2);
+    let (Response::Logistic(event), mut x) = (plain.response(), plain.x().clone()) else { unreachable!() };
+    (0..150).for_each(|row| x[(row, 4)] = f64::from(event[row] && row % 5 == 0));
+    let data = dataset(x, plain.response().clone());
+    let sample = Sample::whole(&data);
+    assert!(check_path(&sample, &all_sizes(&data)).iter().all(|&status| status == Status::Optimal));
+    for model in all_sizes(&data).select(&sample, &Control::default()).unwrap().models {
+        assert_eq!(model.degeneracy == Some(Degeneracy::Separation), model.terms.contains(&4));
+    }
+}
+
+#[test]
+fn many_columns_give_good_subsets_and_honest_statuses_on_any_number_of_threads() {
+    let data = draw("efron", 80, 200, 2);
+    let search = BestSubset {
+        sizes: vec![1, 6],
+        limits: Limits { work: Some(0.15), ..Limits::default() },
+        ..BestSubset::default()
+    };
+    let on_threads = |threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        let path = pool.install(|| search.select(&Sample::whole(&data), &Control::default())).unwrap();
+        path.models
+            .iter()
+            .map(|model| (status(model), model.terms.clone(), deviance(model)))
+            .collect::<Vec<_>>()
+    };
+    let (results, sample) = (on_threads(1), Sample::whole(&data));
+    assert_eq!(results, on_threads(3));
+    let singles = (0..200).map(|term| deviance(&fit_terms(&sample, &[term]).unwrap()));
+    assert_eq!(results[0].0, Status::Optimal);
+    assert_close(results[0].2, singles.fold(f64::INFINITY, f64::min), 1e-12);
+    assert!(matches!(results[1].0, Status::Unproved | Status::WorkLimit));
+    let forward = bestsub::method::Stepwise::forward([6]).choose(&sample, &Control::default()).unwrap();
+    assert!(results[1].2 <= deviance(&forward) * (1.0 + 1e-9));
+}
+
+#[test]
+fn an_interrupted_search_still_gives_a_model_of_each_size() {
+    let (data, control) = (draw("logistic", 100, 12, 2), Control::default());
+    control.interrupt();
+    let path = BestSubset { sizes: vec![3, 6], ..BestSubset::default() }
+        .select(&Sample::whole(&data), &control)
+        .unwrap();
+    let answers: Vec<_> = path.models.iter().map(|model| (model.terms.len(), status(model))).collect();
+    assert_eq!(answers, [(3, Status::Interrupted), (6, Status::Interrupted)]);
+}
+
+#[test]
+fn likelihoods_never_claim_falsely_on_hostile_data() {
+    (0..100).into_par_iter().for_each(|seed| drop(attack(seed)));
+}
+
+#[test]
+#[ignore = "long: BESTSUB_PROBLEMS sets the number of problems"]
+fn likelihoods_never_claim_falsely_in_a_long_run() {
+    let problems = std::env::var("BESTSUB_PROBLEMS").map_or(20_000, |count| count.parse().unwrap());
+    let mut tallies = BTreeMap::new();
+    for status in (0..problems).into_par_iter().flat_map_iter(attack).collect::<Vec<_>>() {
+        *tallies.entry(status.name()).or_insert(0) += 1;
+    }
+    println!("{problems} problems, with these answers: {tallies:?}");
+}
