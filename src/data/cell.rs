@@ -12,6 +12,10 @@ const MISSING: [&str; 15] = [
     "", "NA", "NaN", ".", "#N/A", "nan", "-nan", "NAN", "N/A", "n/a", "<NA>", "NULL", "null", "#NULL!", "#NV",
 ];
 
+/// The complaint about a number that could be misread.
+pub(super) const UNSETTLED_MARK: &str = "has a decimal mark or thousands separator that the rest of the file does not \
+    confirm; correct it, or use --decimal point or --decimal comma";
+
 /// A value. Frames store it as an `f64`, so that numeric columns need no conversion to become a design.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Cell {

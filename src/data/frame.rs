@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
-use super::cell::{Cell, Decimal, Interner, is_missing, label_of};
+use super::cell::{Cell, Decimal, Interner, UNSETTLED_MARK, is_missing, label_of};
 use super::wording::{counted, listed, quoted};
 use crate::{Error, Result};
 
@@ -173,7 +173,7 @@ impl Frame {
         let complaint = if text.parse().is_ok_and(f64::is_infinite) || text.ends_with('∞') {
             "is infinite; correct it, or mark it as missing".into()
         } else if [Decimal::Point, Decimal::Comma].iter().any(|mark| mark.parse_typeset(&text).is_some()) {
-            "may hold a decimal mark or a thousands separator; say which with --decimal point or --decimal comma".into()
+            UNSETTLED_MARK.into()
         } else {
             format!("is not a number; {advice}")
         };

@@ -186,8 +186,11 @@ impl<'a> Namer<'a> {
                 .flatten();
             let trouble =
                 refit.filter(|refit| refit.model.degeneracy == Some(cause)).and_then(|refit| refit.trouble);
+            let is_unbounded = cause == Degeneracy::Separation && first.lambda.is_none();
+            let advice =
+                if is_unbounded { " Use --exclude, or --method lasso for finite estimates." } else { "" };
             Some(format!(
-                "At k = {sizes} the coefficients cannot be trusted: {}.",
+                "At k = {sizes} the coefficients cannot be trusted: {}.{advice}",
                 trouble.as_deref().unwrap_or(in_words(cause))
             ))
         };

@@ -70,6 +70,8 @@ fn titles_comments_empty_rows_and_footnotes_are_skipped() {
         CLEAN.replace("3,30", "# 9,9,f\n\n,,\n3,30")
     ));
     assert_clean(format!("# {CLEAN}"));
+    let named = each_line(|row, line| format!("p{row},{line}"));
+    assert!(assert_clean(named + "Total,11.5,20,f\n").contains("Skipped line 6"));
     assert_clean(each_line(|_, line| format!("{line},")));
     assert_clean(each_line(|row, line| format!("{line}{}", if row > 0 { "," } else { "" })));
     assert_clean(each_line(|_, line| format!(",,{line}")));
@@ -166,6 +168,7 @@ fn grouped_thousands_are_read_only_where_the_decimal_mark_is_known() {
     assert_eq!(dose("y;dose\n1,5;1.200\n2;3 400,5\n", &found), [1200.0, 3400.5]);
     assert_refused("y;dose\n1;1.200\n2;3.400\n", &["line 2", "'1.200'", "--decimal"]);
     assert_refused("y,dose\n1,\"1,200\"\n2,\"3,400\"\n", &["line 2", "'1,200'", "--decimal"]);
+    assert_refused("y;dose\n1.5;1.200\n2;3.400\n4;900\n3;2.100\n", &["line 2", "'1.200'", "--decimal"]);
     let comma = ReadOptions { decimal: Some(Decimal::Comma), delimiter: Some(Delimiter::Semicolon), ..found };
     assert_eq!(dose("y;dose\n1;1.200\n2;3,400\n", &comma), [1200.0, 3.4]);
 }

@@ -252,7 +252,7 @@ impl<'a> Parser<'a> {
             return Ok(false);
         }
         if filled > width || (found < width && !self.layout.ragged) {
-            let is_prose = |text: &[u8]| text.iter().any(u8::is_ascii_alphabetic) && !is_missing(text);
+            let is_prose = |text: &[u8]| self.decimal.parse(text).is_none() && !is_missing(text);
             if found < width && records.fields().take(filled).all(is_prose) {
                 grid.remark.get_or_insert((line, found));
                 return Ok(false);

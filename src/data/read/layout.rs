@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::records::{Dialect, Records};
 use super::source::Source;
-use super::{Delimiter, LONGEST_LINE, MOST_COLUMNS, ReadOptions};
+use super::{Delimiter, LONGEST_LINE, MOST_COLUMNS, ReadOptions, decimal};
 use crate::Result;
 use crate::data::cell::{Decimal, is_missing};
-use crate::data::wording::{counted, quoted};
+use crate::data::wording::counted;
 
 /// How many records are looked at, and how few are enough once they fill this many bytes.
 const MOST_RECORDS: usize = 200;
@@ -73,7 +73,11 @@ impl Layout {
         let (names, first) =
             sample.header(top, options).map_err(|why| source.fault(Some(sample.rows[top].start.1), why))?;
         let decimal = match options.decimal {
-            None if !source.is_workbook => sample.decimal(first, source)?,
+            None if !source.is_workbook => {
+                let rows = sample.regular(first).map(|row| (row.start.1, &row.fields[..]));
+                decimal::find(rows, sample.dialect.delimiter)
+                    .map_err(|(line, why)| source.fault(Some(line), &why))?
+            }
             given => given,
         };
         if source.is_workbook && decimal == Some(Decimal::Comma) {
@@ -291,39 +295,6 @@ impl Sample {
             Err(
                 "the header has one name fewer than the rows have values, and they do not start with row names",
             )
-        }
-    }
-
-    /// The decimal mark, if some value can be read with one mark only: 1.5 settles it, but 1.500 does not.
-    fn decimal(&self, first: usize, source: &Source) -> Result<Option<Decimal>> {
-        let (mut points, mut commas, mut doubtful) = (0, 0, None);
-        for row in self.regular(first) {
-            for field in row.fields.iter().filter(|field| memchr::memchr2(b'.', b',', field).is_some()) {
-                // Only 1.500 and its like could be read both ways, so most values need one parse.
-                if !(field.len() > 4 && field[field.len() - 4] == b'.')
-                    && Decimal::Point.parse(field).is_some()
-                {
-                    points += 1;
-                    continue;
-                }
-                let text = String::from_utf8_lossy(field);
-                match (Decimal::Point.parse_typeset(&text), Decimal::Comma.parse_typeset(&text)) {
-                    (Some(_), None) => points += 1,
-                    (None, Some(_)) => commas += 1,
-                    (Some(_), Some(_)) => drop(doubtful.get_or_insert((row.start.1, text))),
-                    (None, None) => {}
-                }
-            }
-        }
-        match doubtful {
-            _ if commas > points => Ok(Some(Decimal::Comma)),
-            _ if points > 0 => Ok(Some(Decimal::Point)),
-            // Semicolons come from countries that write 1.500 for fifteen hundred.
-            Some((line, text)) if self.dialect.delimiter == b';' => {
-                let advice = "may hold a decimal mark or a thousands separator; say which with --decimal point or --decimal comma";
-                Err(source.fault(Some(line), &format!("{} {advice}", quoted(&text))))
-            }
-            _ => Ok(None),
         }
     }
 }

@@ -5,6 +5,7 @@
 //! numbers are ever decoded, once each, in `texts`.
 
 mod body;
+mod decimal;
 mod layout;
 mod records;
 mod source;
@@ -33,6 +34,8 @@ const MOST_COLUMNS: usize = 2_000_000;
 const MOST_BYTES: u64 = 64 << 30;
 /// The most bytes in a line.
 const LONGEST_LINE: usize = 64 << 20;
+
+const TOTALS: [&str; 6] = ["total", "totals", "grand total", "sum", "mean", "average"];
 
 /// What to assume about a file. Whatever is not given is found from the file itself.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, clap::Args)]
@@ -109,7 +112,24 @@ impl Frame {
         Ok(frame)
     }
 
-    fn take_columns(&mut self, grid: Grid, names: Vec<String>) {
+    /// Drops a last row that a spreadsheet's author labelled as a total, unless that label is a level.
+    fn drop_total(&mut self, grid: &mut Grid) {
+        let (above, last) = grid.cells.split_at(grid.cells.len() - grid.width);
+        let is_total = |cell: f64| {
+            TOTALS.contains(&self.label(Cell::unpack(cell)).trim_end_matches(':').to_lowercase().as_str())
+        };
+        let Some(column) = last.iter().position(|&cell| Cell::unpack(cell) != Cell::Missing) else { return };
+        let is_level = || above.chunks(grid.width).any(|row| row[column].to_bits() == last[column].to_bits());
+        if !above.is_empty() && is_total(last[column]) && !is_level() {
+            grid.cells.truncate(above.len());
+            self.notes.extend(
+                grid.lines.pop().map(|line| format!("Skipped line {line}, which sums up the rows above it.")),
+            );
+        }
+    }
+
+    fn take_columns(&mut self, mut grid: Grid, names: Vec<String>) {
+        self.drop_total(&mut grid);
         self.rows = grid.lines.len();
         self.cells = transposed(&grid.cells, self.rows, grid.width);
         self.origin = Origin::Lines(grid.lines);

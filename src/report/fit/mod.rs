@@ -89,6 +89,9 @@ impl Fit {
             return;
         }
         page.table(self.path_table(listed));
+        if listed.iter().any(|model| model.degeneracy.is_some()) {
+            page.note("! marks a model whose coefficients cannot be trusted.");
+        }
         if listed.len() < self.models.len() {
             page.note(format!(
                 "{} of {} penalties are shown; JSON and CSV have them all.",

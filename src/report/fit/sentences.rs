@@ -152,7 +152,7 @@ impl Fit {
     }
 
     pub(super) fn chosen_notes(&self, model: &FittedModel) -> Vec<String> {
-        let caveat = model.uncertainty.as_ref().map(|table| match (table.refitted, table.estimates.is_empty()) {
+        let caveat = model.uncertainty.as_ref().filter(|table| table.refitted || table.estimates.iter().any(|row| row.standard_error.is_some())).map(|table| match (table.refitted, table.estimates.is_empty()) {
             (true, true) => "Shrunken coefficients have no standard errors, and this model cannot be refitted without its penalty.",
             (true, false) => "Standard errors, intervals and p-values are those of a refit without the penalty. They ignore selection.",
             (false, _) => "Standard errors, intervals and p-values ignore selection, so they overstate the certainty.",
