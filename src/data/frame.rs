@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use super::cell::{Cell, Decimal, Interner, UNSETTLED_MARK, is_missing, label_of};
+use super::grid::Grid;
 use super::wording::{counted, listed, quoted};
 use crate::{Error, Result};
 
@@ -53,9 +54,7 @@ pub struct Frame {
     pub(super) repeated: HashSet<String>,
     /// Columns given as [`Column::Levels`].
     pub(super) factors: HashSet<usize>,
-    pub(super) rows: usize,
-    /// Packed cells, column after column.
-    pub(super) cells: Vec<f64>,
+    pub(super) grid: Grid,
     pub(super) texts: Vec<String>,
     pub(super) notes: Vec<String>,
 }
@@ -65,28 +64,27 @@ impl Frame {
     pub fn from_columns(columns: impl IntoIterator<Item = (impl Into<String>, Column)>) -> Result<Self> {
         let mut frame = Self { source: "the data".into(), ..Self::default() };
         let (mut names, mut texts) = (Vec::new(), Interner::default());
+        let (mut cells, mut rows) = (Vec::new(), 0);
         let columns = columns.into_iter();
         let expected = columns.size_hint().0;
         for (name, column) in columns {
-            let (name, start) = (name.into(), frame.cells.len());
+            let (name, start) = (name.into(), cells.len());
             if matches!(column, Column::Levels(_)) {
                 frame.factors.insert(names.len());
             }
-            column.pack_into(&mut frame.cells, &mut texts);
-            let length = frame.cells.len() - start;
+            column.pack_into(&mut cells, &mut texts);
+            let length = cells.len() - start;
             if names.is_empty() {
-                frame.rows = length;
-                frame.cells.reserve(length * expected.saturating_sub(1));
-            } else if length != frame.rows {
+                rows = length;
+                cells.reserve(length * expected.saturating_sub(1));
+            } else if length != rows {
                 let (name, values) = (quoted(&name), counted(length, "value"));
-                return Err(Error::input(format!(
-                    "column {name} has {values}, but the first has {}",
-                    frame.rows
-                )));
+                return Err(Error::input(format!("column {name} has {values}, but the first has {}", rows)));
             }
             names.push(name);
         }
         frame.texts = texts.into_texts().iter().map(|text| String::from_utf8_lossy(text).into()).collect();
+        frame.grid = Grid::of_columns(cells, rows, names.len());
         frame.name_columns(names);
         Ok(frame)
     }
@@ -110,7 +108,7 @@ impl Frame {
 
     /// The number of rows.
     pub fn rows(&self) -> usize {
-        self.rows
+        self.grid.rows()
     }
 
     /// What was skipped, renamed or inferred in reading.
@@ -130,13 +128,16 @@ impl Frame {
                 Some(nearest) => format!("did you mean {}?", quoted(nearest)),
                 None => format!("the columns are {}", listed(named().map(|name| quoted(name)))),
             };
-            Error::input(format!("{wanted_by}: no column {} in {}; {hint}", quoted(name), self.source))
+            // A wrong sheet or a skipped header may be the cause.
+            let notes =
+                if self.notes.is_empty() { String::new() } else { format!(" ({})", self.notes.join(" ")) };
+            Error::input(format!("{wanted_by}: no column {} in {}; {hint}{notes}", quoted(name), self.source))
         })
     }
 
     /// The packed cells of a column.
     pub(super) fn packed(&self, column: usize) -> &[f64] {
-        &self.cells[column * self.rows..][..self.rows]
+        self.grid.column(column)
     }
 
     pub(crate) fn cell(&self, row: usize, column: usize) -> Cell {

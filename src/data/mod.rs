@@ -6,6 +6,7 @@
 mod cell;
 mod dataset;
 mod frame;
+mod grid;
 mod lookup;
 mod prepare;
 mod read;

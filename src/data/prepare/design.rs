@@ -66,7 +66,7 @@ impl Frame {
         }
         let in_place = sources.iter().all(|source| source.width() == 1)
             && sources.is_sorted_by_key(|source| source.candidate.column);
-        let mut design = if in_place { Vec::new() } else { vec![0.0; n * p] };
+        let mut design = Vec::with_capacity(if in_place { 0 } else { n * p });
         let mut column = vec![0.0; n];
         let mut start = 0;
         for Source { candidate, levels } in sources {
@@ -77,20 +77,18 @@ impl Frame {
                         .iter_mut()
                         .zip(&levels.codes)
                         .for_each(|(to, &code)| *to = f64::from(code == level)),
-                    None if n == self.rows => column.copy_from_slice(from),
+                    None if n == self.rows() => column.copy_from_slice(from),
                     None => column.iter_mut().zip(rows).for_each(|(to, &row)| *to = from[row as usize]),
                 }
-                (if in_place { &mut self.cells } else { &mut design })[start..start + n]
-                    .copy_from_slice(&column);
+                if in_place {
+                    self.grid.overwrite(start, &column)
+                } else {
+                    design.extend_from_slice(&column)
+                }
                 start += n;
             }
         }
-        if in_place {
-            design = self.cells;
-            design.truncate(n * p);
-            design.shrink_to_fit();
-        }
-        Ok(DMatrix::from_vec(n, p, design))
+        Ok(DMatrix::from_vec(n, p, if in_place { self.grid.into_cells(n * p) } else { design }))
     }
 }
 

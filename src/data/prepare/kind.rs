@@ -139,7 +139,7 @@ impl Frame {
             let advice = format!(
                 "is one of {levels} different texts; use --factor {name} if they are levels, or --exclude {name}"
             );
-            let first = (0..self.rows).find(|&row| self.cell(row, column) != Cell::Missing);
+            let first = (0..self.rows()).find(|&row| self.cell(row, column) != Cell::Missing);
             return Err(self.fault(first.unwrap_or(0), column, &advice));
         }
         Ok(Kind::Factor)

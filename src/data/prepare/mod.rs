@@ -138,7 +138,7 @@ impl Frame {
         description: &mut Description,
     ) -> Result<Vec<(Candidate, Kind)>> {
         let kind = |candidate: &Candidate| self.kind(candidate.column, candidate.wishes);
-        let kinds: Vec<_> = if self.cells.len() < PARALLEL_CELLS {
+        let kinds: Vec<_> = if self.rows() * candidates.len() < PARALLEL_CELLS {
             candidates.iter().map(kind).collect()
         } else {
             candidates.par_iter().map(kind).collect()
@@ -177,9 +177,9 @@ impl Frame {
         weights: Option<usize>,
         description: &mut Description,
     ) -> Result<Vec<u32>> {
-        let mut complete = vec![true; self.rows];
+        let mut complete = vec![true; self.rows()];
         for column in in_use.filter(|&column| !all_finite(self.packed(column))) {
-            let lacking = (0..self.rows).filter(|&row| self.cell(row, column) == Cell::Missing);
+            let lacking = (0..self.rows()).filter(|&row| self.cell(row, column) == Cell::Missing);
             let rows = lacking.map(|row| complete[row] = false).count();
             description
                 .missing
@@ -193,7 +193,7 @@ impl Frame {
             rows.retain(|&row| self.packed(column)[row as usize] > 0.0);
         }
         description.rows_without_weight = complete - rows.len();
-        (description.rows_used, description.rows_dropped) = (rows.len(), self.rows - rows.len());
+        (description.rows_used, description.rows_dropped) = (rows.len(), self.rows() - rows.len());
         if rows.len() < 2 {
             let usable =
                 format!("{}: {} can be used, which is too few.", self.source, counted(rows.len(), "row"));

@@ -1,71 +1,63 @@
-//! The rows of a table, parsed a chunk at a time on all threads.
+//! The rows of a table, parsed a batch of chunks at a time on all threads.
 
 use rayon::prelude::*;
 
 use super::layout::Layout;
-use super::records::Records;
+use super::parser::{Chunk, Fault, Parser, Part};
 use super::source::Source;
 use super::{LONGEST_LINE, MOST_CELLS, ReadOptions};
 use crate::Result;
-use crate::data::cell::{Cell, Decimal, Interner, is_missing};
-use crate::data::wording::counted;
+use crate::data::cell::{Cell, Interner};
+use crate::data::grid::Grid;
 
 /// The text that one task parses. It and its cells fit in a core's cache.
-const CHUNK_BYTES: usize = 1 << 18;
-const CHUNKS_AT_ONCE: usize = 16;
+const CHUNK_BYTES: usize = 1 << 17;
+const CHUNKS_AT_ONCE: usize = 32;
 
-/// Packed cells, row after row.
+/// The rows read so far.
 #[derive(Default)]
-pub(super) struct Grid {
-    pub cells: Vec<f64>,
-    pub width: usize,
+pub(super) struct Body {
+    pub grid: Grid,
     /// The line of each row.
     pub lines: Vec<u32>,
     pub texts: Interner,
-    /// The line and width of the first short record of prose since the last row. At the end it is a footnote.
-    remark: Option<(u32, usize)>,
+    /// As in [`Part`].
+    remark: Option<Fault>,
 }
-
-/// A line and what is wrong with it.
-type Fault = (u32, String);
-
-/// Whole records, and the line at which they start.
-type Chunk = (Vec<u8>, u32);
 
 pub(super) fn read(
     source: &mut Source,
     layout: &Layout,
     options: &ReadOptions,
     notes: &mut Vec<String>,
-) -> Result<Grid> {
-    let parser = Parser::new(layout, options);
-    let mut grid = Grid { width: layout.names.len(), ..Grid::default() };
-    let mut line = layout.line;
-    let mut chunks = next_chunks(source, layout, &mut line)?;
-    if let ([only], true) = (&chunks[..], source.finished) {
-        // A small file is read before threads would have started.
-        grid = parser.parse(only).map_err(|(line, why)| source.fault(Some(line), &why))?;
-        chunks.clear();
+) -> Result<Body> {
+    let (parser, width) = (Parser::new(layout, options), layout.names.len());
+    let mut body = Body { grid: Grid::of_columns(Vec::new(), 0, width), ..Body::default() };
+    let (mut line, mut bytes) = (layout.line, 0);
+    loop {
+        let chunks = next_chunks(source, layout, &mut line)?;
+        let parts: Vec<_> = match &chunks[..] {
+            [] => break,
+            // A small file is read before threads would have started.
+            [only] => vec![parser.parse(only)],
+            _ => chunks.par_iter().map(|chunk| parser.parse(chunk)).collect(),
+        };
+        bytes += chunks.iter().map(|(text, _)| text.len()).sum::<usize>();
+        // Where the file's size is known, so is about the number of its rows, and they need not move again.
+        let growth = match source.size {
+            _ if source.finished && source.pending.is_empty() => 1.0,
+            Some(size) if size > bytes as u64 => 1.1 * size as f64 / bytes as f64,
+            _ => 3.0,
+        };
+        body.append(parts, width, growth).map_err(|(line, why)| source.fault(Some(line), &why))?;
     }
-    let mut parsed = Vec::new();
-    while !(chunks.is_empty() && parsed.is_empty()) {
-        // While one batch is parsed, the one before it is stored and the one after it is read.
-        let (next, newly_parsed) = rayon::join(
-            || {
-                let stored = parsed.drain(..).try_for_each(|part: Result<Grid, Fault>| grid.append(part?));
-                stored.map_err(|(line, why)| source.fault(Some(line), &why))?;
-                next_chunks(source, layout, &mut line)
-            },
-            || chunks.par_iter().map(|chunk| parser.parse(chunk)).collect(),
-        );
-        (chunks, parsed) = (next?, newly_parsed);
-    }
-    let footnote = grid.drop_footnotes();
-    if grid.lines.is_empty() {
+    if body.lines.is_empty() {
         return Err(source.fault(None, "the table has no rows"));
     }
-    notes.extend(footnote.map(|line| format!("Skipped the text under the table, from line {line}.")));
-    Ok(grid)
+    notes.extend(
+        body.drop_footnotes().map(|line| format!("Skipped the text under the table, from line {line}.")),
+    );
+    Ok(body)
 }
 
 fn next_chunks(source: &mut Source, layout: &Layout, line: &mut u32) -> Result<Vec<Chunk>> {
@@ -92,183 +84,62 @@ fn next_chunks(source: &mut Source, layout: &Layout, line: &mut u32) -> Result<V
     Ok(chunks)
 }
 
-impl Grid {
-    fn append(&mut self, mut part: Self) -> Result<(), Fault> {
-        if let Some(&line) = part.lines.first() {
-            self.refuse_remark()?;
-            if self.cells.len() + part.cells.len() > MOST_CELLS {
-                return Err((line, format!("the table exceeds the limit of {MOST_CELLS} values")));
-            }
-            self.cells
-                .try_reserve(part.cells.len())
-                .map_err(|_| (line, "the table does not fit in memory".into()))?;
+impl Body {
+    /// Adds the parts. If the grid must grow, it gets room for `growth` times its rows.
+    fn append(&mut self, parts: Vec<Result<Part, Fault>>, width: usize, growth: f64) -> Result<(), Fault> {
+        let mut blocks = Vec::with_capacity(parts.len());
+        for part in parts {
+            let Part { mut cells, lines, texts, remark } = part?;
+            self.remark.take_if(|_| !lines.is_empty()).map_or(Ok(()), Err)?;
+            self.remark = self.remark.take().or(remark);
+            let renumbered: Vec<_> = texts.into_texts().iter().map(|text| self.texts.cell(text)).collect();
+            replace_texts([&mut cells[..]], &renumbered);
+            self.lines.extend(lines);
+            blocks.push(cells);
         }
-        let renumbered: Vec<_> = part.texts.into_texts().iter().map(|text| self.texts.cell(text)).collect();
-        replace_texts(&mut part.cells, &renumbered);
-        self.cells.extend_from_slice(&part.cells);
-        self.lines.extend_from_slice(&part.lines);
-        self.remark = self.remark.or(part.remark);
+        let (rows, line) = (self.lines.len(), self.lines.last().copied().unwrap_or(0));
+        if rows * width > MOST_CELLS {
+            return Err((line, format!("the table exceeds the limit of {MOST_CELLS} values")));
+        }
+        let wanted = ((rows as f64 * growth) as usize).min(MOST_CELLS / width);
+        self.grid.reserve(rows, wanted).ok_or_else(|| (line, "the table does not fit in memory".into()))?;
+        self.grid.push_rows(&Vec::from_iter(blocks.iter().map(Vec::as_slice)));
         Ok(())
+    }
+
+    /// The cells that a row has, with their columns.
+    pub fn present(&self, row: usize) -> impl Iterator<Item = (usize, Cell)> {
+        self.grid.row(row).enumerate().filter(|(_, cell)| *cell != Cell::Missing)
+    }
+
+    /// Drops the last row, and gives its line.
+    pub fn pop(&mut self) -> Option<u32> {
+        self.grid.drop_last_row();
+        self.lines.pop()
     }
 
     /// Drops the last rows while they hold one text alone under a first column of numbers, and gives the line of
     /// the first footnote. Under a column of text they are incomplete rows like any other.
     fn drop_footnotes(&mut self) -> Option<u32> {
-        let leading = |row: &[f64]| {
-            let cells = row.iter().map(|&cell| Cell::unpack(cell)).enumerate();
-            cells.filter(|(_, cell)| *cell != Cell::Missing).take(2).collect::<Vec<_>>()
-        };
-        let mut first = self.remark.map(|(line, _)| line);
-        while let Some(start) = self.cells.len().checked_sub(self.width)
-            && let [(column, Cell::Text(_))] = leading(&self.cells[start..])[..]
-            && matches!(leading(&self.cells[..self.width])[..], [(at, Cell::Number(_)), _] if at == column)
+        let mut first = self.remark.take().map(|(line, _)| line);
+        let leading = |body: &Self, row| body.present(row).take(2).collect::<Vec<_>>();
+        while let [(column, Cell::Text(_))] = leading(self, self.lines.len() - 1)[..]
+            && matches!(leading(self, 0)[..], [(at, Cell::Number(_)), _] if at == column)
         {
-            self.cells.truncate(start);
-            first = self.lines.pop();
+            first = self.pop();
         }
         first
-    }
-
-    /// Text between rows may be a damaged row, so it is not skipped.
-    fn refuse_remark(&self) -> Result<(), Fault> {
-        self.remark.map_or(Ok(()), |(line, found)| Err(self.wrong_width(line, found)))
-    }
-
-    fn wrong_width(&self, line: u32, found: usize) -> Fault {
-        let advice =
-            if found > self.width { "; put quotes around a value that holds the delimiter" } else { "" };
-        (
-            line,
-            format!(
-                "the row has {}, but the table has {}{advice}",
-                counted(found, "value"),
-                counted(self.width, "column")
-            ),
-        )
     }
 }
 
 /// Replaces each text by the cell at its index.
-pub(super) fn replace_texts(cells: &mut [f64], replacements: &[Cell]) {
+pub(super) fn replace_texts<'a>(runs: impl IntoIterator<Item = &'a mut [f64]>, replacements: &[Cell]) {
     if replacements.iter().zip(0..).all(|(cell, index)| *cell == Cell::Text(index)) {
         return;
     }
-    for cell in cells {
+    for cell in runs.into_iter().flatten() {
         if let Cell::Text(index) = Cell::unpack(*cell) {
             *cell = replacements[index as usize].pack();
-        }
-    }
-}
-
-struct Parser<'a> {
-    layout: &'a Layout,
-    decimal: Decimal,
-    /// The numbers that the user calls missing.
-    missing_codes: Vec<f64>,
-    keep_empty_rows: bool,
-}
-
-impl<'a> Parser<'a> {
-    fn new(layout: &'a Layout, options: &ReadOptions) -> Self {
-        let missing_codes =
-            options.na.iter().filter_map(|code| Decimal::Point.parse(code.trim().as_bytes())).collect();
-        Self {
-            layout,
-            decimal: layout.decimal.unwrap_or(Decimal::Point),
-            missing_codes,
-            keep_empty_rows: options.keep_empty_rows,
-        }
-    }
-
-    fn parse(&self, (text, line): &Chunk) -> Result<Grid, Fault> {
-        let width = self.layout.names.len();
-        let mut grid = Grid { width, cells: Vec::with_capacity(text.len() / 6), ..Grid::default() };
-        let mut records = Records::new(text, self.layout.dialect, *line);
-        while let Some(rest) = records.rest() {
-            let (line, start) = (records.line, grid.cells.len());
-            if let Some(length) = self.plain_row(rest, &mut grid) {
-                records.offset += length;
-            } else {
-                grid.cells.truncate(start);
-                records.read(Some(width));
-                if records.is_comment(rest, width) || !self.any_row(&records, line, &mut grid)? {
-                    continue;
-                }
-            }
-            grid.refuse_remark()?;
-            grid.lines.push(line);
-        }
-        for code in &self.missing_codes {
-            grid.cells.iter_mut().filter(|cell| *cell == code).for_each(|cell| *cell = Cell::Missing.pack());
-        }
-        Ok(grid)
-    }
-
-    /// Reads a row that is mostly bare numbers straight from the text, and gives its length.
-    ///
-    /// This is twice as fast as splitting it first. Anything unusual is left to [`any_row`](Self::any_row).
-    fn plain_row(&self, text: &[u8], grid: &mut Grid) -> Option<usize> {
-        let delimiter = self.layout.dialect.delimiter;
-        let ends_field =
-            |byte: Option<&u8>| byte.is_none_or(|&byte| byte == delimiter || byte == b'\n' || byte == b'\r');
-        let (mut at, mut has_number) = (0, false);
-        if self.decimal != Decimal::Point || text[0] == b'#' {
-            return None;
-        }
-        for left in (0..grid.width).rev() {
-            let rest = &text[at..];
-            match fast_float2::parse_partial::<f64, _>(rest) {
-                Ok((number, length)) if number.is_finite() && ends_field(rest.get(length)) => {
-                    grid.cells.push(number);
-                    (at, has_number) = (at + length, true);
-                }
-                _ => {
-                    let length = memchr::memchr3(delimiter, b'\n', b'\r', rest).unwrap_or(rest.len());
-                    let field = match &rest[..length] {
-                        [] if delimiter == b' ' => return None,
-                        [b'"', inner @ .., b'"'] => inner,
-                        field => field,
-                    };
-                    if field.contains(&b'"') {
-                        return None;
-                    }
-                    grid.cells.push(self.cell(field.trim_ascii(), &mut grid.texts).pack());
-                    at += length;
-                }
-            }
-            if (text.get(at) == Some(&delimiter)) != (left > 0) {
-                return None;
-            }
-            at += usize::from(left > 0);
-        }
-        has_number.then_some(at)
-    }
-
-    /// Adds the record last read to the grid, and says whether it was a row.
-    fn any_row(&self, records: &Records, line: u32, grid: &mut Grid) -> Result<bool, Fault> {
-        let (found, width) = (records.fields().len(), grid.width);
-        let filled = records.fields().rposition(|field| !field.is_empty()).map_or(0, |last| last + 1);
-        if filled == 0 && !(self.keep_empty_rows && found == width) {
-            return Ok(false);
-        }
-        if filled > width || (found < width && !self.layout.ragged) {
-            let is_prose = |text: &[u8]| self.decimal.parse(text).is_none() && !is_missing(text);
-            if found < width && records.fields().take(filled).all(is_prose) {
-                grid.remark.get_or_insert((line, found));
-                return Ok(false);
-            }
-            return Err(grid.wrong_width(line, found));
-        }
-        let fields = records.fields().chain(std::iter::repeat(&[][..])).take(width);
-        grid.cells.extend(fields.map(|field| self.cell(field, &mut grid.texts).pack()));
-        Ok(true)
-    }
-
-    fn cell(&self, field: &[u8], texts: &mut Interner) -> Cell {
-        match self.decimal.parse(field) {
-            Some(number) => Cell::Number(number),
-            None if is_missing(field) => Cell::Missing,
-            None => texts.cell(field),
         }
     }
 }

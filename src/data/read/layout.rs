@@ -25,8 +25,8 @@ pub(super) struct Layout {
     pub names: Vec<Vec<u8>>,
     /// The decimal mark, where the file or the user settles it.
     pub decimal: Option<Decimal>,
-    /// Whether rows may leave out their last, empty cells.
-    pub ragged: bool,
+    /// Whether the text comes from a workbook, whose rows leave out their last, empty cells.
+    pub is_workbook: bool,
     /// The line at which the rows start.
     pub line: u32,
 }
@@ -80,12 +80,9 @@ impl Layout {
             }
             given => given,
         };
-        if source.is_workbook && decimal == Some(Decimal::Comma) {
-            return Err(source.fault(None, "--decimal comma is for text files; store the cells as numbers"));
-        }
         let (offset, line) = if first > top { sample.rows[top].end } else { sample.rows[top].start };
         source.pending.drain(..offset);
-        Ok(Self { dialect: sample.dialect, names, decimal, ragged: source.is_workbook, line })
+        Ok(Self { dialect: sample.dialect, names, decimal, is_workbook: source.is_workbook, line })
     }
 }
 

@@ -7,6 +7,7 @@
 mod body;
 mod decimal;
 mod layout;
+mod parser;
 mod records;
 mod source;
 mod texts;
@@ -16,13 +17,12 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::cell::{Cell, Decimal};
 use super::frame::{Frame, Origin};
 use crate::{Error, Result};
-use body::Grid;
+use body::Body;
 use layout::Layout;
 use source::Source;
 
@@ -42,7 +42,7 @@ const TOTALS: [&str; 6] = ["total", "totals", "grand total", "sum", "mean", "ave
 #[serde(default)]
 #[command(next_help_heading = "Reading the file")]
 pub struct ReadOptions {
-    /// The sheet of a workbook, by name or by number from 1; the first with data unless given
+    /// The sheet of a workbook, by name or by number from 1; the first with a table unless given
     #[arg(long, value_name = "NAME")]
     pub sheet: Option<String>,
     /// Variables are in rows, each after its name
@@ -92,69 +92,57 @@ impl Frame {
     /// Reads delimited text, plain or gzipped, or an `.xlsx` workbook. The path `-` is standard input.
     pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
         let (input, name) = open(path.as_ref())?;
-        Self::from_reader(input, &name, options)
+        let size = std::fs::metadata(path).ok().map(|file| file.len());
+        Self::parse(input, &name, size, options)
     }
 
     /// Reads a table from any stream of bytes. Messages call it `name`.
-    pub fn from_reader(input: impl Read + Send, name: &str, options: &ReadOptions) -> Result<Self> {
+    pub fn from_reader(input: impl Read, name: &str, options: &ReadOptions) -> Result<Self> {
+        Self::parse(Box::new(input), name, None, options)
+    }
+
+    fn parse<'a>(
+        input: Box<dyn Read + 'a>,
+        name: &'a str,
+        size: Option<u64>,
+        options: &ReadOptions,
+    ) -> Result<Self> {
         let mut frame = Self::default();
-        let mut source = Source::open(input, name, options, &mut frame.notes)?;
+        let mut source = Source::open(input, name, size, options, &mut frame.notes)?;
         let layout = Layout::find(&mut source, options, &mut frame.notes)?;
-        let mut grid = body::read(&mut source, &layout, options, &mut frame.notes)?;
-        let names;
-        (names, frame.texts) = texts::decode(&mut grid, &layout, source.encoding, options, &mut frame.notes);
-        frame.source = name.into();
+        let mut body = body::read(&mut source, &layout, options, &mut frame.notes)?;
+        let mut names;
+        (names, frame.texts) = texts::decode(&mut body, &layout, source.encoding, options, &mut frame.notes);
         if options.transpose {
-            frame.take_rows(grid)
+            let name =
+                |cell| if cell == Cell::Missing { String::new() } else { frame.label(cell).into_owned() };
+            names = body.grid.column(0).iter().map(|&cell| name(Cell::unpack(cell))).collect();
+            (frame.grid, frame.origin) =
+                (body.grid.transposed_after_first_column(), Origin::Transposed(body.lines));
         } else {
-            frame.take_columns(grid, names)
+            frame.drop_total(&mut body);
+            (frame.grid, frame.origin) = (body.grid, Origin::Lines(body.lines));
         }
+        frame.source = name.into();
+        frame.name_columns(names);
         Ok(frame)
     }
 
     /// Drops a last row that a spreadsheet's author labelled as a total, unless that label is a level.
-    fn drop_total(&mut self, grid: &mut Grid) {
-        let (above, last) = grid.cells.split_at(grid.cells.len() - grid.width);
-        let is_total = |cell: f64| {
-            TOTALS.contains(&self.label(Cell::unpack(cell)).trim_end_matches(':').to_lowercase().as_str())
-        };
-        let Some(column) = last.iter().position(|&cell| Cell::unpack(cell) != Cell::Missing) else { return };
-        let is_level = || above.chunks(grid.width).any(|row| row[column].to_bits() == last[column].to_bits());
-        if !above.is_empty() && is_total(last[column]) && !is_level() {
-            grid.cells.truncate(above.len());
+    fn drop_total(&mut self, body: &mut Body) {
+        let last = body.lines.len() - 1;
+        let Some((column, cell)) = body.present(last).next().filter(|_| last > 0) else { return };
+        let is_total = TOTALS.contains(&self.label(cell).trim_end_matches(':').to_lowercase().as_str());
+        if is_total && body.grid.column(column)[..last].iter().all(|&above| Cell::unpack(above) != cell) {
             self.notes.extend(
-                grid.lines.pop().map(|line| format!("Skipped line {line}, which sums up the rows above it.")),
+                body.pop().map(|line| format!("Skipped line {line}, which sums up the rows above it.")),
             );
         }
-    }
-
-    fn take_columns(&mut self, mut grid: Grid, names: Vec<String>) {
-        self.drop_total(&mut grid);
-        self.rows = grid.lines.len();
-        self.cells = transposed(&grid.cells, self.rows, grid.width);
-        self.origin = Origin::Lines(grid.lines);
-        self.name_columns(names);
-    }
-
-    /// Each row of the file is a column, whose first cell is its name.
-    fn take_rows(&mut self, Grid { mut cells, width, lines, .. }: Grid) {
-        let name = |row: &[f64]| match Cell::unpack(row[0]) {
-            Cell::Missing => String::new(),
-            cell => self.label(cell).into_owned(),
-        };
-        let names = cells.chunks(width).map(name).collect();
-        self.rows = width - 1;
-        for column in 0..lines.len() {
-            cells.copy_within(column * width + 1..(column + 1) * width, column * self.rows);
-        }
-        cells.truncate(self.rows * lines.len());
-        (self.cells, self.origin) = (cells, Origin::Transposed(lines));
-        self.name_columns(names);
     }
 }
 
 /// Opens a file, or standard input for `-`, and gives the name by which messages call it.
-pub(crate) fn open(path: &Path) -> Result<(Box<dyn Read + Send>, String)> {
+pub(crate) fn open(path: &Path) -> Result<(Box<dyn Read>, String)> {
     if path == Path::new("-") {
         return Ok((Box::new(std::io::stdin()), "standard input".into()));
     }
@@ -171,25 +159,4 @@ pub(crate) fn open(path: &Path) -> Result<(Box<dyn Read + Send>, String)> {
         }
         _ => Ok((Box::new(file), name)),
     }
-}
-
-/// Cells that lie row after row, laid column after column.
-fn transposed(cells: &[f64], rows: usize, width: usize) -> Vec<f64> {
-    // A tile's rows stay in the cache while its columns are filled.
-    const TILE: (usize, usize) = (256, 16);
-    let mut columns = vec![0.0; cells.len()];
-    let fill = |(strip, columns): (usize, &mut [f64])| {
-        for top in (0..rows).step_by(TILE.0) {
-            for (offset, column) in columns.chunks_mut(rows).enumerate() {
-                let from = cells[top * width + strip * TILE.1 + offset..].iter().step_by(width);
-                column[top..rows.min(top + TILE.0)].iter_mut().zip(from).for_each(|(to, from)| *to = *from);
-            }
-        }
-    };
-    if cells.len() < super::PARALLEL_CELLS {
-        columns.chunks_mut(rows * TILE.1).enumerate().for_each(fill);
-    } else {
-        columns.par_chunks_mut(rows * TILE.1).enumerate().for_each(fill);
-    }
-    columns
 }

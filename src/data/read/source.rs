@@ -20,13 +20,15 @@ const OTHER_FORMATS: [(&[u8], &str); 8] = [
     (b"\x28\xb5\x2f\xfd", "compressed with zstd"),
 ];
 
-type Stream<'a> = Box<dyn Read + Send + 'a>;
+type Stream<'a> = Box<dyn Read + 'a>;
 
 /// Delimited text, read a part at a time.
 pub(super) struct Source<'a> {
     stream: Stream<'a>,
     name: &'a str,
     total: u64,
+    /// About how many bytes there are in all, where that is known.
+    pub size: Option<u64>,
     /// Bytes that were read and not yet parsed.
     pub pending: Vec<u8>,
     /// Whether `pending` holds all that is left.
@@ -39,17 +41,27 @@ pub(super) struct Source<'a> {
 
 impl<'a> Source<'a> {
     pub fn open(
-        input: impl Read + Send + 'a,
+        stream: Stream<'a>,
         name: &'a str,
+        size: Option<u64>,
         options: &ReadOptions,
         notes: &mut Vec<String>,
     ) -> Result<Self> {
-        let (stream, pending) = (Box::new(input), Vec::new());
-        let mut source =
-            Self { stream, name, total: 0, pending, finished: false, encoding: None, is_workbook: false };
+        let pending = Vec::new();
+        let mut source = Self {
+            stream,
+            name,
+            size,
+            total: 0,
+            pending,
+            finished: false,
+            encoding: None,
+            is_workbook: false,
+        };
         source.fill(8)?;
         if source.pending.starts_with(b"\x1f\x8b") {
             source.wrap(|packed| Box::new(flate2::read::MultiGzDecoder::new(packed)));
+            source.size = None;
             source.fill(8)?;
         }
         if let Some((_, format)) = OTHER_FORMATS.iter().find(|(start, _)| source.pending.starts_with(start)) {
@@ -57,10 +69,10 @@ impl<'a> Source<'a> {
         }
         if source.pending.starts_with(b"PK\x03\x04") {
             source.fill(usize::MAX)?;
-            let text = workbook::sheet_as_text(&source.pending, options.sheet.as_deref(), notes);
+            let text = workbook::sheet_as_text(&source.pending, options, notes);
             source.stream = Box::new(Cursor::new(text.map_err(|why| source.fault(None, &why))?));
             (source.pending, source.finished, source.is_workbook) = (Vec::new(), false, true);
-            source.encoding = Some(UTF_8);
+            (source.encoding, source.size) = (Some(UTF_8), None);
         } else if options.sheet.is_some() {
             return Err(source.fault(None, "--sheet is for .xlsx workbooks, and this is not one"));
         } else {

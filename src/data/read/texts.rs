@@ -6,19 +6,19 @@ use chardetng::EncodingDetector;
 use encoding_rs::{Encoding, UTF_8};
 
 use super::ReadOptions;
-use super::body::{Grid, replace_texts};
+use super::body::{Body, replace_texts};
 use super::layout::Layout;
 use crate::data::cell::{Cell, Decimal, is_missing};
 
 /// Gives the names and the distinct texts. A cell that turns out to be a number or missing becomes one.
 pub(super) fn decode(
-    grid: &mut Grid,
+    body: &mut Body,
     layout: &Layout,
     known: Option<&'static Encoding>,
     options: &ReadOptions,
     notes: &mut Vec<String>,
 ) -> (Vec<String>, Vec<String>) {
-    let raw = std::mem::take(&mut grid.texts).into_texts();
+    let raw = std::mem::take(&mut body.texts).into_texts();
     let encoding = known
         .unwrap_or_else(|| detect(layout.names.iter().map(Vec::as_slice).chain(raw.iter().map(Box::as_ref))));
     if encoding != UTF_8 {
@@ -38,7 +38,7 @@ pub(super) fn decode(
             None => Cell::Text(*first_spelling.entry(text).or_insert(index)),
         });
     }
-    replace_texts(&mut grid.cells, &meanings);
+    replace_texts(body.grid.columns_mut(), &meanings);
     (layout.names.iter().map(|name| decode(name)).collect(), texts)
 }
 

@@ -4,6 +4,8 @@ use std::io::{Cursor, Write};
 
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
 
+use super::ReadOptions;
+use crate::data::Decimal;
 use crate::data::wording::{listed, quoted};
 
 /// The size of an Excel sheet.
@@ -12,10 +14,10 @@ const COLUMNS: u32 = 1 << 14;
 
 type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
 
-/// The text of the wanted sheet, or else of the first visible one that holds anything.
+/// The text of the wanted sheet, or else of the first visible one that holds a table.
 pub(super) fn sheet_as_text(
     bytes: &[u8],
-    wanted: Option<&str>,
+    options: &ReadOptions,
     notes: &mut Vec<String>,
 ) -> Result<Vec<u8>, String> {
     let unreadable = |error: XlsxError| format!("this is not a readable .xlsx workbook ({error})");
@@ -27,16 +29,19 @@ pub(super) fn sheet_as_text(
         .cloned()
         .collect();
     let names = listed(sheets.iter().map(|sheet| quoted(&sheet.name)));
-    if let Some(wanted) = wanted {
+    // Text that looks like a number is kept from the parser of decimal points, by a space that decoding removes.
+    let shield = if options.decimal == Some(Decimal::Comma) { "\u{a0}" } else { "" };
+    if let Some(wanted) = options.sheet.as_deref() {
         let by_number = || sheets.get(wanted.parse::<usize>().ok()?.checked_sub(1)?);
         let sheet = sheets.iter().find(|sheet| sheet.name == wanted).or_else(by_number);
         let sheet =
             sheet.ok_or_else(|| format!("no sheet is called {}; the sheets are {names}", quoted(wanted)))?;
-        return text_of(&mut workbook, &sheet.name).map_err(unreadable);
+        return text_of(&mut workbook, &sheet.name, shield).map_err(unreadable);
     }
     for sheet in sheets.iter().filter(|sheet| sheet.visible == SheetVisible::Visible) {
-        let text = text_of(&mut workbook, &sheet.name).map_err(unreadable)?;
-        if !text.is_empty() {
+        let text = text_of(&mut workbook, &sheet.name, shield).map_err(unreadable)?;
+        // A cover sheet has one row or one column.
+        if (text.contains(&b'\t') && text.trim_ascii().contains(&b'\n')) || sheets.len() == 1 {
             if sheets.len() > 1 {
                 notes.push(format!(
                     "Read the sheet {} of {names}; --sheet chooses another.",
@@ -46,11 +51,11 @@ pub(super) fn sheet_as_text(
             return Ok(text);
         }
     }
-    Ok(Vec::new())
+    Err(format!("no sheet holds a table; --sheet chooses among {names}"))
 }
 
 /// Cells are streamed, since one stray cell far from the table would make a dense range enormous.
-fn text_of(workbook: &mut Workbook, sheet: &str) -> Result<Vec<u8>, XlsxError> {
+fn text_of(workbook: &mut Workbook, sheet: &str, shield: &str) -> Result<Vec<u8>, XlsxError> {
     let mut cells = workbook.worksheet_cells_reader(sheet)?;
     let (mut text, mut at) = (Vec::new(), (0, 0));
     while let Some(cell) = cells.next_cell()? {
@@ -63,15 +68,15 @@ fn text_of(workbook: &mut Workbook, sheet: &str) -> Result<Vec<u8>, XlsxError> {
         }
         text.extend(std::iter::repeat_n(b'\n', (row - at.0) as usize));
         text.extend(std::iter::repeat_n(b'\t', (column - if row == at.0 { at.1 } else { 0 }) as usize));
-        write_value(&mut text, cell.get_value())?;
+        write_value(&mut text, cell.get_value(), shield)?;
         at = (row, column);
     }
     Ok(text)
 }
 
-fn write_value(text: &mut Vec<u8>, value: &DataRef) -> std::io::Result<()> {
+fn write_value(text: &mut Vec<u8>, value: &DataRef, shield: &str) -> std::io::Result<()> {
     let mut quote =
-        |words: &str| write!(text, "\"{}\"", words.replace('"', "\"\"").replace(['\r', '\n'], " "));
+        |words: &str| write!(text, "\"{shield}{}\"", words.replace('"', "\"\"").replace(['\r', '\n'], " "));
     match value {
         DataRef::String(words) | DataRef::DateTimeIso(words) | DataRef::DurationIso(words) => quote(words),
         DataRef::SharedString(words) => quote(words),
