@@ -9,6 +9,7 @@ pub mod fit;
 pub mod method;
 pub mod replicate;
 pub mod report;
+pub mod stability;
 pub mod study;
 
 pub use bestsub_solver as solver;

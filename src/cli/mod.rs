@@ -12,6 +12,7 @@ mod predict;
 mod proof_flags;
 mod session;
 mod simulate;
+mod stability;
 mod study;
 
 use std::ffi::OsString;
@@ -47,6 +48,7 @@ enum Command {
     Predict(predict::Arguments),
     Compare(compare::Arguments),
     Simulate(simulate::Arguments),
+    Stability(Box<stability::Arguments>),
     Study(study::Arguments),
     Completions(completions::Arguments),
 }
@@ -58,6 +60,7 @@ impl Command {
             Self::Predict(arguments) => arguments.run(session),
             Self::Compare(arguments) => arguments.run(session),
             Self::Simulate(arguments) => arguments.run(session),
+            Self::Stability(arguments) => arguments.run(session),
             Self::Study(arguments) => arguments.run(session),
             Self::Completions(arguments) => arguments.run(session),
         }

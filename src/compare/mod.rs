@@ -14,7 +14,6 @@
 //! ```
 
 mod contest;
-mod distribution;
 mod record;
 mod scores;
 mod settings;
@@ -25,8 +24,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use contest::Contest;
-pub(crate) use distribution::Distribution;
-pub use distribution::Quartiles;
+pub(crate) use crate::replicate::Distribution;
+pub use crate::replicate::Quartiles;
 pub(crate) use record::Record;
 pub use scores::{Confusion, Scores};
 pub use settings::{Choosing, Settings};

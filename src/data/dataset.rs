@@ -120,6 +120,17 @@ impl Dataset {
         self
     }
 
+    /// The same response, weights and intercept with other predictors, each a numeric term.
+    pub fn with_predictors(&self, x: DMatrix<f64>, column_names: Vec<String>) -> Result<Self> {
+        let other = Self::new(x, column_names, self.response.clone())?;
+        Ok(Self { weights: self.weights.clone(), intercept: self.intercept, ..other })
+    }
+
+    /// The term that column `j` belongs to.
+    pub fn term_of(&self, j: usize) -> usize {
+        self.terms.partition_point(|term| term.columns.end <= j)
+    }
+
     /// The number of rows.
     pub fn n(&self) -> usize {
         self.x.nrows()

@@ -1,5 +1,6 @@
 //! Names for the ways in which a model cannot be estimated.
 
+use crate::data::wording::{listed, quoted};
 use crate::data::{Dataset, Response, Sample, Term, TermKind};
 use crate::{Degeneracy, Error, Result};
 
@@ -32,7 +33,7 @@ pub(super) fn degenerate(cause: Degeneracy, message: impl Into<String>) -> Error
 }
 
 /// Refuses a model with so many columns that no residual degree of freedom is left.
-pub(super) fn check_rows(sample: &Sample, columns: usize, purpose: &str) -> Result<()> {
+pub(crate) fn check_rows(sample: &Sample, columns: usize, purpose: &str) -> Result<()> {
     let (n, coefficients) = (sample.n(), columns + usize::from(sample.data().has_intercept()));
     if n > coefficients {
         return Ok(());
@@ -49,25 +50,15 @@ pub(crate) fn lacks_level(sample: &Sample, term: &Term) -> bool {
             || sample.rows().all(|row| dummies().any(|dummy| dummy[row] != 0.0)))
 }
 
-pub(super) fn term_of(data: &Dataset, column: usize) -> usize {
-    data.terms().partition_point(|term| term.columns.end <= column)
-}
-
 /// The cause of an aliased column.
 pub(super) fn aliasing(sample: &Sample, column: usize) -> Degeneracy {
-    let term = &sample.data().terms()[term_of(sample.data(), column)];
+    let term = &sample.data().terms()[sample.data().term_of(column)];
     if lacks_level(sample, term) { Degeneracy::MissingLevel } else { Degeneracy::Aliased }
 }
 
 /// The trouble with a fit in words, given the columns at fault.
 pub(super) fn describe(data: &Dataset, cause: Degeneracy, columns: &[usize]) -> String {
-    const NAMED: usize = 5;
-    let names: Vec<_> =
-        columns.iter().take(NAMED).map(|&j| format!("`{}`", data.column_names()[j])).collect();
-    let mut names = names.join(", ");
-    if columns.len() > NAMED {
-        names += &format!(" and {} more", columns.len() - NAMED);
-    }
+    let names = listed(columns.iter().map(|&j| quoted(&data.column_names()[j])));
     match (cause, data.response()) {
         (Degeneracy::Separation, Response::Cox { .. }) => {
             format!("the likelihood is monotone, so there is no finite estimate for {names}")
@@ -78,9 +69,9 @@ pub(super) fn describe(data: &Dataset, cause: Degeneracy, columns: &[usize]) -> 
         (Degeneracy::MissingLevel, _) => {
             format!("a factor level has no rows, so there is no estimate for {names}")
         }
-        (Degeneracy::Aliased, _) => {
-            format!("aliased (constant, or a combination of earlier columns): {names}")
-        }
+        (Degeneracy::Aliased, _) => format!(
+            "there is no estimate for {names} (aliased: constant, or a combination of earlier columns)"
+        ),
         (Degeneracy::TooFewRows, _) => "the model has as many coefficients as there are rows".into(),
         _ => "the fit did not converge".into(),
     }

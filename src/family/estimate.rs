@@ -6,7 +6,7 @@ use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
 use super::basis::Basis;
 use super::cholesky::Cholesky;
-use super::degeneracy::{check_response, describe, term_of};
+use super::degeneracy::{check_response, degenerate, describe};
 use super::linear::LeastSquares;
 use super::{Derivatives, Likelihood, fit_ridge, is_least_squares};
 use crate::data::{Dataset, Sample};
@@ -45,6 +45,14 @@ pub struct Inference {
 }
 
 impl Estimate {
+    /// The estimate, or its degeneracy as an error.
+    pub fn into_sound(self) -> Result<Self> {
+        match self.model.degeneracy {
+            Some(cause) => Err(degenerate(cause, self.trouble.unwrap_or_default())),
+            None => Ok(self),
+        }
+    }
+
     /// The test and interval of one of this model's coefficients, unless its standard error is 0.
     pub fn inference(&self, coefficient: f64, standard_error: f64) -> Option<Inference> {
         let statistic = Some(coefficient / standard_error).filter(|statistic| statistic.is_finite())?;
@@ -82,7 +90,7 @@ pub fn estimate(sample: &Sample, terms: &[usize]) -> Result<Estimate> {
 /// The same for ascending columns, which need not make whole terms.
 pub fn estimate_columns(sample: &Sample, columns: &[usize]) -> Result<Estimate> {
     check_response(sample)?;
-    let mut terms: Vec<usize> = columns.iter().map(|&j| term_of(sample.data(), j)).collect();
+    let mut terms: Vec<usize> = columns.iter().map(|&j| sample.data().term_of(j)).collect();
     terms.dedup();
     if is_least_squares(sample) {
         least_squares(sample, terms, columns)

@@ -18,6 +18,7 @@ mod newton;
 use bestsub_solver::{Loss, algebra};
 
 pub use degeneracy::check_response;
+pub(crate) use degeneracy::{check_rows, lacks_level};
 pub(crate) use deviance::ShiftedDeviance;
 pub use estimate::{Estimate, Inference, estimate, estimate_columns, fit_terms};
 pub(crate) use linear::EXACT_FIT;

@@ -5,6 +5,7 @@
 //! [`Loop`] folds the results in index order. So the number of threads never changes a result.
 
 mod design;
+mod distribution;
 mod folds;
 mod matrix;
 mod replay;
@@ -17,6 +18,8 @@ mod source;
 mod synthetic;
 
 pub use design::{Design, DesignSettings, Position, Structure};
+pub(crate) use distribution::Distribution;
+pub use distribution::Quartiles;
 pub use folds::Folds;
 pub use matrix::Matrix;
 pub use replay::{Replay, write_rows};

@@ -39,3 +39,16 @@ pub(crate) fn printable(text: &str) -> String {
     };
     text.chars().map(harmless).collect()
 }
+
+/// The text as the start of a sentence.
+pub(super) fn capitalised(text: &str) -> String {
+    // mBIC2 keeps its spelling.
+    let keeps = text.chars().nth(1).is_some_and(char::is_uppercase);
+    let mut characters = text.chars();
+    characters
+        .next()
+        .map(|first| if keeps { first } else { first.to_ascii_uppercase() })
+        .into_iter()
+        .chain(characters)
+        .collect()
+}

@@ -18,7 +18,7 @@ const MOST_COEFFICIENTS: usize = 60;
 impl Report for Fit {
     fn summary(&self) -> Page {
         let mut page = Page::new(self.title());
-        page.note(self.data_line());
+        page.note(self.setting().data_line());
         let listed = self.listed_models();
         self.add_path(&mut page, &listed);
         if self.chosen().is_some() {
@@ -44,7 +44,7 @@ impl Report for Fit {
         for warning in &self.warnings {
             page.paragraph(format!("Warning: {warning}"));
         }
-        page.paragraph(self.data_line());
+        page.paragraph(self.setting().data_line());
         self.add_chosen(&mut page);
         let listed = self.listed_models();
         page.heading("The models");
@@ -55,7 +55,7 @@ impl Report for Fit {
         self.add_coefficients(&mut page, &listed);
         self.add_verification(&mut page);
         page.heading("Data and settings");
-        for note in self.description.notes().into_iter().chain([self.settings_line()]) {
+        for note in self.description.notes().into_iter().chain([self.setting().settings_line()]) {
             page.note(note);
         }
         page

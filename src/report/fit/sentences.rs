@@ -1,10 +1,12 @@
 //! What a fit's report says in words.
 
 use crate::Status;
+use crate::data::FamilyName;
 use crate::data::wording::{counted, listed};
-use crate::data::{FamilyName, Ties};
 use crate::fit::{Fit, FittedModel, Proof};
 use crate::method::{Rule, Sizes};
+use crate::report::setting::Setting;
+use crate::report::text::capitalised;
 use crate::report::{percent, significant};
 
 impl Fit {
@@ -26,44 +28,14 @@ impl Fit {
         format!("{method}: {} model of {}", self.family(), self.settings.data.response)
     }
 
-    pub(super) fn data_line(&self) -> String {
-        let (roles, data) = (&self.settings.data, &self.description);
-        let mut line = format!("{}: {}", data.source, counted(data.rows_used, "row"));
-        if data.rows_dropped > 0 {
-            let causes = data.missing.iter().map(|missing| format!("missing {}", missing.column));
-            let causes = causes.chain((data.rows_without_weight > 0).then(|| "weight 0".into()));
-            line +=
-                &format!(" ({} dropped: {})", data.rows_dropped, listed(causes).replace(" missing ", " "));
+    pub(super) fn setting(&self) -> Setting<'_> {
+        Setting {
+            roles: &self.settings.data,
+            procedure: &self.settings.procedure,
+            description: &self.description,
+            terms: self.terms.len(),
+            criterion_sample_size: self.criterion_sample_size,
         }
-        line += &format!(", {}.", counted(self.terms.len(), "candidate term"));
-        if let (Some(label), Some(events)) = (&data.event_label, data.events) {
-            let column = roles.event.as_ref().unwrap_or(&roles.response);
-            line += &format!(" The event is {column} = {label} ({}).", counted(events, "row"));
-        }
-        if self.family() == FamilyName::Cox {
-            let ties = if roles.ties == Ties::Efron { "Efron" } else { "Breslow" };
-            line += &format!(" {ties} ties; BIC counts the {} events.", self.criterion_sample_size);
-        }
-        let weights = roles.weights.as_ref().map(|column| format!(" Weighted by {column}."));
-        let forced =
-            (!roles.include.is_empty()).then(|| format!(" Every model holds {}.", listed(&roles.include)));
-        let origin =
-            (roles.no_intercept && self.family() != FamilyName::Cox).then(|| " No intercept.".into());
-        let aside = data.set_aside.iter().map(|aside| &aside.column);
-        let aside = (!data.set_aside.is_empty()).then(|| format!(" Set aside: {}.", listed(aside)));
-        line + &[weights, forced, origin, aside].into_iter().flatten().collect::<String>()
-    }
-
-    pub(super) fn settings_line(&self) -> String {
-        let procedure = &self.settings.procedure;
-        let numbers = [
-            ("ridge", Some(procedure.ridge).filter(|&ridge| ridge > 0.0)),
-            ("time limit in seconds", procedure.time_limit),
-            ("time limit for each size", procedure.time_limit_per_k),
-            ("work limit", procedure.work_limit),
-        ];
-        let given = numbers.into_iter().filter_map(|(name, value)| Some(format!(", {name} {}", value?)));
-        format!("Method {}{}, seed {}.", procedure.method, given.collect::<String>(), self.seed)
     }
 
     /// The result in a sentence, followed by how much of it is proved.
@@ -184,9 +156,7 @@ impl Fit {
                 format!("{} folds, with the selection repeated in each; seed {seed}.", tuning.folds)
             }
             Rule::Ebic => format!("EBIC has gamma {}.", tuning.gamma),
-            Rule::Significance(_) if self.family() == FamilyName::Linear => "The steps use F tests.".into(),
-            Rule::Significance(_) if tuning.wald => "The steps use Wald tests.".into(),
-            Rule::Significance(_) => "The steps use likelihood-ratio tests.".into(),
+            Rule::Significance(_) => self.setting().test_line().into(),
             Rule::Stability => {
                 let stable = self.choice.as_ref()?.stability.as_ref()?;
                 format!(
@@ -201,16 +171,4 @@ impl Fit {
             _ => return None,
         })
     }
-}
-
-pub(super) fn capitalised(text: &str) -> String {
-    // mBIC2 keeps its spelling.
-    let keeps = text.chars().nth(1).is_some_and(char::is_uppercase);
-    let mut characters = text.chars();
-    characters
-        .next()
-        .map(|first| if keeps { first } else { first.to_ascii_uppercase() })
-        .into_iter()
-        .chain(characters)
-        .collect()
 }

@@ -27,6 +27,16 @@ pub(crate) struct Distribution {
     total: usize,
 }
 
+/// Values that are all at hand need only one sort, however many of them differ.
+impl FromIterator<f64> for Distribution {
+    fn from_iter<I: IntoIterator<Item = f64>>(values: I) -> Self {
+        let mut values = Vec::from_iter(values);
+        values.sort_unstable_by(f64::total_cmp);
+        let counts = values.chunk_by(|a, b| a == b).map(|equal| (equal[0], equal.len())).collect();
+        Self { counts, total: values.len() }
+    }
+}
+
 impl Distribution {
     /// Counts the value, unless it is undefined.
     pub fn add(&mut self, value: impl Into<Option<f64>>) {
@@ -62,7 +72,7 @@ impl Distribution {
         Some(Quartiles { min: min?, lower: lower?, median: median?, upper: upper?, max: max? })
     }
 
-    fn quantile(&self, share: f64) -> Option<f64> {
+    pub fn quantile(&self, share: f64) -> Option<f64> {
         let rank = share * self.total.checked_sub(1)? as f64;
         let (below, above) = (self.at_rank(rank.floor() as usize)?, self.at_rank(rank.ceil() as usize)?);
         Some(below + rank.fract() * (above - below))

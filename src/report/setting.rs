@@ -1,0 +1,64 @@
+//! The data and the procedure of an analysis, in words.
+
+use crate::data::wording::{counted, listed};
+use crate::data::{Description, FamilyName, Roles, Ties};
+use crate::method::Procedure;
+
+pub(super) struct Setting<'a> {
+    pub roles: &'a Roles,
+    pub procedure: &'a Procedure,
+    pub description: &'a Description,
+    /// The number of candidate terms.
+    pub terms: usize,
+    pub criterion_sample_size: usize,
+}
+
+impl Setting<'_> {
+    pub fn data_line(&self) -> String {
+        let (roles, data) = (self.roles, self.description);
+        let mut line = format!("{}: {}", data.source, counted(data.rows_used, "row"));
+        if data.rows_dropped > 0 {
+            let causes = data.missing.iter().map(|missing| format!("missing {}", missing.column));
+            let causes = causes.chain((data.rows_without_weight > 0).then(|| "weight 0".into()));
+            line +=
+                &format!(" ({} dropped: {})", data.rows_dropped, listed(causes).replace(" missing ", " "));
+        }
+        line += &format!(", {}.", counted(self.terms, "candidate term"));
+        if let (Some(label), Some(events)) = (&data.event_label, data.events) {
+            let column = roles.event.as_ref().unwrap_or(&roles.response);
+            line += &format!(" The event is {column} = {label} ({}).", counted(events, "row"));
+        }
+        if roles.family == FamilyName::Cox {
+            let ties = if roles.ties == Ties::Efron { "Efron" } else { "Breslow" };
+            line += &format!(" {ties} ties; BIC counts the {} events.", self.criterion_sample_size);
+        }
+        let weights = roles.weights.as_ref().map(|column| format!(" Weighted by {column}."));
+        let forced =
+            (!roles.include.is_empty()).then(|| format!(" Every model holds {}.", listed(&roles.include)));
+        let origin = (roles.no_intercept && roles.family != FamilyName::Cox).then(|| " No intercept.".into());
+        let aside = data.set_aside.iter().map(|aside| &aside.column);
+        let aside = (!data.set_aside.is_empty()).then(|| format!(" Set aside: {}.", listed(aside)));
+        line + &[weights, forced, origin, aside].into_iter().flatten().collect::<String>()
+    }
+
+    pub fn settings_line(&self) -> String {
+        let procedure = self.procedure;
+        let numbers = [
+            ("ridge", Some(procedure.ridge).filter(|&ridge| ridge > 0.0)),
+            ("time limit in seconds", procedure.time_limit),
+            ("time limit for each size", procedure.time_limit_per_k),
+            ("work limit", procedure.work_limit),
+        ];
+        let given = numbers.into_iter().filter_map(|(name, value)| Some(format!(", {name} {}", value?)));
+        format!("Method {}{}, seed {}.", procedure.method, given.collect::<String>(), procedure.seed)
+    }
+
+    /// The test behind a significance level.
+    pub fn test_line(&self) -> &'static str {
+        match self.roles.family {
+            FamilyName::Linear => "The steps use F tests.",
+            _ if self.procedure.tuning.wald => "The steps use Wald tests.",
+            _ => "The steps use likelihood-ratio tests.",
+        }
+    }
+}
