@@ -242,6 +242,15 @@ impl Family for Cox {
         }
     }
 
+    fn running_shares(&self, at: &Derivatives) -> Vec<f64> {
+        let mut total = 0.0;
+        let share = |(risk, carry): (&f64, &f64)| {
+            total = carry * total + risk;
+            risk / total
+        };
+        at.risk_sets.risks.iter().zip(&at.risk_sets.carries).map(share).collect()
+    }
+
     fn reach(&self, change: &[f64]) -> f64 {
         let (least, greatest) = vectorised!(|simd| extremes(simd, &change[..self.at_risk]));
         greatest - least

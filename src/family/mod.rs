@@ -61,6 +61,13 @@ pub trait Family: Send + Sync {
         weighted_gram(&at.weights, columns, out);
     }
 
+    /// Each row's share `r` in a running mean `m` of any `v`, such that `v'Hv` is the sum of `w (1 - r) (v - m)^2`,
+    /// with `w` the derivatives' weights and `m` taken before the row. Empty where `H` is diagonal. Under Efron's
+    /// rule it holds only roughly.
+    fn running_shares(&self, _at: &Derivatives) -> Vec<f64> {
+        Vec::new()
+    }
+
     /// How far a change in `eta` reaches: along it, curvature changes by at most a factor `exp(reach)`.
     fn reach(&self, change: &[f64]) -> f64;
 }

@@ -11,3 +11,4 @@ mod roles;
 mod stepwise;
 
 mod elastic_net;
+mod tuning;

@@ -43,7 +43,12 @@ impl Lane {
 
     #[inline(always)]
     fn sum<S: Simd>(self, simd: S) -> f64 {
-        S::as_simd_f64s(&self.0).0.iter().map(|&part| simd.reduce_sum_f64s(part)).sum()
+        let parts = S::as_simd_f64s(&self.0).0;
+        let mut sum = parts[0];
+        for &part in &parts[1..] {
+            sum = simd.add_f64s(sum, part);
+        }
+        simd.reduce_sum_f64s(sum)
     }
 }
 
@@ -104,8 +109,13 @@ impl Cholesky {
         self.height - self.rows.len()
     }
 
-    /// Factorises the symmetric matrix of these entries, with `ridges` added to its diagonal.
-    pub fn factorise(&mut self, ridges: &[f64], floor: f64, entry: impl Fn(usize, usize) -> f64) {
+    /// Factorises the symmetric matrix of these rows, with `ridges` added to its diagonal.
+    pub fn factorise<Row: Iterator<Item = f64>>(
+        &mut self,
+        ridges: &[f64],
+        floor: f64,
+        entries: impl Fn(usize) -> Row,
+    ) {
         let size = ridges.len();
         self.tiles.clear();
         self.inverses.clear();
@@ -117,7 +127,7 @@ impl Cholesky {
             self.tiles.resize(start(panel + 1), Tile::default());
             let lanes = self.tiles[start(panel)..].as_flattened_mut();
             for (place, row) in rows.clone().enumerate() {
-                lanes[..=row].iter_mut().enumerate().for_each(|(k, lane)| lane.0[place] = entry(row, k));
+                lanes[..=row].iter_mut().zip(entries(row)).for_each(|(lane, entry)| lane.0[place] = entry);
                 lanes[row].0[place] += ridges[row];
             }
             vectorised!(|simd| self.eliminate(simd, panel, rows.len(), floor));
@@ -238,30 +248,33 @@ impl Cholesky {
     /// Folds the work vector, zero above panel `first`, into the factor by plane or hyperbolic rotations.
     #[inline(always)]
     fn rotate_in<S: Simd>(&mut self, simd: S, first: usize, sign: f64) {
-        let rotate = |lane: &mut Lane, v: Lane, (cos, sin): (f64, f64)| {
-            let old = *lane;
-            *lane = old.times(simd, cos).plus(simd, sign * sin, v);
-            old.times(simd, -sin).plus(simd, cos, v)
-        };
         let mut rotations: Vec<(f64, f64)> = Vec::with_capacity((self.work.len() - first) * WIDTH);
         for panel in first..self.work.len() {
             let (left, corner) =
                 self.tiles[start(panel) + first..start(panel + 1)].split_at_mut(panel - first);
             let (corner, mut v) = (&mut corner[0], self.work[panel]);
             for (lane, &rotation) in left.as_flattened_mut().iter_mut().zip(&rotations) {
-                v = rotate(lane, v, rotation);
+                v = rotate(simd, lane, v, rotation, sign);
             }
             for k in 0..WIDTH {
                 let (pivot, entry) = (corner[k].0[k], v.0[k]);
                 let inverse = 1.0 / (pivot * pivot + sign * entry * entry).sqrt();
                 let rotation = if pivot > 0.0 { (pivot * inverse, entry * inverse) } else { (1.0, 0.0) };
-                v = rotate(&mut corner[k], v, rotation);
+                v = rotate(simd, &mut corner[k], v, rotation, sign);
                 v.0[k] = 0.0;
                 rotations.push(rotation);
             }
             self.inverses[panel] = Inverse::of(simd, corner);
         }
     }
+}
+
+/// Rotates a lane of the factor against one of the vector, and gives what is left of the latter.
+#[inline(always)]
+fn rotate<S: Simd>(simd: S, lane: &mut Lane, v: Lane, (cos, sin): (f64, f64), sign: f64) -> Lane {
+    let old = *lane;
+    *lane = old.times(simd, cos).plus(simd, sign * sin, v);
+    old.times(simd, -sin).plus(simd, cos, v)
 }
 
 /// `tile - left right'`, over as many tiles as `left` has.

@@ -58,14 +58,14 @@ impl LeastSquares {
         let (curvature, Penalty { l1, l2, tolerance }) = (curvature(data), penalty);
         self.active.extrapolate(l1);
         while let Some(place) = self.active.crossed() {
-            self.system.dismiss(curvature, &mut self.active, place);
+            self.system.dismiss(curvature.x, &mut self.active, place);
         }
         for _ in 0..MOST_ROUNDS + data.p() {
             self.refresh(curvature, l2);
             let shortfall = l2 - self.system.ridge();
             self.find_step(data, curvature, l1, shortfall);
             if let Some((place, _)) = self.active.advance(&self.step) {
-                self.system.dismiss(curvature, &mut self.active, place);
+                self.system.dismiss(curvature.x, &mut self.active, place);
                 continue;
             }
             let weights = &self.active.signed_weights;
@@ -82,9 +82,7 @@ impl LeastSquares {
                 self.active.remember(l1);
                 return true;
             }
-            for Entrant { column, gradient, .. } in entrants {
-                self.system.admit(curvature, &mut self.active, column, gradient);
-            }
+            self.system.admit(curvature, &mut self.active, &entrants);
         }
         false
     }
@@ -92,7 +90,8 @@ impl LeastSquares {
     /// Factorises again once the extra rounds have cost about as much as that does.
     fn refresh(&mut self, curvature: Curvature, l2: f64) {
         let (m, n) = (self.active.len(), curvature.x.rows);
-        let cost = 4 + m.min(n) / 12 + if matches!(curvature.hessian, Hessian::Gram(_)) { 0 } else { n / 8 };
+        let needs_products = matches!(curvature.hessian, Hessian::Identity) && !self.system.is_by_rows();
+        let cost = 4 + m.min(n) / 12 + if needs_products { n / 8 } else { 0 };
         // The rounds diverge above twice the factorised ridge.
         let unsafe_ridge = l2 >= 1.5 * self.system.ridge();
         if unsafe_ridge || self.extra_rounds > cost || self.system.is_misshapen(curvature, &self.active) {
@@ -106,7 +105,8 @@ impl LeastSquares {
     fn find_step(&mut self, data: &Standardised, curvature: Curvature, l1: f64, shortfall: f64) {
         let Active { columns, coefficients, signed_weights, .. } = &self.active;
         self.step.clear();
-        self.step.extend(columns.iter().map(|&j| data.correlations()[j]));
+        let correlations = data.correlations();
+        self.step.extend(columns.iter().map(|&j| correlations[j]));
         for ((value, b), weight) in self.step.iter_mut().zip(coefficients).zip(signed_weights) {
             *value -= weight * (l1 + shortfall * weight * b);
         }

@@ -137,7 +137,8 @@ impl LikelihoodDescent {
     }
 
     fn is_stale(&self) -> bool {
-        let cost = 2 + self.active.len().min(2 * self.eta.len()) / 12;
+        // A new factor, in rounds.
+        let cost = 2 + if self.system.is_by_rows() { self.eta.len() / 200 } else { self.active.len() / 12 };
         self.extra_rounds > cost || self.system.is_misshapen(self.problem.curvature(), &self.active)
     }
 
@@ -187,7 +188,7 @@ impl LikelihoodDescent {
     }
 
     fn dismiss(&mut self, place: usize) {
-        self.system.dismiss(self.problem.curvature(), &mut self.active, place);
+        self.system.dismiss(self.problem.x(), &mut self.active, place);
         self.secants.clear();
     }
 
@@ -209,7 +210,8 @@ impl LikelihoodDescent {
     }
 
     fn descend(&mut self, penalty: Penalty) -> bool {
-        let (mut last_step, mut retreated) = (None, false);
+        let mut last_step: Option<(Vec<f64>, Vec<f64>)> = None;
+        let mut retreated = false;
         for round in 0..MOST_ROUNDS {
             if !self.evaluate(penalty) {
                 self.retreat();
@@ -224,21 +226,15 @@ impl LikelihoodDescent {
             if std::mem::take(&mut retreated) || (!done && self.is_stale()) {
                 self.factorise(penalty.l2);
             } else if let Some((step, mut rise)) = last_step.take() {
-                let rise: &mut Vec<f64> = &mut rise;
-                add_scaled(rise, -1.0, &downhill);
-                self.secants.learn(step, std::mem::take(rise));
+                add_scaled(&mut rise, -1.0, &downhill);
+                self.secants.learn(step, rise);
             }
             if done {
                 return true;
             }
-            for entrant in entrants {
-                self.system.admit(
-                    self.problem.curvature(),
-                    &mut self.active,
-                    entrant.column,
-                    entrant.gradient,
-                );
-                downhill.push(entrant.excess.copysign(entrant.gradient));
+            self.system.admit(self.problem.curvature(), &mut self.active, &entrants);
+            downhill.extend(entrants.iter().map(|entrant| entrant.excess.copysign(entrant.gradient)));
+            if !entrants.is_empty() {
                 self.secants.clear();
             }
             last_step = self.step(downhill);

@@ -6,6 +6,7 @@
 //! conditions on all columns to a stated share of its penalty.
 
 mod active;
+mod by_rows;
 mod cholesky;
 mod kernels;
 mod least_squares;

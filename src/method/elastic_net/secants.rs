@@ -16,22 +16,15 @@ struct Secant {
 #[derive(Default)]
 pub(super) struct Secants(Vec<Secant>);
 
-impl Secant {
-    fn is_curved(&mut self) -> bool {
-        self.curvature = dot(&self.step, &self.rise);
-        self.curvature > 1e-3 * (dot(&self.step, &self.step) * dot(&self.rise, &self.rise)).sqrt()
-    }
-}
-
 impl Secants {
     pub fn clear(&mut self) {
         self.0.clear();
     }
 
     pub fn learn(&mut self, step: Vec<f64>, rise: Vec<f64>) {
-        let mut secant = Secant { step, rise, curvature: 0.0 };
-        if secant.is_curved() {
-            self.0.insert(0, secant);
+        let curvature = dot(&step, &rise);
+        if curvature > 1e-3 * (dot(&step, &step) * dot(&rise, &rise)).sqrt() {
+            self.0.insert(0, Secant { step, rise, curvature });
             self.0.truncate(REMEMBERED);
         }
     }
