@@ -49,7 +49,7 @@ impl<'a> LocalSearch<'a> {
         search.work += forward.work;
         let patience = FIRST_PATIENCE + 2 * (problem.candidates.nbest - 1);
         search.walk_each(&(0..sizes).collect::<Vec<_>>(), |_, index, walk, random| {
-            walk.start_from(&starts[index].1);
+            walk.start_from(&starts[index].1, &[]);
             walk.descend(patience, FIRST_WORK / sizes as u64, random);
         });
         search

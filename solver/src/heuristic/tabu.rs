@@ -17,6 +17,10 @@ use crate::algebra::padded::Padded;
 const BARRED: f64 = 1e100;
 /// Steps without a new best for the current start, for each term, before starting again.
 const PATIENCE: usize = 6;
+/// A new start takes in this many random terms, and bans at most this many old ones for these steps a term.
+const STRANGERS: usize = 8;
+const MOST_BANNED: usize = 4;
+const BAN_STEPS: usize = 4;
 
 /// A subset, by its free terms in the pool, and its RSS as cross-products give it.
 pub(super) type Found = (f64, Vec<usize>);
@@ -57,8 +61,8 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// Moves to the given terms, then greedily to the right size.
-    pub(super) fn start_from(&mut self, terms: &[usize]) {
+    /// Moves to the given terms, then greedily to the right size. The `banned` terms stay out for a while.
+    pub(super) fn start_from(&mut self, terms: &[usize], banned: &[usize]) {
         self.tableau.clear();
         self.members.clear();
         self.resting.clear();
@@ -67,6 +71,10 @@ impl<'a> Walk<'a> {
         self.pool.spans.iter().filter(|span| span.len() == 1).for_each(|span| self.barred[span.start] = 0.0);
         self.add_columns(0..self.pool.forced_columns);
         terms.iter().for_each(|&term| self.enter(term));
+        for &term in banned {
+            self.set_barred(term, true);
+            self.rest(term, BAN_STEPS * self.size);
+        }
         while self.members.len() > self.size {
             let members = self.members.clone();
             let losses: Vec<f64> = members.iter().map(|&term| self.rss_without(term)).collect();
@@ -79,7 +87,7 @@ impl<'a> Walk<'a> {
     /// Moves to the subset with no free terms.
     pub(super) fn grow_from_nothing(&mut self) {
         self.size = 0;
-        self.start_from(&[]);
+        self.start_from(&[], &[]);
     }
 
     /// Takes the subset in hand to a larger size by greedy steps, as forward selection does.
@@ -109,28 +117,29 @@ impl<'a> Walk<'a> {
         random: &mut ChaCha8Rng,
         halt: &dyn Fn() -> bool,
     ) {
-        let mut round = 0;
+        let mut fresh = starts.iter();
         while self.work < allowance && !halt() {
-            let own =
-                self.found.first().map(|(_, terms)| terms.as_slice()).filter(|_| random.random_bool(0.5));
-            let mut terms = own.unwrap_or(starts[random.random_range(0..starts.len())]).to_vec();
-            if let Some(start) = starts.get(round) {
-                terms = start.to_vec();
+            if let Some(start) = fresh.next() {
+                self.start_from(start, &[]);
             } else {
-                // Keeping nothing is a fresh start: far from the incumbent there may be a deeper valley.
+                let own =
+                    self.found.first().map(|(_, terms)| terms.as_slice()).filter(|_| random.random_bool(0.5));
+                let mut terms = own.unwrap_or(starts[random.random_range(0..starts.len())]).to_vec();
                 terms.shuffle(random);
-                terms.truncate(random.random_range(0..=terms.len().min(self.size) * 2 / 3));
-                for _ in 0..2 {
+                let kept = random.random_range(0..=terms.len().min(self.size) * 2 / 3);
+                // Banning some of what was dropped keeps the walk from sliding back into the valley it left.
+                let mut banned = terms.split_off(kept);
+                banned.truncate(random.random_range(0..=MOST_BANNED).min(self.pool.terms.len() - self.size));
+                for _ in 0..STRANGERS {
                     let stranger = random.random_range(0..self.pool.terms.len());
-                    if terms.len() < self.size && !terms.contains(&stranger) {
+                    if terms.len() < self.size && !terms.contains(&stranger) && !banned.contains(&stranger) {
                         terms.push(stranger);
                     }
                 }
+                self.start_from(&terms, &banned);
             }
-            self.start_from(&terms);
             self.descend(PATIENCE * self.size, allowance, random);
             self.work += self.tableau.step_work();
-            round += 1;
         }
     }
 
@@ -217,8 +226,12 @@ impl<'a> Walk<'a> {
     fn leave(&mut self, term: usize, rest: usize) {
         self.members.retain(|&member| member != term);
         self.remove_columns(self.pool.spans[term].clone());
-        self.frozen_until[term] = self.step + rest;
-        if rest > 0 { self.resting.push(term) } else { self.set_barred(term, false) }
+        if rest > 0 { self.rest(term, rest) } else { self.set_barred(term, false) }
+    }
+
+    fn rest(&mut self, term: usize, steps: usize) {
+        self.frozen_until[term] = self.step + steps;
+        self.resting.push(term);
     }
 
     fn set_barred(&mut self, term: usize, barred: bool) {

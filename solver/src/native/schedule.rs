@@ -142,7 +142,7 @@ impl Schedule<'_> {
     fn quota(&self, index: usize) -> u64 {
         let candidates = &self.problem.candidates;
         let chosen = candidates.sizes[index] - candidates.forced.len();
-        let each_term = 40.0 * candidates.terms.len().min(1000) as f64 * 2.4_f64.powi(chosen as i32);
+        let each_term = 40.0 * candidates.terms.len().min(1000) as f64 * 2.8_f64.powi(chosen as i32);
         // Many sizes share what fifteen would have had.
         (each_term.min(1e9) * (15.0 / candidates.sizes.len() as f64).min(1.0)) as u64
     }

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use super::enumerate::MOST_ENUMERATED;
 use super::pairs::{PairSearch, Pairs};
 use super::reduced::{Reduced, SMALL_PIVOT};
-use super::relaxation::{Inheritance, Relaxation, Roles, factor_work};
+use super::relaxation::{Inheritance, MOST_REFITTED_COLUMNS, Relaxation, Roles, Splitter, factor_work};
 use super::residuals::Residuals;
 use crate::Problem;
 use crate::algebra::Cholesky;
@@ -17,6 +17,9 @@ const MOST_DENSE_COLUMNS: usize = 4096;
 const BLOCK_TERMS: usize = 1024;
 /// More dependent columns than this are too many to branch away one by one.
 const MOST_DEPENDENT: usize = 12;
+/// Ridge penalties below which the relaxation of a wide problem is loose, and below which it is useless.
+const WEAK_RIDGE: f64 = 0.2;
+const NEGLIGIBLE_RIDGE: f64 = 1e-4;
 
 pub(super) enum Node {
     /// Choose this many of the free terms.
@@ -107,7 +110,7 @@ impl<'a> SubsetTree<'a> {
 
     /// Whether each size costs many times the last, so that sizes are best proved one after another.
     pub(super) fn is_wide(&self) -> bool {
-        self.root.as_ref().is_none_or(|root| self.problem.ridge == 0.0 && self.lacks_rows(root))
+        self.root.as_ref().is_none_or(|root| self.problem.ridge < WEAK_RIDGE && self.lacks_rows(root))
     }
 
     /// Whether the rows are too few for a diagonal to be of use, ridge apart.
@@ -209,7 +212,12 @@ impl<'a> SubsetTree<'a> {
             return branch(base.clone(), strongest(&base), count, explorer);
         }
         let (m, halt) = (base.size(), explorer.visit.halt);
-        let weak_ridge = self.problem.ridge == 0.0 || (self.problem.ridge < 0.02 && count <= 5);
+        // A ridge term gives a diagonal at any p, but a small one loses to the pairs for as long as they can cope.
+        let weak_ridge = match count {
+            ..=4 => self.problem.ridge < 0.5,
+            5..=6 => self.problem.ridge < WEAK_RIDGE,
+            _ => self.problem.ridge < NEGLIGIBLE_RIDGE,
+        };
         if inherited.is_none() && weak_ridge && self.lacks_rows(&base) {
             return search_pairs(base, count, needed, scratch, explorer);
         }
@@ -244,13 +252,20 @@ impl<'a> SubsetTree<'a> {
     fn first_diagonal(
         &self,
         base: &Arc<Reduced>,
-        splitter: &mut super::relaxation::Splitter,
+        splitter: &mut Splitter,
         halt: &dyn Fn() -> bool,
     ) -> Option<Vec<f64>> {
         let (m, ridge) = (base.size(), self.problem.ridge);
-        if ridge > 0.0 && self.lacks_rows(base) {
+        // Only Newton steps need the factor of a diagonal that is known to fit.
+        let needs_factor = m <= MOST_REFITTED_COLUMNS;
+        if ridge >= NEGLIGIBLE_RIDGE && self.lacks_rows(base) {
+            // The penalty itself, on columns brought back to unit length. What is held back far exceeds the guard.
             let own = vec![0.98 * ridge / (1.0 + ridge); m];
-            return splitter.shrunk_to_fit(&base.gram, own, halt);
+            return if needs_factor || base.has_groups() {
+                splitter.shrunk_to_fit(&base.gram, own, halt)
+            } else {
+                Some(own)
+            };
         }
         if !self.root.as_ref().is_some_and(|root| Arc::ptr_eq(root, base)) {
             return splitter.first(&base.gram, halt);
@@ -258,7 +273,7 @@ impl<'a> SubsetTree<'a> {
         // Whichever size gets here first does the work, so none is charged for it.
         let diagonal = self.root_diagonal.get_or_init(|| splitter.first(&base.gram, halt)).clone();
         splitter.work = 0;
-        splitter.shrunk_to_fit(&base.gram, diagonal?, halt)
+        if needs_factor { splitter.shrunk_to_fit(&base.gram, diagonal?, halt) } else { diagonal }
     }
 }
 

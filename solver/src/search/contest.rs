@@ -7,7 +7,7 @@ use crate::{Solution, Status};
 
 /// A proof is given up when it is on course to need this many times what is left of the limit.
 const OUT_OF_REACH: f64 = 8.0;
-/// The share of the limit that a proof gets before its course is judged.
+/// The share of the limit after which the pace of a proof is taken at its word.
 const TRIAL_SHARE: f64 = 0.01;
 /// The least effort from which a course can be judged.
 const TRIAL_WORK: u64 = 20_000_000;
@@ -96,7 +96,11 @@ impl<'a, N> Contest<'a, N> {
         let left: f64 = self.open.iter().map(|open| open.share).sum();
         let ratio = left / (1.0 - left).max(f64::EPSILON);
         let hopeless = |spent: f64, allowed: f64| {
-            spent >= TRIAL_SHARE * allowed && spent * ratio > OUT_OF_REACH * allowed
+            {
+                // The shorter the trial, the less its pace is trusted.
+                let doubt = (TRIAL_SHARE * allowed / spent).max(1.0).powi(2);
+                spent * ratio > OUT_OF_REACH * doubt * allowed
+            }
         };
         self.proof_work >= TRIAL_WORK
             && (hopeless(self.proof_work as f64, budget.work_left())

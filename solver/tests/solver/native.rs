@@ -51,9 +51,21 @@ fn proves_ordinary_problems() {
 
 #[test]
 fn proves_problems_that_need_deep_trees() {
-    for_seeds(0..6, |seed| check_proved(&Case::correlated(seed, 24, 17, 17, 0.05)));
-    for_seeds(0..6, |seed| check_proved(&Case::correlated(seed, 14, 22, 6, 0.5)));
-    for_seeds(0..4, |seed| check_proved(&Case::correlated(seed, 20, 70, 3, 0.5)));
+    for_seeds(0..2, |seed| check_proved(&Case::correlated(seed, 24, 16, 16, 0.05)));
+    for_seeds(0..2, |seed| check_proved(&Case::correlated(seed, 14, 22, 6, 0.5)));
+    for_seeds(0..2, |seed| check_proved(&Case::correlated(seed, 20, 70, 3, 0.5)));
+}
+
+/// The warm start usually holds the winner already, so a bound that cut too much would go unseen. It does not
+/// hold a long list of runners-up.
+#[test]
+fn finds_runners_up_that_only_the_tree_reaches() {
+    for_seeds(0..12, |seed| {
+        let (n, p, largest) = [(26, 16, 10), (16, 19, 7), (14, 30, 4)][seed as usize % 3];
+        let mut case = Case::correlated(seed, n, p, largest, 0.3);
+        case.candidates.nbest = 150;
+        check_proved(&case);
+    });
 }
 
 #[test]

@@ -85,7 +85,8 @@ impl PairSearch {
         explorer: &mut Explorer,
     ) -> Option<Range<usize>> {
         for index in range.clone() {
-            if index > range.start && explorer.visit.work > self.deadline {
+            let has_advanced = index > range.start || self.path.pairs.len() > node.path.len();
+            if has_advanced && explorer.visit.work > self.deadline {
                 return Some(index..range.end);
             }
             // A prime stride mixes strong and weak pairs, so that the pace of the first predicts the rest.

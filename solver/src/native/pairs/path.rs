@@ -106,7 +106,7 @@ impl Path {
                 vectorised!(|simd| self.scan_column(simd, matrix, i, threshold, &mut consider));
             }
         }
-        (self.marks, self.work) = (marks, self.work + work as u64);
+        (self.marks, self.work) = (marks, self.work + (work + 12 * found.len()) as u64);
     }
 
     fn lengths(&self) -> &[f64] {

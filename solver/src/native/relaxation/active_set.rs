@@ -202,7 +202,11 @@ impl ActiveSet {
             // The relaxation's own value lies within the slack below the bound.
             let worth_going_on =
                 gain >= needed && slack > SLACK_SHARE * (gain - needed).min(self.price()) && moves_left > 0;
-            let Some(column) = entering.filter(|_| worth_going_on) else { return gain };
+            // Once rounding has blown x up, even a column that is out can look violated.
+            let is_idle = |column: usize| self.by_column.column(ENTRY_COSTS)[column] < OUT;
+            let Some(column) = entering.filter(|&column| worth_going_on && is_idle(column)) else {
+                return gain;
+            };
             moves_left -= 1;
             self.activate(split, column, self.gradient()[column].signum(), Role::Fractional);
         }

@@ -18,7 +18,7 @@ use super::reduced::Reduced;
 use super::tree::{Explorer, Node, Region};
 
 /// Beyond this many columns a Newton step on the diagonal costs more than it saves.
-const MOST_REFITTED_COLUMNS: usize = 400;
+pub(super) const MOST_REFITTED_COLUMNS: usize = 400;
 /// Newton steps on a first diagonal. An inherited one gets one.
 const FIRST_NEWTON_STEPS: usize = 3;
 /// The weight of the barrier that keeps Q positive definite, over the mean claim of a column.
