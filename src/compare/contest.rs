@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::record::{Outcome, Record, Selection};
-use super::{Choosing, Confusion, Scores, Settings};
+use super::scores::Best;
+use super::{Choosing, Confusion, Settings};
 use crate::method::{Method, Procedure, Rule, Support};
 use crate::replicate::{Design, Matrix, Replicate, Simulation, Source, derive_seed};
 use crate::{Control, Degeneracy, Error, Result, Status};
@@ -97,15 +98,22 @@ fn record(
     control: &Control,
 ) -> Result<Record> {
     let practical: Vec<Rule> = rules.iter().flat_map(|rule| rule.rule()).collect();
-    let survey = procedure.survey(replicate.sample, &practical, control)?;
     let candidates = replicate.sample.data().terms().len();
     let count = |support: &Support| Confusion::new(&support.terms, replicate.truth, candidates);
+    let (peeks, mut best) = (rules.contains(&Choosing::Best), Best::default());
+    let follow = |terms: &[usize]| {
+        let confusion = Confusion::new(terms, replicate.truth, candidates);
+        best.offer(confusion);
+        peeks && best.can_be_beaten_after(confusion)
+    };
+    let survey = procedure.survey_while(replicate.sample, &practical, follow, control)?;
     let statuses = statuses(&survey.by_size);
     let mut outcomes = Vec::new();
-    if rules.contains(&Choosing::Best) {
-        let path = if procedure.method.alpha().is_some() { &survey.along_grid } else { &survey.by_size };
-        let certified = share_proved(&statuses);
-        let best = Scores::best_of(path.iter().map(count)).ok_or(Degeneracy::TooFewRows);
+    if peeks {
+        if procedure.method.alpha().is_none() {
+            survey.by_size.iter().for_each(|support| best.offer(count(support)));
+        }
+        let (best, certified) = (best.found().ok_or(Degeneracy::TooFewRows), share_proved(&statuses));
         outcomes.push(outcome(
             Choosing::Best,
             best.map(|(confusion, scores)| Selection { confusion, scores, certified }),

@@ -23,9 +23,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use contest::Contest;
 pub(crate) use crate::replicate::Distribution;
 pub use crate::replicate::Quartiles;
+pub(crate) use contest::Contest;
 pub(crate) use record::Record;
 pub use scores::{Confusion, Scores};
 pub use settings::{Choosing, Settings};

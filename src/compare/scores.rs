@@ -1,5 +1,7 @@
 //! How well a selection matches the truth. Every method and rule is scored here.
 
+use std::cmp::Reverse;
+
 use serde::{Deserialize, Serialize};
 
 /// The terms of one selection, counted against the truth.
@@ -71,15 +73,34 @@ impl Confusion {
     }
 }
 
-impl Scores {
-    /// The best that a path allows: the counts, precision and recall of its smallest model with the highest
-    /// F1, beside the highest F2 and the highest MCC of any of its models.
-    pub(crate) fn best_of(path: impl IntoIterator<Item = Confusion>) -> Option<(Confusion, Self)> {
-        let rank =
-            |(confusion, scores): (Confusion, Self)| (scores.f1, std::cmp::Reverse(confusion.selected()));
-        path.into_iter().map(|confusion| (confusion, confusion.scores())).reduce(|best, next| {
-            let (confusion, scores) = if rank(next) > rank(best) { next } else { best };
-            (confusion, Self { f2: best.1.f2.max(next.1.f2), mcc: best.1.mcc.max(next.1.mcc), ..scores })
-        })
+/// The best that a path allows: the counts, precision and recall of its smallest model with the highest F1,
+/// beside the highest F2 and the highest MCC of any of its models.
+#[derive(Default)]
+pub(crate) struct Best(Option<(Confusion, Scores)>);
+
+impl Best {
+    pub fn offer(&mut self, confusion: Confusion) {
+        let rank = |(confusion, scores): (Confusion, Scores)| (scores.f1, Reverse(confusion.selected()));
+        let next = (confusion, confusion.scores());
+        let best = self.0.unwrap_or(next);
+        let (confusion, scores) = if rank(next) > rank(best) { next } else { best };
+        self.0 = Some((
+            confusion,
+            Scores { f2: best.1.f2.max(next.1.f2), mcc: best.1.mcc.max(next.1.mcc), ..scores },
+        ));
+    }
+
+    /// Whether a penalised path is worth following beyond this model. Its large models cost the most, and
+    /// cannot win: it is left once even a model half the size, with every true term, would score lower.
+    pub fn can_be_beaten_after(&self, model: Confusion) -> bool {
+        let truth = model.true_positives + model.false_negatives;
+        let candidates = truth + model.false_positives + model.true_negatives;
+        let ideal =
+            Confusion::from_counts(truth, truth.max(model.selected() / 2), truth, candidates).scores();
+        self.0.is_none_or(|(_, best)| ideal.f1 >= best.f1 || ideal.f2 >= best.f2 || ideal.mcc >= best.mcc)
+    }
+
+    pub fn found(self) -> Option<(Confusion, Scores)> {
+        self.0
     }
 }

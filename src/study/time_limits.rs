@@ -10,7 +10,7 @@ use super::experiment::{Experiment, Scenario, encode};
 use super::file::StudyFile;
 use super::grid::{Designs, Grid, GridPoint};
 use super::{Checkpoints, Findings};
-use crate::compare::{Confusion, Contest, Distribution, Scores, Settings, SizeRow, SizeTotals};
+use crate::compare::{Confusion, Contest, Distribution, Settings, SizeRow, SizeTotals};
 use crate::method::{Method, Sizes, Support};
 use crate::replicate::{Design, Replicate};
 use crate::{Control, Error, Result, Status};
@@ -182,7 +182,7 @@ impl Arm {
     /// The best possible F1 and the share of sizes proved after this time.
     fn outcome(&self, courses: &[Course], seconds: f64) -> (Option<f64>, f64) {
         let states = || courses.iter().map(|course| course.at(seconds, self.contest.design()));
-        let best = Scores::best_of(states().map(|state| state.0)).map(|(_, scores)| scores.f1);
+        let best = states().map(|state| state.0.scores().f1).reduce(f64::max);
         (best, states().filter(|state| state.1 == Status::Optimal).count() as f64 / courses.len() as f64)
     }
 

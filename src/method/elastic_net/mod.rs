@@ -71,15 +71,24 @@ pub(crate) struct ElasticNet {
 }
 
 impl ElasticNet {
-    /// Each set of terms along the grid, a run of equal ones given once.
-    pub fn supports(&self, sample: &Sample, control: &Control) -> Result<Vec<Vec<usize>>> {
+    /// Each set of terms along the grid, a run of equal ones given once, for as long as `go_on` agrees.
+    pub fn supports(
+        &self,
+        sample: &Sample,
+        mut go_on: impl FnMut(&[usize]) -> bool,
+        control: &Control,
+    ) -> Result<Vec<Vec<usize>>> {
         let mut walk = Walk::new(sample, self.alpha, self.accuracy, control)?;
         let mut supports: Vec<Vec<usize>> = Vec::new();
         for lambda in self.penalties(&walk, sample) {
             if walk.go_to(lambda)? {
                 let terms = walk.terms();
                 if supports.last() != Some(&terms) {
+                    let last = !go_on(&terms);
                     supports.push(terms);
+                    if last {
+                        break;
+                    }
                 }
             }
         }

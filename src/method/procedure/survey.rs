@@ -40,11 +40,24 @@ impl Procedure {
     /// `k` gives the sizes of `by_size` alone: rules range over the sizes that they take without it.
     /// `select` is not read.
     pub fn survey(&self, sample: &Sample, rules: &[Rule], control: &Control) -> Result<Survey> {
+        self.survey_while(sample, rules, |_| true, control)
+    }
+
+    /// The same, with `along_grid` ending at the first support after which `go_on` says no.
+    pub(crate) fn survey_while(
+        &self,
+        sample: &Sample,
+        rules: &[Rule],
+        go_on: impl FnMut(&[usize]) -> bool,
+        control: &Control,
+    ) -> Result<Survey> {
         let by_size =
             self.through_sizes(self.path_sizes(sample.data()), self.limits()).select(sample, control)?;
         let unbounded = Self { k: None, ..self.clone() };
         let along_grid = match unbounded.over_grid() {
-            Some(net) => ElasticNet { accuracy: Accuracy::Scoring, ..net }.supports(sample, control)?,
+            Some(net) => {
+                ElasticNet { accuracy: Accuracy::Scoring, ..net }.supports(sample, go_on, control)?
+            }
             None => Vec::new(),
         };
         let mut chooser = Chooser::new(&unbounded, sample, control);
