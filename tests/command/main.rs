@@ -6,3 +6,6 @@ mod output;
 mod predict;
 #[path = "../support/mod.rs"]
 mod support;
+
+mod compare;
+mod study;

@@ -12,3 +12,8 @@ mod stepwise;
 
 mod elastic_net;
 mod tuning;
+
+mod compare;
+mod replicate_loop;
+mod replicate_sources;
+mod study_file;

@@ -7,3 +7,5 @@ mod best_likelihood;
 mod stepwise;
 
 mod glmnet;
+
+mod hanke;

@@ -1,0 +1,234 @@
+//! `bestsub study`: however a study is divided or broken off, it ends as an unbroken run does.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use tempfile::TempDir;
+
+use crate::support::{assert_refused, bestsub, in_repository, json, stdout};
+
+const STUDY: &str = r#"
+replicates = 12
+methods = ["bss", "lasso"]
+rules = ["best", "bic"]
+lambdas = 30
+
+[[grid]]
+design = "block"
+n = 60
+p = 12
+true = 3
+snr = [0.42, 3.52]
+"#;
+
+struct Workspace(TempDir);
+
+impl Workspace {
+    fn new(study: &str) -> Self {
+        let workspace = Self(tempfile::tempdir().unwrap());
+        fs::write(workspace.path("study.toml"), study).unwrap();
+        workspace
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn study(&self, arguments: &str) -> assert_cmd::Command {
+        let mut command = bestsub(&format!("study study.toml {arguments}"));
+        command.current_dir(self.0.path());
+        command
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    fn journals(&self, folder: &str) -> Vec<PathBuf> {
+        let entries = fs::read_dir(self.path(folder).join("checkpoints")).into_iter().flatten();
+        entries.map(|entry| entry.unwrap().path()).collect()
+    }
+
+    fn stored_lines(&self, folder: &str) -> usize {
+        self.journals(folder)
+            .iter()
+            .map(|path| String::from_utf8_lossy(&fs::read(path).unwrap()).matches('\n').count())
+            .sum()
+    }
+
+    /// Finishes the study in the folder `parts`, and compares it with a run on one thread.
+    fn assert_finishes_as_unbroken(&self, arguments: &str) {
+        let finished = stdout(&mut self.study(&format!("--out parts {arguments}")));
+        assert_eq!(finished, stdout(&mut self.study(&format!("--out whole --threads 1 {arguments}"))));
+        for file in ["summary.csv", "summary.json", "by_k.csv", "records.csv", "report.html"] {
+            assert!(
+                self.read(&format!("parts/{file}")) == self.read(&format!("whole/{file}")),
+                "{file} differs"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_scenario_is_a_comparison_with_its_own_seed() {
+    let workspace = Workspace::new(STUDY);
+    let scenario = &json(&mut workspace.study("--out whole"))["scenarios"][1];
+    let design = "--design block --n 60 --p 12 --true 3 --snr 3.52 --replicates 12 --lambdas 30";
+    let alone = json(&mut bestsub(&format!(
+        "compare {design} --methods bss,lasso --rules best,bic --seed {}",
+        scenario["seed"]
+    )));
+    assert_eq!((&scenario["summary"], &scenario["by_k"]), (&alone["summary"], &alone["by_k"]));
+    let summary = workspace.read("whole/summary.csv");
+    let header: Vec<_> = summary.lines().next().unwrap().split(',').collect();
+    let columns =
+        "n,p,correlation,rho,position,snr,method,rule,replicates,mean_f1,sd_f1,se_f1,share_certified";
+    assert!(columns.split(',').all(|column| header.contains(&column)), "{header:?}");
+    assert_eq!(
+        (summary.lines().count(), workspace.read("whole/records.csv").lines().count()),
+        (1 + 8, 1 + 8 * 12)
+    );
+}
+
+#[test]
+fn shards_divide_the_work_and_the_last_run_does_the_rest() {
+    let workspace = Workspace::new(STUDY);
+    for shard in ["3/3", "1/3", "1/3"] {
+        workspace.study(&format!("--out parts --shard {shard}")).assert().success();
+    }
+    assert!(workspace.stored_lines("parts") == 16 && !workspace.path("parts/summary.csv").exists());
+    workspace.assert_finishes_as_unbroken("");
+    assert_eq!(workspace.stored_lines("parts"), 24);
+}
+
+#[test]
+fn a_narrowed_study_can_be_widened_and_narrowed_again() {
+    let workspace = Workspace::new(STUDY);
+    workspace.study("--out parts --only snr=3.52 --replicates 5").assert().success();
+    workspace.assert_finishes_as_unbroken("");
+    assert_eq!(workspace.stored_lines("parts"), 24);
+    fs::remove_dir_all(workspace.path("whole")).unwrap();
+    workspace.assert_finishes_as_unbroken("--only snr=0.42 --replicates 3");
+}
+
+#[test]
+fn damaged_checkpoints_are_computed_again() {
+    let workspace = Workspace::new(STUDY);
+    workspace.study("--out parts").assert().success();
+    let journal = &workspace.journals("parts")[0];
+    let text = fs::read_to_string(journal).unwrap().replacen("\"recall\":", "\"recall\":1", 1);
+    fs::write(journal, [b"\0\xff\n", &text.as_bytes()[..text.len() - 40]].concat()).unwrap();
+    workspace.assert_finishes_as_unbroken("");
+    assert_eq!(workspace.stored_lines("parts"), 24 + 2);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_full_disk_loses_nothing() {
+    let workspace = Workspace::new(STUDY);
+    // A limit on the size of files makes a write fail part-way, as a full disk does.
+    let mut limited = assert_cmd::Command::new("sh");
+    limited.args([
+        "-c",
+        "trap '' XFSZ; ulimit -f 9; exec \"$0\" study study.toml --out parts",
+        env!("CARGO_BIN_EXE_bestsub"),
+    ]);
+    let output = limited.current_dir(workspace.path("")).assert().code(1).get_output().clone();
+    assert!(String::from_utf8_lossy(&output.stderr).contains("the same command resumes"));
+    assert!((1..24).contains(&workspace.stored_lines("parts")));
+    workspace.assert_finishes_as_unbroken("");
+    assert_eq!(workspace.stored_lines("parts"), 24);
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_and_kill_lose_nothing() {
+    use std::process::{Command, Stdio};
+    let workspace = Workspace::new(STUDY);
+    for (signal, status) in [("-INT", Some(130)), ("-KILL", None)] {
+        let before = workspace.stored_lines("parts");
+        let mut command = Command::new(env!("CARGO_BIN_EXE_bestsub"));
+        command.args(["study", "study.toml", "--out", "parts", "--replicates", "50000", "--quiet"]);
+        let mut child = command.current_dir(workspace.path("")).stdout(Stdio::piped()).spawn().unwrap();
+        while workspace.stored_lines("parts") < before + 4 && child.try_wait().unwrap().is_none() {
+            std::thread::sleep(std::time::Duration::from_millis(2));
+        }
+        Command::new("sh").arg("-c").arg(format!("kill {signal} {}", child.id())).status().unwrap();
+        let output = child.wait_with_output().unwrap();
+        assert_eq!(output.status.code(), status);
+        assert_eq!(String::from_utf8_lossy(&output.stdout).contains("Unfinished"), status.is_some());
+        assert!(!workspace.path("parts/summary.csv").exists());
+    }
+    let replicates = workspace.stored_lines("parts");
+    workspace.assert_finishes_as_unbroken(&format!("--replicates {replicates}"));
+    assert_eq!(workspace.stored_lines("parts"), 2 * replicates);
+}
+
+#[test]
+fn another_studys_folder_is_refused() {
+    let workspace = Workspace::new(STUDY);
+    workspace.study("--out parts --replicates 1").assert().success();
+    assert_refused(
+        &mut workspace.study("--out parts --seed 1"),
+        &["different study", "seed is 2023 there and 1 here"],
+    );
+    assert_refused(&mut workspace.study("--out parts --work-limit 1"), &["different study", "work_limit"]);
+    fs::write(workspace.path("study.toml"), STUDY.replace("3.52", "6")).unwrap();
+    assert_refused(&mut workspace.study("--out parts"), &["different study", "snr"]);
+    fs::write(workspace.path("summary.csv"), "mine").unwrap();
+    assert_refused(&mut workspace.study("--out ."), &["not a study's"]);
+    assert_refused(&mut workspace.study("--out study.toml"), &["cannot use the folder"]);
+    assert_refused(&mut workspace.study("--out new --only size=3"), &["no field 'size'"]);
+    assert_refused(&mut workspace.study("--out new --only snr=3"), &["snr=3", "0.42, 6"]);
+    assert!(workspace.read("summary.csv") == "mine" && !workspace.path("new").exists());
+}
+
+#[test]
+fn a_changed_matrix_is_another_study() {
+    let workspace = Workspace::new(
+        "methods = [\"forward\"]\n[[grid]]\nmatrix = \"genes.csv\"\nn = 594\ncut_to_matrix = true",
+    );
+    let matrix = fs::read_to_string(in_repository("data/diabetes.csv")).unwrap();
+    fs::write(workspace.path("genes.csv"), &matrix).unwrap();
+    let summary = stdout(&mut workspace.study("--out parts --replicates 2 --format csv"));
+    assert!(summary.contains("\n442,11,genes,0,correlated,0.42,"), "{summary}");
+    fs::write(workspace.path("genes.csv"), matrix.replacen("151", "152", 1)).unwrap();
+    assert_refused(&mut workspace.study("--out parts"), &["different study", "checksum"]);
+}
+
+#[test]
+fn a_printed_study_is_the_built_in_one() {
+    let workspace = Workspace::new(&stdout(&mut bestsub("study hanke2023-time-limits --print")));
+    let arguments = "--only method=bss --replicates 2";
+    let limits =
+        json(bestsub(&format!("study hanke2023-time-limits {arguments} --out")).arg(workspace.path("parts")))
+            ["limits"]
+            .clone();
+    assert_eq!(json(&mut workspace.study(&format!("--out parts {arguments}")))["limits"], limits);
+    assert_eq!(workspace.stored_lines("parts"), 2);
+    let proved: Vec<_> =
+        limits.as_array().unwrap().iter().map(|row| row["share_certified"].as_f64().unwrap()).collect();
+    assert!(
+        proved.is_sorted() && proved.last() == Some(&1.0) && limits[0]["seconds_per_k"] == 0.001,
+        "{proved:?}"
+    );
+}
+
+/// The fixtures were written by the first release, and must never be written again.
+#[test]
+fn folders_of_format_version_1_stay_readable() {
+    for name in ["comparison", "time-limits"] {
+        let fixture = in_repository("tests/fixtures/studies").join(name);
+        let workspace = Workspace::new(&fs::read_to_string(fixture.join("study.toml")).unwrap());
+        fs::create_dir(workspace.path("checkpoints")).unwrap();
+        for file in ["study.json", "checkpoints/run.log"].map(Path::new) {
+            fs::copy(fixture.join(file), workspace.path("").join(file)).unwrap();
+        }
+        let summary = json(&mut workspace.study("--out ."));
+        assert_eq!(workspace.journals(".").len(), 1, "{name} was computed again");
+        match name {
+            "comparison" => assert_eq!(summary["scenarios"][0]["summary"][0]["mean_precision"], 0.625),
+            _ => assert_eq!([0, 1].map(|row| summary["limits"][row]["share_certified"].clone()), [0.0, 1.0]),
+        }
+    }
+}
