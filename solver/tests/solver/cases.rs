@@ -58,7 +58,8 @@ impl Case {
     /// An ordinary problem of any shape, small enough for brute force.
     pub fn ordinary(seed: u64) -> Self {
         let random = &mut ChaCha8Rng::seed_from_u64(!seed);
-        let (p, largest) = *[(3, 3), (7, 7), (10, 10), (12, 6), (14, 5), (18, 4)].choose(random).unwrap();
+        let shapes: &[(usize, usize)] = if random.random_bool(0.9) { &[(3, 3), (6, 6), (7, 7), (8, 8), (9, 5), (11, 4)] } else { &[(10, 10), (12, 6), (14, 5), (18, 4)] };
+let (p, largest) = *shapes.choose(random).unwrap();
         let n = *[4, 7, 9, p + 1, p + 4, 30].choose(random).unwrap();
         Self::correlated(seed, n, p, largest, *[0.01, 0.4, 3.0, 100.0].choose(random).unwrap())
     }
@@ -69,6 +70,8 @@ impl Case {
         let mut traps: Vec<u32> =
             (0..random.random_range(1..=3)).map(|_| random.random_range(0..11)).collect();
         traps.sort_unstable();
+// Rescaling twice would leave the range of a double.
+traps.dedup_by(|a, b| a == b && *a >= 9);
         traps.into_iter().for_each(|trap| case.set_trap(trap, random));
         case
     }

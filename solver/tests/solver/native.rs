@@ -46,7 +46,7 @@ fn orthonormal() -> [Vec<f64>; 6] {
 
 #[test]
 fn proves_ordinary_problems() {
-    for_seeds(0..150, |seed| check_proved(&Case::ordinary(seed)));
+    for_seeds(0..400, |seed| check_proved(&Case::ordinary(seed)));
 }
 
 #[test]
@@ -70,18 +70,18 @@ fn finds_runners_up_that_only_the_tree_reaches() {
 
 #[test]
 fn never_claims_falsely_on_hostile_numbers() {
-    for_seeds(0..300, |seed| check_ended(&Case::hostile(seed)));
+    for_seeds(0..800, |seed| check_ended(&Case::hostile(seed)));
 }
 
 #[test]
 fn honours_constraints_alone_and_together() {
-    for_seeds(0..200, |seed| check_ended(&Case::ordinary(seed).constrained(seed)));
-    for_seeds(0..200, |seed| check_ended(&Case::hostile(seed).constrained(seed)));
+    for_seeds(0..400, |seed| check_ended(&Case::ordinary(seed).constrained(seed)));
+    for_seeds(0..400, |seed| check_ended(&Case::hostile(seed).constrained(seed)));
 }
 
 #[test]
 fn proves_the_optimum_of_a_criterion() {
-    for_seeds(0..200, |seed| {
+    for_seeds(0..400, |seed| {
         let case = if seed % 2 == 0 { Case::ordinary(seed) } else { Case::hostile(seed) };
         let status =
             check_choice(&Native, &case.constrained(seed), seed, &Limits::default()).certificate.status;
