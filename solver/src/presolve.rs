@@ -1,6 +1,8 @@
 //! Sets aside the terms that cannot improve any subset: constant columns, and copies of earlier columns.
 
-use crate::{Problem, Refit};
+use crate::Problem;
+use crate::algebra::dot;
+use crate::search::{Entry, Ledger};
 
 /// Copies have the same correlation with y to within this.
 const SAME_CORRELATION: f64 = 1e-10;
@@ -11,6 +13,8 @@ const MOST_COMPARISONS: usize = 16;
 pub(crate) struct FreeTerms {
     terms: Vec<usize>,
     useful: usize,
+    /// The terms that stand in for a copy.
+    copied: Vec<usize>,
 }
 
 impl FreeTerms {
@@ -22,12 +26,23 @@ impl FreeTerms {
         // rewards sharing a coefficient between copies, and a wider term costs more under a criterion.
         let has_groups = candidates.terms.iter().any(|term| term.len() > 1);
         let exchangeable = candidates.nbest == 1 && problem.ridge == 0.0 && !(by_width && has_groups);
-        let redundant =
-            if exchangeable { redundant_terms(problem) } else { vec![false; candidates.terms.len()] };
+        let (redundant, copied) = if exchangeable {
+            redundant_terms(problem)
+        } else {
+            (vec![false; candidates.terms.len()], Vec::new())
+        };
         let (spare, mut terms): (Vec<usize>, Vec<usize>) = free.partition(|&term| redundant[term]);
         let useful = terms.len();
         terms.extend(spare);
-        Self { terms, useful }
+        Self { terms, useful, copied }
+    }
+
+    /// A winner that holds a copied term has a twin that was never refitted, and that rounding may favour.
+    pub(crate) fn account_for_copies(&self, ledger: &mut Ledger) {
+        let has_twin = |entry: &&Entry| entry.subset.terms.iter().any(|term| self.copied.contains(term));
+        if let Some(twin) = ledger.entries().first().filter(has_twin).cloned() {
+            ledger.reject(&twin);
+        }
     }
 
     pub(crate) fn useful(&self) -> &[usize] {
@@ -39,28 +54,40 @@ impl FreeTerms {
     }
 }
 
-fn redundant_terms(problem: &Problem) -> Vec<bool> {
+/// For each term, whether it is redundant; and the terms that have a copy.
+fn redundant_terms(problem: &Problem) -> (Vec<bool>, Vec<usize>) {
     let (data, terms) = (problem.data, &problem.candidates.terms);
     let mut redundant: Vec<bool> =
         terms.iter().map(|term| term.clone().all(|j| data.scales()[j].length == 0.0)).collect();
     let strength = |term: usize| data.correlations()[terms[term].start].abs();
+    let column = |term: usize| data.column(terms[term].start);
     let mut singles: Vec<usize> =
         (0..terms.len()).filter(|&term| terms[term].len() == 1 && !redundant[term]).collect();
     singles.sort_by(|&a, &b| strength(a).total_cmp(&strength(b)));
+    let mut copied = Vec::new();
     for run in singles.chunk_by_mut(|&a, &b| strength(b) - strength(a) <= SAME_CORRELATION) {
         run.sort_unstable();
         let mut originals: Vec<usize> = Vec::new();
         for &term in run.iter() {
-            let column = terms[term].start;
-            let copies = |&original: &usize| {
-                crate::algebra::dot(data.column(original), data.column(column)).abs() > 1.0 - 1e-9
-                    && Refit::new(data, &[original, column], 0.0).triangle[1][1] == 0.0
-            };
-            redundant[term] = originals.iter().rev().take(MOST_COMPARISONS).any(copies);
-            if !redundant[term] {
-                originals.push(column);
+            match originals
+                .iter()
+                .rev()
+                .take(MOST_COMPARISONS)
+                .find(|&&other| are_copies(column(other), column(term)))
+            {
+                Some(&original) => {
+                    redundant[term] = true;
+                    copied.push(original);
+                }
+                None => originals.push(term),
             }
         }
     }
-    redundant
+    (redundant, copied)
+}
+
+/// Whether two unit columns agree, up to sign, to within the rounding that every bound allows for.
+fn are_copies(a: &[f64], b: &[f64]) -> bool {
+    let sign = dot(a, b).signum();
+    a.iter().zip(b).map(|(a, b)| (a - sign * b).powi(2)).sum::<f64>().sqrt() <= 2.0 * f64::EPSILON
 }

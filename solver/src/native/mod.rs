@@ -84,6 +84,7 @@ fn search(
         Schedule { problem, tree, local, contests, budget, searched: vec![0; candidates.sizes.len()] };
     schedule.collect(&(0..candidates.sizes.len()).collect::<Vec<_>>(), started);
     schedule.run();
+    schedule.contests.iter_mut().for_each(|contest| free.account_for_copies(&mut contest.ledger));
     let solutions = schedule.contests.into_iter().map(Contest::conclude).collect::<Option<_>>();
     solutions.ok_or_else(|| Error::Backend("the search found no subset".into()))
 }

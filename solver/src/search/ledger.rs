@@ -81,11 +81,16 @@ impl<'a> Ledger<'a> {
         if self.entries.len() > self.capacity
             && let Some(last) = self.entries.pop()
         {
-            self.best_rejected = self.best_rejected.min(self.key(last.low, last.columns));
+            self.reject(&last);
         }
         if let Some(last) = self.entries.get(self.capacity - 1) {
             self.threshold = self.key(last.high * (1.0 - TIE_SHARE * self.tolerance), last.columns);
         }
+    }
+
+    /// Notes a subset that is not listed, so that the certificate allows for its rounding.
+    pub(crate) fn reject(&mut self, entry: &Entry) {
+        self.best_rejected = self.best_rejected.min(self.key(entry.low, entry.columns));
     }
 
     /// Takes in what a copy of this ledger has learnt.

@@ -58,8 +58,12 @@ impl Case {
     /// An ordinary problem of any shape, small enough for brute force.
     pub fn ordinary(seed: u64) -> Self {
         let random = &mut ChaCha8Rng::seed_from_u64(!seed);
-        let shapes: &[(usize, usize)] = if random.random_bool(0.9) { &[(3, 3), (6, 6), (7, 7), (8, 8), (9, 5), (11, 4)] } else { &[(10, 10), (12, 6), (14, 5), (18, 4)] };
-let (p, largest) = *shapes.choose(random).unwrap();
+        let shapes: &[(usize, usize)] = if random.random_bool(0.9) {
+            &[(3, 3), (6, 6), (7, 7), (8, 8), (9, 5), (11, 4)]
+        } else {
+            &[(10, 10), (12, 6), (14, 5), (18, 4)]
+        };
+        let (p, largest) = *shapes.choose(random).unwrap();
         let n = *[4, 7, 9, p + 1, p + 4, 30].choose(random).unwrap();
         Self::correlated(seed, n, p, largest, *[0.01, 0.4, 3.0, 100.0].choose(random).unwrap())
     }
@@ -70,8 +74,8 @@ let (p, largest) = *shapes.choose(random).unwrap();
         let mut traps: Vec<u32> =
             (0..random.random_range(1..=3)).map(|_| random.random_range(0..11)).collect();
         traps.sort_unstable();
-// Rescaling twice would leave the range of a double.
-traps.dedup_by(|a, b| a == b && *a >= 9);
+        // Rescaling twice would leave the range of a double.
+        traps.dedup_by(|a, b| a == b && *a >= 9);
         traps.into_iter().for_each(|trap| case.set_trap(trap, random));
         case
     }
@@ -133,7 +137,7 @@ traps.dedup_by(|a, b| a == b && *a >= 9);
         let mut order: Vec<usize> = (0..self.x.len()).collect();
         order.shuffle(random);
         let (a, b, c) = (order[0], order[1], order[2]);
-        let tiny = 10f64.powi(-random.random_range(2..=8));
+        let tiny = 10f64.powi(-*[2, 3, 4, 5, 6, 7, 8, 9, 14, 15].choose(random).unwrap());
         match trap {
             // Few distinct values give exact ties and exact dependence.
             0 => self

@@ -107,6 +107,21 @@ fn tells_apart_subsets_that_cross_products_cannot() {
 }
 
 #[test]
+fn a_near_copy_is_not_mistaken_for_its_original() {
+    let [u, a, b, ..] = orthonormal();
+    for distance in [3e-16, 1e-14, 5e-12] {
+        let x = vec![u.clone(), mix(&[(1.0, &u), (distance, &a)]), b.clone()];
+        let solution =
+            solve(&Case::plain(x, mix(&[(1.0, &u), (1e-8, &a)]), 1), &Limits::default(), &Control::default())
+                .remove(0);
+        assert!(
+            solution.best.terms == [1] || solution.certificate.status == Status::Imprecise,
+            "{solution:?}"
+        );
+    }
+}
+
+#[test]
 fn bounds_hold_at_any_limit() {
     for_seeds(0..24, |seed| {
         let case = if seed % 2 == 0 {
