@@ -12,7 +12,7 @@ use crate::data::grid::Grid;
 
 /// The text that one task parses. It and its cells fit in a core's cache.
 const CHUNK_BYTES: usize = 1 << 17;
-const CHUNKS_AT_ONCE: usize = 32;
+const BATCH_BYTES: usize = 1 << 22;
 
 /// The rows read so far.
 #[derive(Default)]
@@ -21,6 +21,8 @@ pub(super) struct Body {
     /// The line of each row.
     pub lines: Vec<u32>,
     pub texts: Interner,
+    /// The length of the text that they came from.
+    bytes: u64,
     /// As in [`Part`].
     remark: Option<Fault>,
 }
@@ -33,23 +35,24 @@ pub(super) fn read(
 ) -> Result<Body> {
     let (parser, width) = (Parser::new(layout, options), layout.names.len());
     let mut body = Body { grid: Grid::of_columns(Vec::new(), 0, width), ..Body::default() };
-    let (mut line, mut bytes) = (layout.line, 0);
-    loop {
-        let chunks = next_chunks(source, layout, &mut line)?;
-        let parts: Vec<_> = match &chunks[..] {
-            [] => break,
-            // A small file is read before threads would have started.
-            [only] => vec![parser.parse(only)],
-            _ => chunks.par_iter().map(|chunk| parser.parse(chunk)).collect(),
+    let (mut line, mut chunks, mut parsed) = (layout.line, Vec::new(), Vec::new());
+    refill(&mut chunks, source, layout, &mut line)?;
+    while !(chunks.is_empty() && parsed.is_empty()) {
+        let is_small = chunks.len() + parsed.len() == 1 && source.finished;
+        let mut store_and_read = || {
+            let stored = body.append(&mut parsed, width, source.size);
+            stored.map_err(|(line, why)| source.fault(Some(line), &why))?;
+            refill(&mut parsed, source, layout, &mut line)
         };
-        bytes += chunks.iter().map(|(text, _)| text.len()).sum::<usize>();
-        // Where the file's size is known, so is about the number of its rows, and they need not move again.
-        let growth = match source.size {
-            _ if source.finished && source.pending.is_empty() => 1.0,
-            Some(size) if size > bytes as u64 => 1.1 * size as f64 / bytes as f64,
-            _ => 3.0,
-        };
-        body.append(parts, width, growth).map_err(|(line, why)| source.fault(Some(line), &why))?;
+        if is_small {
+            // It is read before threads would have started.
+            chunks.iter_mut().for_each(|chunk| parser.parse(chunk));
+            store_and_read()?;
+        } else {
+            // While one batch is parsed, the one before it is stored and the one after it is read.
+            rayon::join(store_and_read, || chunks.par_iter_mut().for_each(|chunk| parser.parse(chunk))).0?;
+        }
+        std::mem::swap(&mut chunks, &mut parsed);
     }
     if body.lines.is_empty() {
         return Err(source.fault(None, "the table has no rows"));
@@ -60,9 +63,10 @@ pub(super) fn read(
     Ok(body)
 }
 
-fn next_chunks(source: &mut Source, layout: &Layout, line: &mut u32) -> Result<Vec<Chunk>> {
-    let (mut chunks, mut wanted) = (Vec::new(), CHUNK_BYTES);
-    while chunks.len() < CHUNKS_AT_ONCE && !(source.finished && source.pending.is_empty()) {
+/// Gives the chunks the next whole records, and drops those for which none are left.
+fn refill(chunks: &mut Vec<Chunk>, source: &mut Source, layout: &Layout, line: &mut u32) -> Result<()> {
+    let (mut filled, mut bytes, mut wanted) = (0, 0, CHUNK_BYTES);
+    while bytes < BATCH_BYTES && !(source.finished && source.pending.is_empty()) {
         source.fill(wanted)?;
         let (whole, open_quote) = layout.dialect.whole_records(&source.pending);
         let too_long = whole == 0 && source.pending.len() > LONGEST_LINE;
@@ -76,34 +80,41 @@ fn next_chunks(source: &mut Source, layout: &Layout, line: &mut u32) -> Result<V
             wanted = (2 * source.pending.len()).min(LONGEST_LINE + 1);
             continue;
         }
-        let rest = source.pending.split_off(if source.finished { source.pending.len() } else { whole });
-        let text = std::mem::replace(&mut source.pending, rest);
-        let next_line = line.saturating_add(layout.dialect.lines_in(&text));
-        chunks.push((text, std::mem::replace(line, next_line)));
+        let whole = if source.finished { source.pending.len() } else { whole };
+        chunks.resize_with(chunks.len().max(filled + 1), Chunk::default);
+        let chunk = &mut chunks[filled];
+        source.pending[whole..].clone_into(&mut chunk.text);
+        std::mem::swap(&mut chunk.text, &mut source.pending);
+        chunk.text.truncate(whole);
+        (chunk.line, *line) = (*line, line.saturating_add(layout.dialect.lines_in(&chunk.text)));
+        (filled, bytes) = (filled + 1, bytes + whole);
     }
-    Ok(chunks)
+    chunks.truncate(filled);
+    Ok(())
 }
 
 impl Body {
-    /// Adds the parts. If the grid must grow, it gets room for `growth` times its rows.
-    fn append(&mut self, parts: Vec<Result<Part, Fault>>, width: usize, growth: f64) -> Result<(), Fault> {
-        let mut blocks = Vec::with_capacity(parts.len());
-        for part in parts {
-            let Part { mut cells, lines, texts, remark } = part?;
+    /// Adds the rows of parsed chunks, from a text of about `size` bytes in all.
+    fn append(&mut self, chunks: &mut [Chunk], width: usize, size: Option<u64>) -> Result<(), Fault> {
+        for Chunk { text, part: Part { cells, lines, texts, remark }, fault, .. } in &mut *chunks {
             self.remark.take_if(|_| !lines.is_empty()).map_or(Ok(()), Err)?;
-            self.remark = self.remark.take().or(remark);
-            let renumbered: Vec<_> = texts.into_texts().iter().map(|text| self.texts.cell(text)).collect();
-            replace_texts([&mut cells[..]], &renumbered);
-            self.lines.extend(lines);
-            blocks.push(cells);
+            fault.take().map_or(Ok(()), Err)?;
+            self.remark = self.remark.take().or(remark.take());
+            let texts = std::mem::take(texts).into_texts();
+            replace_texts([&mut cells[..]], &Vec::from_iter(texts.iter().map(|text| self.texts.cell(text))));
+            self.lines.extend_from_slice(lines);
+            self.bytes += text.len() as u64;
         }
+        // Where the size is known, so is about the number of rows, and they need not move again.
+        let growth =
+            size.filter(|&size| size >= self.bytes).map_or(3.0, |size| 1.1 * size as f64 / self.bytes as f64);
         let (rows, line) = (self.lines.len(), self.lines.last().copied().unwrap_or(0));
         if rows * width > MOST_CELLS {
             return Err((line, format!("the table exceeds the limit of {MOST_CELLS} values")));
         }
         let wanted = ((rows as f64 * growth) as usize).min(MOST_CELLS / width);
         self.grid.reserve(rows, wanted).ok_or_else(|| (line, "the table does not fit in memory".into()))?;
-        self.grid.push_rows(&Vec::from_iter(blocks.iter().map(Vec::as_slice)));
+        self.grid.push_rows(&Vec::from_iter(chunks.iter().map(|chunk| &chunk.part.cells[..])));
         Ok(())
     }
 

@@ -24,7 +24,7 @@ use super::frame::{Frame, Origin};
 use crate::{Error, Result};
 use body::Body;
 use layout::Layout;
-use source::Source;
+use source::{Source, Stream};
 
 /// The most values in a table: 16 GB of numbers.
 pub(super) const MOST_CELLS: usize = 2_000_000_000;
@@ -97,16 +97,11 @@ impl Frame {
     }
 
     /// Reads a table from any stream of bytes. Messages call it `name`.
-    pub fn from_reader(input: impl Read, name: &str, options: &ReadOptions) -> Result<Self> {
+    pub fn from_reader(input: impl Read + Send, name: &str, options: &ReadOptions) -> Result<Self> {
         Self::parse(Box::new(input), name, None, options)
     }
 
-    fn parse<'a>(
-        input: Box<dyn Read + 'a>,
-        name: &'a str,
-        size: Option<u64>,
-        options: &ReadOptions,
-    ) -> Result<Self> {
+    fn parse<'a>(input: Stream<'a>, name: &'a str, size: Option<u64>, options: &ReadOptions) -> Result<Self> {
         let mut frame = Self::default();
         let mut source = Source::open(input, name, size, options, &mut frame.notes)?;
         let layout = Layout::find(&mut source, options, &mut frame.notes)?;
@@ -142,7 +137,7 @@ impl Frame {
 }
 
 /// Opens a file, or standard input for `-`, and gives the name by which messages call it.
-pub(crate) fn open(path: &Path) -> Result<(Box<dyn Read>, String)> {
+pub(crate) fn open(path: &Path) -> Result<(Stream<'static>, String)> {
     if path == Path::new("-") {
         return Ok((Box::new(std::io::stdin()), "standard input".into()));
     }

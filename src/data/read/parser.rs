@@ -1,7 +1,5 @@
 //! One chunk of text, parsed into cells.
 
-use std::borrow::Cow;
-
 use super::ReadOptions;
 use super::layout::Layout;
 use super::records::Records;
@@ -11,8 +9,17 @@ use crate::data::wording::counted;
 /// A line and what is wrong with it.
 pub(super) type Fault = (u32, String);
 
-/// Whole records, and the line at which they start.
-pub(super) type Chunk = (Vec<u8>, u32);
+/// Some text and its rows. Chunks are used again and again, since fresh memory costs more than parsing.
+#[derive(Default)]
+pub(super) struct Chunk {
+    /// Whole records.
+    pub text: Vec<u8>,
+    /// The line at which they start.
+    pub line: u32,
+    pointed: Vec<u8>,
+    pub part: Part,
+    pub fault: Option<Fault>,
+}
 
 /// The rows of a chunk.
 #[derive(Default)]
@@ -49,18 +56,23 @@ impl<'a> Parser<'a> {
         }
     }
 
-    pub fn parse(&self, (text, line): &Chunk) -> Result<Part, Fault> {
-        let mut part = Part { cells: Vec::with_capacity(text.len() / 6), ..Part::default() };
-        let mut records = Records::new(text, self.layout.dialect, *line);
-        let pointed = self.pointed(text);
+    pub fn parse(&self, chunk: &mut Chunk) {
+        let Chunk { text, line, pointed, part, fault } = chunk;
+        part.cells.clear();
+        part.lines.clear();
+        let records = Records::new(text, self.layout.dialect, *line);
+        *fault = self.rows(records, self.pointed(text, pointed), part).err();
+    }
+
+    fn rows(&self, mut records: Records, pointed: &[u8], part: &mut Part) -> Result<(), Fault> {
         while let Some(rest) = records.rest() {
             let (line, start) = (records.line, part.cells.len());
-            if let Some(length) = self.plain_row(rest, &pointed[records.offset..], &mut part) {
+            if let Some(length) = self.plain_row(rest, &pointed[records.offset..], part) {
                 records.offset += length;
             } else {
                 part.cells.truncate(start);
                 records.read(Some(self.width));
-                if records.is_comment(rest, self.width) || !self.any_row(&records, line, &mut part)? {
+                if records.is_comment(rest, self.width) || !self.any_row(&records, line, part)? {
                     continue;
                 }
             }
@@ -70,11 +82,14 @@ impl<'a> Parser<'a> {
         for code in &self.missing_codes {
             part.cells.iter_mut().filter(|cell| *cell == code).for_each(|cell| *cell = Cell::Missing.pack());
         }
-        Ok(part)
+        Ok(())
     }
 
     /// The text with decimal points, and with anything else that the parser of numbers would take for one spoilt.
-    fn pointed<'t>(&self, text: &'t [u8]) -> Cow<'t, [u8]> {
+    fn pointed<'t>(&self, text: &'t [u8], copy: &'t mut Vec<u8>) -> &'t [u8] {
+        if self.decimal == Decimal::Point {
+            return text;
+        }
         let point = if self.layout.dialect.delimiter == b',' { b',' } else { b'.' };
         let swap = |&byte: &u8| {
             if byte == b',' {
@@ -85,7 +100,9 @@ impl<'a> Parser<'a> {
                 byte
             }
         };
-        if self.decimal == Decimal::Point { text.into() } else { text.iter().map(swap).collect() }
+        copy.clear();
+        copy.extend(text.iter().map(swap));
+        copy
     }
 
     /// Reads a row that is mostly bare numbers straight from the text, and gives its length.

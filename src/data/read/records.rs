@@ -56,7 +56,8 @@ impl Dialect {
 pub(super) struct Records<'a> {
     text: &'a [u8],
     dialect: Dialect,
-    parser: Reader,
+    /// Built when first needed, since most chunks have only plain rows.
+    parser: Option<Reader>,
     unquoted: Vec<u8>,
     ends: Vec<usize>,
     fields: Vec<Range<usize>>,
@@ -68,11 +69,10 @@ pub(super) struct Records<'a> {
 
 impl<'a> Records<'a> {
     pub fn new(text: &'a [u8], dialect: Dialect, line: u32) -> Self {
-        let parser = ReaderBuilder::new().delimiter(dialect.delimiter).build();
         Self {
             text,
             dialect,
-            parser,
+            parser: None,
             unquoted: vec![0; 1024],
             ends: vec![0; 64],
             fields: Vec::new(),
@@ -99,8 +99,10 @@ impl<'a> Records<'a> {
     /// Reads the record at the offset. Runs of spaces are one delimiter, unless single ones give `width` fields.
     pub fn read(&mut self, width: Option<usize>) {
         let (start, mut written, mut count) = (self.offset, 0, 0);
+        let parser =
+            self.parser.get_or_insert_with(|| ReaderBuilder::new().delimiter(self.dialect.delimiter).build());
         loop {
-            let (result, read, wrote, ended) = self.parser.read_record(
+            let (result, read, wrote, ended) = parser.read_record(
                 &self.text[self.offset..],
                 &mut self.unquoted[written..],
                 &mut self.ends[count..],

@@ -20,7 +20,7 @@ const OTHER_FORMATS: [(&[u8], &str); 8] = [
     (b"\x28\xb5\x2f\xfd", "compressed with zstd"),
 ];
 
-type Stream<'a> = Box<dyn Read + 'a>;
+pub(crate) type Stream<'a> = Box<dyn Read + Send + 'a>;
 
 /// Delimited text, read a part at a time.
 pub(super) struct Source<'a> {
