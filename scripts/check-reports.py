@@ -65,7 +65,9 @@ def inspect(folder: Path, pages: list[Path]) -> dict[str, list[str]]:
     script = (ROOT / "scripts" / "check-reports.js").read_text()
     inspector = folder / "inspector.htm"
     inspector.write_text(f'<meta charset="utf-8"><output></output>{"".join(frames + images)}<script>{script}</script>')
-    found = re.search(r"<output>(.+?)</output>", chromium(folder, inspector, "--allow-file-access-from-files", "--dump-dom"))
+    found = re.search(
+        r"<output>(.+?)</output>", chromium(folder, inspector, "--allow-file-access-from-files", "--dump-dom")
+    )
     if found is None:
         raise SystemExit("Chromium did not finish loading the reports")
     faults: dict[str, list[str]] = json.loads(html.unescape(found[1]))

@@ -12,7 +12,7 @@ use crate::data::{FamilyName, Frame, Group, Prepared, ReadOptions, Roles, Ties};
 #[command(next_help_heading = "Data")]
 pub struct DataFlags {
     /// Delimited text, plain or gzipped, or an .xlsx workbook; - reads standard input
-    #[arg(value_name = "DATA", value_hint = ValueHint::FilePath)]
+    #[arg(value_name = "DATA", help_heading = None::<&str>, value_hint = ValueHint::FilePath)]
     pub path: PathBuf,
     /// The response; for Cox, the time
     #[arg(short = 'y', long, value_name = "COLUMN")]

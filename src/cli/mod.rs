@@ -32,13 +32,16 @@ const INTERRUPTED: u8 = 130;
 
 /// Variable selection: best subsets with a proof of optimality, stepwise, elastic net and stability.
 #[derive(Parser)]
-#[command(name = "bestsub", bin_name = "bestsub", version, max_term_width = 100)]
+#[command(name = "bestsub", bin_name = "bestsub", version, max_term_width = 100, disable_help_flag = true)]
 #[command(after_help = "Example:\n  bestsub fit data/diabetes.csv -y y --select bic")]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
     #[command(flatten)]
     session: SessionFlags,
+    /// Print help
+    #[arg(long, short, global = true, action = clap::ArgAction::HelpShort)]
+    help: (),
 }
 
 #[derive(Subcommand)]
@@ -72,7 +75,7 @@ impl Command {
 /// The status is 0 with a result, 2 for bad usage or input, 130 after Ctrl-C and 1 otherwise.
 pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
     let command_line: Vec<OsString> = arguments.into_iter().map(Into::into).collect();
-    let Arguments { command, session } = match Arguments::try_parse_from(&command_line) {
+    let Arguments { command, session, .. } = match Arguments::try_parse_from(&command_line) {
         Ok(arguments) => arguments,
         Err(usage)
             if usage.use_stderr() && usage.kind() != ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand =>

@@ -120,11 +120,15 @@ impl Frame {
     pub(crate) fn find(&self, name: &str, wanted_by: &str) -> Result<usize> {
         self.index.get(name).or_else(|| self.index.get(name.trim())).copied().ok_or_else(|| {
             let lower = name.to_lowercase();
-            let likeness =
-                |other: &&String| (strsim::jaro_winkler(&lower, &other.to_lowercase()) * 1e6) as u32;
+            let likeness = |other: &&String| {
+                let other = other.to_lowercase();
+                let is_part =
+                    lower.len().min(other.len()) >= 3 && (other.contains(&lower) || lower.contains(&other));
+                (100.0 * strsim::normalized_damerau_levenshtein(&lower, &other)) as u32
+                    + 40 * u32::from(is_part)
+            };
             let named = || self.names.iter().filter(|name| !name.is_empty());
-            let hint = match named().rev().max_by_key(likeness).filter(|nearest| likeness(nearest) > 700_000)
-            {
+            let hint = match named().rev().max_by_key(likeness).filter(|nearest| likeness(nearest) >= 60) {
                 Some(nearest) => format!("did you mean {}?", quoted(nearest)),
                 None => format!("the columns are {}", listed(named().map(|name| quoted(name)))),
             };

@@ -171,7 +171,7 @@ impl<'a> Namer<'a> {
             .collect()
     }
 
-    /// A sentence for each kind of degeneracy on the path, and for a choice that a cap may have decided.
+    /// A sentence for each kind of degeneracy on the path, and for a choice that deserves doubt.
     pub fn warnings(&self, path: &Path) -> Vec<String> {
         let models = || path.models.iter().chain(&path.selected);
         let causes: BTreeSet<Degeneracy> = models().filter_map(|model| model.degeneracy).collect();
@@ -195,6 +195,12 @@ impl<'a> Namer<'a> {
             ))
         };
         let mut warnings: Vec<String> = causes.into_iter().filter_map(warning).collect();
+        let is_lenient = |rule: &Rule| matches!(rule, Rule::Aic | Rule::Bic | Rule::Hqc);
+        if let Some(rule) =
+            self.procedure.select.filter(|rule| is_lenient(rule) && self.sample.data().p() >= self.sample.n())
+        {
+            warnings.push(format!("With no more rows than columns {} chooses too many terms; ebic, mbic2 and cv allow for that.", rule.in_words()));
+        }
         if let Some(choice) = &path.choice {
             if choice.at_cap {
                 warnings.push(

@@ -4,6 +4,9 @@ use super::page::Block;
 use super::{Page, Table, printable};
 use crate::Result;
 
+/// A table with more rows scrolls inside the page.
+const LONG_TABLE: usize = 60;
+
 const HEAD: &str = concat!(
     "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n",
     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n",
@@ -47,7 +50,10 @@ fn table(table: &Table) -> String {
     let head = row("th", table.header.clone());
     let body: String =
         table.rows.iter().map(|cells| row("td", cells.iter().map(|cell| cell.shown()).collect())).collect();
-    format!("<div class=\"table\"><table>\n<thead>{head}</thead>\n<tbody>\n{body}</tbody>\n</table></div>\n")
+    let long = if table.rows.len() > LONG_TABLE { " long" } else { "" };
+    format!(
+        "<div class=\"table{long}\"><table>\n<thead>{head}</thead>\n<tbody>\n{body}</tbody>\n</table></div>\n"
+    )
 }
 
 /// Text for use between tags. No user's text goes into an attribute.

@@ -85,6 +85,19 @@ fn runners_up_follow_the_best_subset_in_order() {
 }
 
 #[test]
+fn a_chosen_model_that_is_not_the_best_of_its_size_is_shown_in_the_path() {
+    let pbc = "fit data/pbc.csv -y time --event status --family cox";
+    let result = fit(pbc, "--select bic");
+    let bic = |model: &Value| model["criteria"]["bic"].as_f64().unwrap();
+    assert!(result["models"].as_array().unwrap().iter().all(|model| bic(model) > bic(&result["selected"])));
+    let text = stdout(&mut bestsub(&format!("{pbc} --select bic")));
+    assert!(
+        text.lines().any(|line| line.starts_with("*   5") && line.ends_with("copper, protime")),
+        "{text}"
+    );
+}
+
+#[test]
 fn csv_holds_the_numbers_of_the_json() {
     let text = stdout(&mut bestsub(&format!("{DIABETES} --select bic --format csv")));
     let rows: Vec<std::collections::HashMap<String, String>> =
@@ -133,4 +146,33 @@ fn bad_input_gets_one_line_and_status_two() {
         assert_refused(&mut bestsub(command), words);
     }
     assert_refused(bestsub("fit - -y y").write_stdin("y,x\n2,1\n2,5\n2,3\n"), &["'y' is constant"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn ctrl_c_gives_what_was_found_and_status_130() {
+    use std::process::{Command, Stdio};
+
+    let folder = tempfile::tempdir().unwrap();
+    let data = folder.path().join("hard.csv");
+    stdout(bestsub("simulate --design toeplitz --n 200 --p 150 --snr 0.05 --out").arg(&data));
+    let mut child = Command::new(env!("CARGO_BIN_EXE_bestsub"));
+    child.args(["fit", "-y", "y", "--k", "1..25", "--format", "json"]).arg(&data);
+    let child = child.stdout(Stdio::piped()).spawn().unwrap();
+    // Ctrl-C is caught only once the file is read, which the process shows among its handled signals.
+    let is_caught = || {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
+        let mask = status.lines().find_map(|line| line.strip_prefix("SigCgt:")).unwrap();
+        u64::from_str_radix(mask.trim(), 16).unwrap() & 2 != 0
+    };
+    while !is_caught() {
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
+    Command::new("kill").args(["-INT", &child.id().to_string()]).status().unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert_eq!(output.status.code(), Some(130));
+    let result: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let models = result["models"].as_array().unwrap();
+    assert_eq!((&result["interrupted"], models.len()), (&json!(true), 25));
+    assert!(models.iter().any(|model| model["certificate"]["status"] == "interrupted"));
 }

@@ -11,6 +11,7 @@ mod roles;
 mod stepwise;
 
 mod elastic_net;
+mod saved_fit;
 mod tuning;
 
 mod compare;

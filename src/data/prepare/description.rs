@@ -120,7 +120,13 @@ impl Description {
             let columns =
                 listed(self.missing.iter().map(|missing| format!("{} ({})", missing.column, missing.rows)));
             let all = counted(self.rows_used + self.rows_dropped, "row");
-            notes.push(format!("Dropped {incomplete} of {all} for missing values in {columns}."));
+            let is_predictor =
+                |missing: &Missing| self.predictors.iter().any(|predictor| predictor.name == missing.column);
+            let is_costly =
+                10 * incomplete > self.rows_used && self.missing.first().is_some_and(is_predictor);
+            let advice =
+                if is_costly { " Leaving sparse columns out with --exclude keeps more rows." } else { "" };
+            notes.push(format!("Dropped {incomplete} of {all} for missing values in {columns}.{advice}"));
         }
         if self.rows_without_weight > 0 {
             notes.push(format!("Dropped {} of weight 0.", counted(self.rows_without_weight, "row")));

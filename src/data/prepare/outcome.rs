@@ -29,6 +29,11 @@ impl Frame {
                 let message = format!("the response {name} is constant: it is {} in every row in use", y[0]);
                 return Err(Error::Degenerate { cause: Degeneracy::ConstantResponse, message });
             }
+            if y.iter().all(|&value| value == 0.0 || value == 1.0) {
+                description.remarks.push(format!(
+                    "The response {name} is always 0 or 1, which --family logistic may suit better."
+                ));
+            }
             return Ok(Response::Linear(y));
         }
         let labelled = status.unwrap_or(column);

@@ -110,7 +110,7 @@ impl Roles {
                 cox && self.event.is_none(),
                 "--family cox needs --event, the column that tells events from censored times",
             ),
-            (!cox && self.event.is_some(), "--event is for --family cox"),
+            (!cox && self.event.is_some(), "--event needs --family cox"),
             (!cox && self.ties != Ties::default(), "--ties is for --family cox"),
             (linear && self.positive.is_some(), "--positive is for --family logistic and cox"),
         ];

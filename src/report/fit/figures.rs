@@ -41,10 +41,10 @@ impl Fit {
         let mut names = Self::by_entry(&models);
         let all = names.len();
         if all > MOST_ROWS {
-            let held =
-                |name: &String| models.iter().filter(|model| model.coefficients.contains_key(name)).count();
             let mut ranked = names.clone();
-            ranked.sort_by_cached_key(|name| std::cmp::Reverse(held(name)));
+            ranked.sort_by_key(|name| {
+                !self.selected.iter().any(|model| model.coefficients.contains_key(*name))
+            });
             names.retain(|name| ranked[..MOST_ROWS].contains(name));
         }
         let effects = |models: &[&FittedModel]| -> Vec<f64> {
@@ -70,8 +70,9 @@ impl Fit {
             self.effect_unit()
         );
         if all > MOST_ROWS {
-            caption +=
-                &format!(" Of the {all} variables that enter, these {MOST_ROWS} are in the most models.");
+            caption += &format!(
+                " Of the {all} variables that enter, {MOST_ROWS} are shown: any chosen ones, then the first to enter."
+            );
         }
         if self.selected.is_some() {
             caption += " The star marks the chosen model.";
@@ -116,8 +117,11 @@ impl Fit {
             let points = self.models.iter().map(|model| (place(model.k, model.lambda), model.criteria[&key]));
             Series::new(rule.in_words(), self.path_mark(), points)
         };
-        let other = rule.filter(|rule| matches!(rule, Rule::Hqc | Rule::Ebic | Rule::Mbic2));
-        let criteria = [Rule::Aic, Rule::Bic].into_iter().chain(other).map(series).collect();
+        let usual = self.usual_criteria();
+        let other = rule.filter(|rule| {
+            matches!(rule, Rule::Aic | Rule::Hqc | Rule::Ebic | Rule::Mbic2) && !usual.contains(rule)
+        });
+        let criteria = usual.into_iter().chain(other).map(series).collect();
         let mut caption = "Criteria along the path; lower is better.".to_string();
         let scores = self.choice.as_ref().map_or(&[][..], |choice| &choice.scores);
         let has_own_scale = matches!(rule, Some(Rule::Cv | Rule::CvOneSe | Rule::Cp)) && !scores.is_empty();

@@ -8,6 +8,7 @@ mod verification;
 
 use super::{Page, Report, Table};
 use crate::fit::{Fit, FittedModel};
+use crate::method::Rule;
 
 /// The most models that the terminal lists from a penalised method's own grid.
 const MOST_LISTED: usize = 30;
@@ -63,17 +64,37 @@ impl Report for Fit {
 }
 
 impl Fit {
+    /// The criteria that are always shown, the stricter last. With p >= n, BIC falls until the fit is exact.
+    fn usual_criteria(&self) -> [Rule; 2] {
+        if self.terms.len() >= self.description.rows_used {
+            [Rule::Bic, Rule::Ebic]
+        } else {
+            [Rule::Aic, Rule::Bic]
+        }
+    }
+
+    /// The selected model, if the path lacks it.
+    fn off_path(&self) -> Option<&FittedModel> {
+        self.selected.as_ref().filter(|_| !self.models.iter().any(|model| self.is_selected(model)))
+    }
+
     /// Whether the models lie on a grid of penalties that the user did not spell out.
     fn is_grid(&self) -> bool {
         let procedure = &self.settings.procedure;
         procedure.method.alpha().is_some() && procedure.k.is_none() && procedure.lambda.is_none()
     }
 
-    /// All the models; or of a grid the selected one, the last, and some at which the terms change.
+    /// The models of the path that are shown, with the selected one in its place.
     fn listed_models(&self) -> Vec<&FittedModel> {
-        if !self.is_grid() {
-            return self.models.iter().collect();
+        let mut listed = if self.is_grid() { self.landmarks() } else { self.models.iter().collect() };
+        if let Some(selected) = self.off_path() {
+            listed.insert(listed.iter().take_while(|model| model.k <= selected.k).count(), selected);
         }
+        listed
+    }
+
+    /// Of a grid: the selected model, the last, and some at which the terms change.
+    fn landmarks(&self) -> Vec<&FittedModel> {
         let is_change =
             |&place: &usize| place == 0 || self.models[place - 1].terms != self.models[place].terms;
         let mut places = thinned(&Vec::from_iter((0..self.models.len()).filter(is_change)), MOST_LISTED);
@@ -89,6 +110,15 @@ impl Fit {
             return;
         }
         page.table(self.path_table(listed));
+        if self.off_path().is_some_and(|selected| {
+            self.models.iter().any(|model| {
+                model.k == selected.k
+                    && model.certificate.is_some()
+                    && model.degrees_of_freedom > selected.degrees_of_freedom
+            })
+        }) {
+            page.note("* is chosen though a subset of its size fits better, since the rule charges a term for each of its columns.");
+        }
         if listed.iter().any(|model| model.degeneracy.is_some()) {
             page.note("! marks a model whose coefficients cannot be trusted.");
         }

@@ -40,8 +40,7 @@ pub(super) fn records(fit: &Fit) -> Table {
     let header =
         FIELDS.map(String::from).into_iter().chain(columns.iter().map(|name| format!("coef_{name}")));
     let mut table = Table::new(header.chain(errors.iter().map(|(name, _)| format!("se_{name}"))));
-    let off_path = fit.selected.iter().filter(|_| !fit.models.iter().any(|model| fit.is_selected(model)));
-    for best in fit.models.iter().chain(off_path) {
+    for best in fit.models.iter().chain(fit.off_path()) {
         for (rank, model) in (1..).zip([best].into_iter().chain(&best.runners_up)) {
             let is_chosen = fit.is_selected(model) || (fit.selected.is_none() && model.uncertainty.is_some());
             let coefficients =

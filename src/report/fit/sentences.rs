@@ -40,9 +40,10 @@ impl Fit {
 
     /// The result in a sentence, followed by how much of it is proved.
     pub(super) fn finding(&self) -> String {
-        let best_by_bic =
-            || self.models.iter().min_by(|a, b| a.criteria["bic"].total_cmp(&b.criteria["bic"]));
-        let Some(model) = self.chosen().or_else(best_by_bic) else { return String::new() };
+        let [_, criterion] = self.usual_criteria();
+        let score = |model: &FittedModel| model.criteria[&criterion.to_string()];
+        let lowest = || self.models.iter().min_by(|a, b| score(a).total_cmp(&score(b)));
+        let Some(model) = self.chosen().or_else(lowest) else { return String::new() };
         let fit = model.r_squared.map(|share| format!(" (R² {share:.3})")).unwrap_or_default();
         let terms = match model.k {
             0 => format!("none of the {}", counted(self.terms.len(), "term")),
@@ -51,7 +52,9 @@ impl Fit {
         let opening = match (self.settings.procedure.select, self.chosen()) {
             (Some(rule), Some(_)) => format!("{} chooses {terms}.", capitalised(&rule.in_words())),
             (None, Some(_)) => format!("The model has {terms}."),
-            (_, None) => format!("Of these models, the one with the lowest BIC has {terms}."),
+            (_, None) => {
+                format!("Of these models, the one with the lowest {} has {terms}.", criterion.in_words())
+            }
         };
         let stopped = self.interrupted.then(|| "The run was interrupted.".into());
         [Some(opening), self.proof_of_choice().or_else(|| self.proof_of_sizes()), stopped]

@@ -9,8 +9,10 @@ use crate::method::{Rule, Score};
 use crate::report::page::WIDTH;
 use crate::report::{Cell, Table, significant};
 
-/// A model with more terms is given by how it differs from the one above.
-const MOST_SPELT_OUT: usize = 15;
+/// A model whose terms take more characters is given by how it differs from the one above, and a larger
+/// difference only by its size.
+const LONGEST_TERMS: usize = 130;
+const LONGEST_DIFFERENCE: usize = 60;
 
 /// Objectives of nearby subsets differ only in their later digits.
 fn objective(value: impl Into<Option<f64>>) -> Cell {
@@ -27,18 +29,27 @@ fn differences(from: &[String], to: &[String]) -> String {
 }
 
 fn terms(model: &FittedModel, above: Option<&FittedModel>) -> String {
-    match above {
-        _ if model.terms.is_empty() => "(none)".into(),
-        _ if model.k <= MOST_SPELT_OUT => model.terms.join(", "),
-        Some(above) => format!("as above {}", differences(&above.terms, &model.terms)),
-        None => listed(&model.terms),
+    let spelt_out = model.terms.join(", ");
+    let Some(above) = above.filter(|_| spelt_out.len() > LONGEST_TERMS) else {
+        return match spelt_out.len() {
+            0 => "(none)".into(),
+            1..=LONGEST_TERMS => spelt_out,
+            _ => listed(&model.terms),
+        };
+    };
+    let difference = differences(&above.terms, &model.terms);
+    if difference.len() <= LONGEST_DIFFERENCE {
+        return format!("as above {difference}");
     }
+    let earlier: HashSet<_> = above.terms.iter().collect();
+    let kept = model.terms.iter().filter(|term| earlier.contains(term)).count();
+    format!("{kept} of those above, and {} more", model.k - kept)
 }
 
 impl Fit {
-    /// The rule's own score of a model, where it is not AIC or BIC of that same model.
+    /// The rule's own score of a model, where it is not one of the usual criteria.
     fn score_of(&self, model: &FittedModel) -> Option<f64> {
-        let rule = self.settings.procedure.select.filter(|rule| !matches!(rule, Rule::Aic | Rule::Bic))?;
+        let rule = self.settings.procedure.select.filter(|&rule| !self.usual_criteria().contains(&rule))?;
         let is_its =
             |score: &&Score| score.lambda == model.lambda && (model.lambda.is_some() || score.k == model.k);
         let scored =
@@ -55,6 +66,7 @@ impl Fit {
     }
 
     pub(super) fn path_table(&self, models: &[&FittedModel]) -> Table {
+        let [first, second] = self.usual_criteria();
         let mut table = Table::new([
             "",
             "k",
@@ -62,8 +74,8 @@ impl Fit {
             "RSS",
             "R²",
             "-2 log L",
-            "AIC",
-            "BIC",
+            &first.in_words(),
+            &second.in_words(),
             &self.score_name(),
             "terms",
         ]);
@@ -79,8 +91,8 @@ impl Fit {
                 objective(model.rss),
                 Cell::fixed(model.r_squared, 4),
                 Cell::fixed(model.rss.is_none().then(|| -2.0 * model.log_likelihood), 2),
-                Cell::fixed(model.criteria["aic"], 1),
-                Cell::fixed(model.criteria["bic"], 1),
+                Cell::fixed(model.criteria[&first.to_string()], 1),
+                Cell::fixed(model.criteria[&second.to_string()], 1),
                 Cell::rounded(self.score_of(model), |score| significant(score, 5)),
                 terms(model, place.checked_sub(1).map(|above| models[above])).into(),
             ]);
