@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::comparison::ComparisonStudy;
 use super::experiment::Experiment;
 use super::time_limits::TimeLimitStudy;
+use super::wallisch::StabilityStudy;
 use super::{Options, Study};
 use crate::{DEFAULT_SEED, Error, Result};
 
@@ -17,6 +18,7 @@ pub const BUILT_IN: &[(&str, &str)] = &[
     ("hanke2023", include_str!("builtin/hanke2023.toml")),
     ("hanke2023-semisynthetic", include_str!("builtin/hanke2023-semisynthetic.toml")),
     ("hanke2023-time-limits", include_str!("builtin/hanke2023-time-limits.toml")),
+    ("wallisch2021", include_str!("builtin/wallisch2021.toml")),
 ];
 
 /// Far above real use, and small enough that a data file given by mistake is refused at once.
@@ -33,6 +35,7 @@ pub(super) enum Kind {
     #[default]
     Comparison,
     TimeLimits,
+    Stability,
 }
 
 /// The keys that every study file may have.
@@ -124,6 +127,7 @@ fn build(text: &str, origin: &Path, options: &Options) -> Result<Study> {
     let experiment: Box<dyn Experiment> = match file.header.kind {
         Kind::Comparison => Box::new(ComparisonStudy::new(&file)?),
         Kind::TimeLimits => Box::new(TimeLimitStudy::new(&file)?),
+        Kind::Stability => Box::new(StabilityStudy::new(&file)?),
     };
     Ok(Study { header: file.header, notes: file.notes.into_inner(), experiment })
 }

@@ -12,6 +12,7 @@ mod grid;
 mod options;
 mod slurm;
 mod time_limits;
+mod wallisch;
 
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -24,6 +25,7 @@ pub use file::{BUILT_IN, built_in};
 pub use options::{Only, Options, Shard};
 pub use slurm::{Submission, Submitted};
 pub use time_limits::{LimitRow, TimeLimitFindings};
+pub use wallisch::{Arm, ModelRow, StabilityFindings, VariableRow};
 
 use crate::replicate::Loop;
 use crate::{Control, Error, Progress, Result};
@@ -75,6 +77,8 @@ pub enum Findings {
     Comparison(ComparisonFindings),
     /// Best subset against its time limit.
     TimeLimits(TimeLimitFindings),
+    /// Resampling schemes against the stability that they estimate.
+    Stability(StabilityFindings),
 }
 
 impl Study {

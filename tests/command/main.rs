@@ -4,6 +4,7 @@ mod fit;
 mod manual;
 mod output;
 mod predict;
+mod stability;
 #[path = "../support/mod.rs"]
 mod support;
 

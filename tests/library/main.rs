@@ -9,6 +9,7 @@ mod fuzzing;
 mod reading;
 mod roles;
 mod stepwise;
+mod stability;
 
 mod elastic_net;
 mod saved_fit;

@@ -5,6 +5,7 @@ mod support;
 
 mod best_likelihood;
 mod stepwise;
+mod stability;
 
 mod glmnet;
 

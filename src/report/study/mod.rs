@@ -2,6 +2,7 @@
 
 mod comparison;
 mod time_limits;
+mod wallisch;
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -33,6 +34,7 @@ fn presented(findings: &Findings) -> &dyn Presented {
     match findings {
         Findings::Comparison(findings) => findings,
         Findings::TimeLimits(findings) => findings,
+        Findings::Stability(findings) => findings,
     }
 }
 
