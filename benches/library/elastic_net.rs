@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::{Outcome, median_seconds};
 
 /// A simulated file with its response turned into one of the family, as `peers/glmnet.R` does it.
-fn read(file: &str, family: &str) -> Outcome<Dataset> {
+pub fn read(file: &str, family: &str) -> Outcome<Dataset> {
     let data = Frame::read(file, &ReadOptions::default())?.prepare(&Roles::linear("y"))?.dataset;
     let response = match (family, data.response()) {
         ("logistic", Response::Linear(y)) => Response::Logistic(y.iter().map(|&y| y > 0.0).collect()),

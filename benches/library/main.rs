@@ -3,6 +3,7 @@
 //! `benches/run.py` draws the data, runs this program, and puts each figure beside its peer's.
 
 mod elastic_net;
+mod stepwise;
 
 use std::hint::black_box;
 use std::time::{Duration, Instant};
@@ -25,6 +26,7 @@ fn main() -> Outcome<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
     let timings: serde_json::Value = match arguments.as_slice() {
+        ["steps", file, family, direction] => stepwise::steps(file, family, direction)?,
         ["ten_paths", file] => elastic_net::ten_paths(file)?,
         ["path_and_cv", file, family, alpha] => elastic_net::path_and_cv(file, family, alpha)?,
         _ => "run the benchmarks with: python3 benches/run.py".into(),

@@ -5,7 +5,8 @@ use bestsub::data::Sample;
 use bestsub::method::{Criterion, Selector, StepRule, Stepwise};
 use serde_json::{Value, json};
 
-use crate::{Outcome, median_seconds, read};
+use crate::elastic_net::read;
+use crate::{Outcome, median_seconds};
 
 /// Backward elimination to its end, or 15 steps forward. Each call starts from the raw data.
 pub fn steps(file: &str, family: &str, direction: &str) -> Outcome<Value> {

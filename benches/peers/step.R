@@ -1,5 +1,5 @@
 # The time of stepwise selection by AIC in R, and the terms that it selects.
-#   step.R backward|forward|leaps FILE FAMILY   on a simulated file, its response turned as in library/main.rs
+#   step.R backward|forward|leaps FILE FAMILY   on a simulated file, its response turned as in library/elastic_net.rs
 #   step.R resample FILE FAMILY RESPONSE COUNT  backward on COUNT half-samples and as many bootstrap samples
 arguments <- commandArgs(trailingOnly = TRUE)
 task <- arguments[1]

@@ -25,7 +25,8 @@ fn every_family_method_and_kind_of_rule_is_resampled() {
     ];
     for (data, procedure) in DATA.into_iter().flat_map(|data| procedures.map(|procedure| (data, procedure))) {
         let result = json(&mut bestsub(&format!("stability {data} {procedure} --resamples 6")));
-        let counts = result["models"].as_array().unwrap().iter().map(|model| model["count"].as_u64().unwrap());
+        let counts =
+            result["models"].as_array().unwrap().iter().map(|model| model["count"].as_u64().unwrap());
         assert_eq!(counts.sum::<u64>(), 6, "{data} {procedure}");
         assert!(result["coefficients"][0]["rmsdr"].as_f64().unwrap() > 0.0);
         let proved = result["frequency_resamples"]["share_certified"].as_f64();
@@ -50,7 +51,9 @@ fn completed(flags: &str) -> String {
 #[test]
 fn the_output_depends_on_the_seed_and_not_on_the_threads() {
     for data in DATA {
-        let run = |flags: &str| stdout(&mut bestsub(&format!("stability {data} --resamples 60 --format csv {flags}")));
+        let run = |flags: &str| {
+            stdout(&mut bestsub(&format!("stability {data} --resamples 60 --format csv {flags}")))
+        };
         assert_eq!(run("--threads 1"), run("--threads 3"));
         assert_ne!(run("--threads 1"), run("--threads 1 --seed 1"));
     }
@@ -60,9 +63,13 @@ fn the_output_depends_on_the_seed_and_not_on_the_threads() {
 fn saved_resamples_replay_to_the_same_result() {
     let folder = tempfile::tempdir().unwrap();
     let files = |prefix| {
-        format!("--{prefix}bootstrap-rows {0}/b.csv --{prefix}subsample-rows {0}/s.csv", folder.path().display())
+        format!(
+            "--{prefix}bootstrap-rows {0}/b.csv --{prefix}subsample-rows {0}/s.csv",
+            folder.path().display()
+        )
     };
-    let drawn = json(&mut bestsub(&format!("stability {} --resamples 40 --seed 5 {}", DATA[2], files("save-"))));
+    let drawn =
+        json(&mut bestsub(&format!("stability {} --resamples 40 --seed 5 {}", DATA[2], files("save-"))));
     let replayed = json(&mut bestsub(&format!("stability {} {}", DATA[2], files(""))));
     for part in ["coefficients", "models", "pairs", "frequency_resamples", "bias_resamples"] {
         assert_eq!(drawn[part], replayed[part]);
@@ -90,14 +97,21 @@ fn wide_data_get_frequencies_and_a_reason() {
 fn the_report_spells_things_out_and_fits_the_screen() {
     let folder = tempfile::tempdir().unwrap();
     let flags = format!("--resamples 50 --report {0}/r.html --figures {0}", folder.path().display());
-    let text = stdout(&mut bestsub(&format!("stability data/pbc.csv -y time --event status --family cox {flags}")));
+    let text =
+        stdout(&mut bestsub(&format!("stability data/pbc.csv -y time --event status --family cox {flags}")));
     assert!(text.lines().all(|line| line.chars().count() <= 100), "{text}");
     let page = fs::read_to_string(folder.path().join("r.html")).unwrap();
-    for words in ["inclusion frequency", "Monte Carlo error", "uncorrelated", "Efron", "50 subsamples of 138 rows"] {
+    for words in
+        ["inclusion frequency", "Monte Carlo error", "uncorrelated", "Efron", "50 subsamples of 138 rows"]
+    {
         assert!(page.contains(words), "{words}");
     }
     assert!(!page.contains("VIF") && !text.contains("VIF"));
-    assert!(["inclusion", "distributions", "pairs"].iter().all(|name| folder.path().join(format!("{name}.svg")).exists()));
+    assert!(
+        ["inclusion", "distributions", "pairs"]
+            .iter()
+            .all(|name| folder.path().join(format!("{name}.svg")).exists())
+    );
 }
 
 #[test]
@@ -120,16 +134,20 @@ fn bad_settings_are_refused() {
 fn the_summary_of_a_stability_study_follows_from_its_records() {
     let folder = tempfile::tempdir().unwrap();
     let text = bestsub::study::built_in("wallisch2021").unwrap().replace("resamples = 1000", "resamples = 8");
-    fs::write(folder.path().join("s.toml"), text.replace("estimand_draws = 20", "estimand_draws = 4")).unwrap();
+    fs::write(folder.path().join("s.toml"), text.replace("estimand_draws = 20", "estimand_draws = 4"))
+        .unwrap();
     let flags = "--only n=750,rule=aic --replicates 3";
-    let summary = json(&mut bestsub(&format!("study {0}/s.toml --out {0}/out {flags}", folder.path().display())));
+    let summary =
+        json(&mut bestsub(&format!("study {0}/s.toml --out {0}/out {flags}", folder.path().display())));
     let records = fs::read_to_string(folder.path().join("out/records.csv")).unwrap();
     let records: Vec<Vec<&str>> = records.lines().map(|line| line.split(',').collect()).collect();
     let column = |name: &str| records[0].iter().position(|&field| field == name).unwrap();
     let rows = summary["variables"].as_array().unwrap();
     assert_eq!(rows.len(), 3 * 5 * 17);
     for row in rows {
-        let own = records.iter().filter(|record| ["family", "scheme"].iter().all(|&key| row[key] == record[column(key)]));
+        let own = records
+            .iter()
+            .filter(|record| ["family", "scheme"].iter().all(|&key| row[key] == record[column(key)]));
         let place = column(&format!("inclusion_frequency_X{}", row["variable"]));
         let estimates: Vec<f64> = own.map(|record| record[place].parse().unwrap()).collect();
         let number = |name: &str| row[name].as_f64().unwrap();

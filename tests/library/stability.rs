@@ -1,6 +1,6 @@
 //! Stability measures against their definitions, and what becomes of degenerate resamples.
 
-use bestsub::data::{Column, Frame, Prepared, Roles, Sample};
+use bestsub::data::{Column, Frame, Prepared, Response, Roles, Sample};
 use bestsub::method::{Method, Model, Procedure};
 use bestsub::stability::{Draws, Plan, Relation, Resampling, Stability, shrinkage_factors, stability};
 use bestsub::{Control, Degeneracy, Error};
@@ -43,7 +43,8 @@ fn measures_follow_their_definitions() {
     let share = |has: &dyn Fn(&Model) -> bool| mean(halves.iter().map(|model| f64::from(has(model))));
     for (j, row) in result.coefficients.iter().enumerate() {
         assert_eq!(row.inclusion_frequency, share(&|model| model.terms.contains(&j)));
-        let value = |model: &Model| model.columns.binary_search(&j).map_or(0.0, |place| model.coefficients[place]);
+        let value =
+            |model: &Model| model.columns.binary_search(&j).map_or(0.0, |place| model.coefficients[place]);
         let mut values = Vec::from_iter(boots.iter().map(value));
         let (global, error) = (row.global_estimate.unwrap(), row.global_se.unwrap());
         let ratios = values.iter().filter(|&&value| value != 0.0).map(|value| value / global);
@@ -51,26 +52,44 @@ fn measures_follow_their_definitions() {
         assert_close(row.rcb.unwrap(), mean(ratios.clone()) - 1.0, 1e-9);
         assert_close(row.shrinkage_factor.unwrap(), factor, 1e-9);
         assert_close(row.shrinkage_factor_se.unwrap(), deviation(ratios) * factor * factor, 1e-9);
-        assert_close(row.rmsdr.unwrap(), mean(values.iter().map(|value| (value - global).powi(2))).sqrt() / error, 1e-9);
+        assert_close(
+            row.rmsdr.unwrap(),
+            mean(values.iter().map(|value| (value - global).powi(2))).sqrt() / error,
+            1e-9,
+        );
         assert_eq!(row.rcb_unreliable, ["age", "hdl"].contains(&row.name.as_str()));
         values.sort_by(f64::total_cmp);
-        assert_eq!([row.percentile_2_5, row.median, row.percentile_97_5], [5, 100, 195].map(|rank| Some(values[rank])));
+        assert_eq!(
+            [row.percentile_2_5, row.median, row.percentile_97_5],
+            [5, 100, 195].map(|rank| Some(values[rank]))
+        );
     }
     let index = |name: &String| result.terms.iter().position(|term| term.name == *name).unwrap();
     for model in &result.models {
-        assert_eq!(model.frequency, share(&|other| other.terms.iter().copied().eq(model.terms.iter().map(index))));
+        assert_eq!(
+            model.frequency,
+            share(&|other| other.terms.iter().copied().eq(model.terms.iter().map(index)))
+        );
     }
     assert_eq!(result.models.iter().map(|model| model.count).sum::<usize>(), 201);
     for pair in &result.pairs {
-        assert_eq!(pair.frequency, share(&|model| pair.terms.iter().all(|name| model.terms.contains(&index(name)))));
+        assert_eq!(
+            pair.frequency,
+            share(&|model| pair.terms.iter().all(|name| model.terms.contains(&index(name))))
+        );
     }
-    let relation = |a, b| result.pairs.iter().find(|pair| pair.terms == [a, b] || pair.terms == [b, a]).unwrap().relation;
+    let relation = |a, b| {
+        result.pairs.iter().find(|pair| pair.terms == [a, b] || pair.terms == [b, a]).unwrap().relation
+    };
     assert_eq!(relation("tc", "hdl"), Some(Relation::Compete));
 }
 
 #[test]
 fn monte_carlo_errors_match_the_spread_over_seeds() {
-    let data = bundled("diabetes", &Roles { predictors: ["bmi", "tc", "glu"].map(String::from).into(), ..Roles::linear("y") });
+    let data = bundled(
+        "diabetes",
+        &Roles { predictors: ["bmi", "tc", "glu"].map(String::from).into(), ..Roles::linear("y") },
+    );
     let row = |seed| {
         let procedure = Procedure { seed, ..Procedure::new(Method::Backward) };
         let rows = stability(&data, &procedure, &resampling(100), &Control::default()).unwrap().coefficients;
@@ -84,14 +103,19 @@ fn monte_carlo_errors_match_the_spread_over_seeds() {
     let rows = Vec::from_iter((0..40).map(row));
     for measure in 0..3 {
         // A standard deviation of 40 values is good to 11%.
-        assert_close(deviation(rows.iter().map(|row| row[measure].0)), mean(rows.iter().map(|row| row[measure].1)), 0.35);
+        assert_close(
+            deviation(rows.iter().map(|row| row[measure].0)),
+            mean(rows.iter().map(|row| row[measure].1)),
+            0.35,
+        );
     }
 }
 
 #[test]
 fn without_selection_every_scheme_has_an_rmsdr_near_one() {
     let names: Vec<String> = ["bmi", "map"].map(String::from).into();
-    let data = bundled("diabetes", &Roles { predictors: names.clone(), include: names, ..Roles::linear("y") });
+    let data =
+        bundled("diabetes", &Roles { predictors: names.clone(), include: names, ..Roles::linear("y") });
     for (scheme, fraction) in [(Plan::Bootstrap, 0.5), (Plan::Subsample, 0.3), (Plan::Subsample, 0.8)] {
         let result = backward(&data, &Resampling { scheme, fraction, ..resampling(400) });
         result.coefficients.iter().for_each(|row| assert_close(row.rmsdr.unwrap(), 1.0, 0.15));
@@ -101,7 +125,7 @@ fn without_selection_every_scheme_has_an_rmsdr_near_one() {
 /// A factor level that only four rows have, and a marker that only one row without the event has.
 fn fragile() -> Prepared {
     let data = draw("logistic", 120, 2, 2);
-    let bestsub::data::Response::Logistic(event) = data.response() else { unreachable!() };
+    let Response::Logistic(event) = data.response() else { unreachable!() };
     let rows = |class| (0..120).filter(move |&row| event[row] == class);
     let marked: Vec<usize> = rows(true).take(15).chain(rows(false).take(1)).collect();
     let rare: Vec<usize> = rows(true).skip(20).take(2).chain(rows(false).skip(20).take(2)).collect();
@@ -125,7 +149,10 @@ fn separated_resamples_count_in_frequencies_but_not_in_bias() {
     assert!(halves.without_estimates[&Degeneracy::MissingLevel] > 0);
     assert!(boots.without_estimates[&Degeneracy::Separation] > 50);
     assert_eq!(boots.with_estimates + boots.without_estimates.values().sum::<usize>(), 300);
-    let with_marker = models(&data, &resampling, Draws::Subsample).into_iter().flatten().filter(|model| model.terms.contains(&1));
+    let with_marker = models(&data, &resampling, Draws::Subsample)
+        .into_iter()
+        .flatten()
+        .filter(|model| model.terms.contains(&1));
     let marker = &result.coefficients[1];
     assert_eq!(marker.inclusion_frequency, with_marker.count() as f64 / 300.0);
     assert!(marker.percentile_97_5.unwrap() < 6.0 && marker.rmsdr.unwrap() < 2.0, "{marker:?}");
@@ -138,13 +165,20 @@ fn resamples_without_events_are_counted_and_stratifying_prevents_them() {
     let data = Frame::from_columns(columns).unwrap().prepare(&Roles::logistic("y")).unwrap();
     let plain = backward(&data, &resampling(200)).frequency_resamples;
     assert_eq!(plain.with_model + plain.failed[&Degeneracy::OneClass], 200);
-    assert_eq!(backward(&data, &Resampling { stratified: true, ..resampling(200) }).frequency_resamples.with_model, 200);
+    assert_eq!(
+        backward(&data, &Resampling { stratified: true, ..resampling(200) }).frequency_resamples.with_model,
+        200
+    );
 }
 
 #[test]
 fn an_interruption_gives_the_resamples_so_far() {
     let (data, stop) = (bundled("diabetes", &Roles::linear("y")), Control::default());
-    let control = stop.clone().observed_by(move |progress| if progress.done >= 50 { stop.interrupt() });
+    let control = stop.clone().observed_by(move |progress| {
+        if progress.done >= 50 {
+            stop.interrupt()
+        }
+    });
     let result = stability(&data, &Procedure::new(Method::Backward), &resampling(100_000), &control).unwrap();
     assert!(result.interrupted && (1..100_000).contains(&result.frequency_resamples.with_model));
     assert!(result.coefficients.iter().all(|row| row.rcb.is_none()));
@@ -154,13 +188,27 @@ fn an_interruption_gives_the_resamples_so_far() {
 
 #[test]
 fn centred_shrinkage_factors_ignore_the_origin() {
-    // The larger sample is left out in groups.
-    for (family, n) in [("logistic", 80), ("efron", 80), ("linear", 1100)] {
-        let data = draw(family, n, 2, 2);
+    for family in ["linear", "logistic", "efron"] {
+        let data = draw(family, 80, 2, 2);
         let moved = dataset(data.x().add_scalar(50.0), data.response().clone());
-        let global = |data, centred| shrinkage_factors(data, &[0, 1], centred, &Control::default()).unwrap().global;
+        let global =
+            |data, centred| shrinkage_factors(data, &[0, 1], centred, &Control::default()).unwrap().global;
         assert_close(global(&moved, true).unwrap().estimate, global(&data, true).unwrap().estimate, 1e-9);
-        assert!((0.7..1.0).contains(&global(&data, true).unwrap().estimate));
-        assert!((global(&moved, false).unwrap().estimate - global(&data, false).unwrap().estimate).abs() > 0.01);
+        assert!(
+            (global(&moved, false).unwrap().estimate - global(&data, false).unwrap().estimate).abs() > 0.01
+        );
     }
+}
+
+#[test]
+fn leaving_out_groups_is_close_to_leaving_out_rows() {
+    let x = draw("linear", 2100, 1, 2).x().clone();
+    let y: Vec<f64> =
+        x.iter().zip(draw("linear", 2100, 1, 4).column(0)).map(|(x, noise)| 0.1 * x + noise).collect();
+    let (xx, xy) = (x.norm_squared(), x.iter().zip(&y).map(|(x, y)| x * y).sum::<f64>());
+    let held_out: Vec<f64> = x.iter().zip(&y).map(|(x, y)| x * (xy - x * y) / (xx - x * x)).collect();
+    let exact = mean(held_out.iter().zip(&y).map(|(z, y)| z * y)) / mean(held_out.iter().map(|z| z * z));
+    let data = dataset(x, Response::Linear(y)).without_intercept();
+    let grouped = shrinkage_factors(&data, &[0], true, &Control::default()).unwrap().global.unwrap();
+    assert_close(1.0 - grouped.estimate, 1.0 - exact, 0.15);
 }

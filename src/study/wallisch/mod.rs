@@ -105,10 +105,7 @@ impl Body {
             (self.estimand_draws >= 1, "estimand_draws must be at least 1".into()),
             (!self.procedure.is_empty(), "a stability study needs at least one [[procedure]] table".into()),
             (self.fractions.is_sorted_by(|a, b| a < b), "fractions must be in ascending order".into()),
-            (
-                !file.options.has_limits(),
-                "a stability study takes a work_limit in each [[procedure]]".into(),
-            ),
+            (!file.options.has_limits(), "a stability study takes a work_limit in each [[procedure]]".into()),
             (
                 file.options.matrix.is_none(),
                 "a stability study has its own design, and takes no --matrix".into(),
