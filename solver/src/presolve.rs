@@ -9,10 +9,10 @@ const SAME_CORRELATION: f64 = 1e-10;
 /// How many columns with the same correlation are tried as originals. Missing a copy only costs time.
 const MOST_COMPARISONS: usize = 16;
 
-/// The terms that are not forced: first the useful ones, ascending, then the spare ones.
+/// The terms that a search chooses among.
 pub(crate) struct FreeTerms {
-    terms: Vec<usize>,
-    useful: usize,
+    /// Ascending, and at least as many as any size needs.
+    useful: Vec<usize>,
     /// The terms that stand in for a copy.
     copied: Vec<usize>,
 }
@@ -22,7 +22,7 @@ impl FreeTerms {
     pub(crate) fn new(problem: &Problem, by_width: bool) -> Self {
         let candidates = &problem.candidates;
         let free = (0..candidates.terms.len()).filter(|term| candidates.forced.binary_search(term).is_err());
-        // A spare term can be exchanged for any other at no loss, but runners-up may hold it, a ridge penalty
+        // A redundant term can be exchanged for any other at no loss, but runners-up may hold it, a ridge penalty
         // rewards sharing a coefficient between copies, and a wider term costs more under a criterion.
         let has_groups = candidates.terms.iter().any(|term| term.len() > 1);
         let exchangeable = candidates.nbest == 1 && problem.ridge == 0.0 && !(by_width && has_groups);
@@ -31,10 +31,12 @@ impl FreeTerms {
         } else {
             (vec![false; candidates.terms.len()], Vec::new())
         };
-        let (spare, mut terms): (Vec<usize>, Vec<usize>) = free.partition(|&term| redundant[term]);
-        let useful = terms.len();
-        terms.extend(spare);
-        Self { terms, useful, copied }
+        let useful: Vec<usize> = free.clone().filter(|&term| !redundant[term]).collect();
+        // The exchange needs a choice of useful terms to put in.
+        if candidates.sizes.last().is_some_and(|size| size - candidates.forced.len() >= useful.len()) {
+            return Self { useful: free.collect(), copied: Vec::new() };
+        }
+        Self { useful, copied }
     }
 
     /// A winner that holds a copied term has a twin that was never refitted, and that rounding may favour.
@@ -46,11 +48,7 @@ impl FreeTerms {
     }
 
     pub(crate) fn useful(&self) -> &[usize] {
-        &self.terms[..self.useful]
-    }
-
-    pub(crate) fn spare(&self) -> &[usize] {
-        &self.terms[self.useful..]
+        &self.useful
     }
 }
 

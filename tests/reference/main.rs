@@ -4,6 +4,7 @@
 mod support;
 
 mod best_likelihood;
+mod best_linear;
 mod stepwise;
 mod stability;
 

@@ -43,7 +43,7 @@ impl<'a> LocalSearch<'a> {
             Pool::around(problem, free.useful(), &[Vec::new()], largest)
         };
         let mut search = Self { problem, free, pool, found: vec![Vec::new(); sizes], passes: 0, work: 0 };
-        let mut forward = Walk::new(&search.pool, largest.min(search.pool.terms.len()), 1);
+        let mut forward = Walk::new(&search.pool, largest, 1);
         forward.grow_from_nothing();
         let starts: Vec<Found> = (0..sizes).map(|index| forward.grow_to(search.free_size(index))).collect();
         search.work += forward.work;
@@ -75,10 +75,8 @@ impl<'a> LocalSearch<'a> {
 
     /// The best subsets of the size at `index`, each with all its terms in ascending order.
     pub(crate) fn subsets(&self, index: usize) -> impl Iterator<Item = Vec<usize>> {
-        let (forced, size) = (&self.problem.candidates.forced, self.problem.candidates.sizes[index]);
         self.found[index].iter().map(move |(_, free)| {
-            let mut terms: Vec<usize> =
-                forced.iter().chain(free).chain(self.free.spare()).copied().take(size).collect();
+            let mut terms: Vec<usize> = self.problem.candidates.forced.iter().chain(free).copied().collect();
             terms.sort_unstable();
             terms
         })
@@ -95,10 +93,9 @@ impl<'a> LocalSearch<'a> {
         }
     }
 
-    /// How many terms the search chooses at a size. Spare terms make up any shortfall.
+    /// How many terms the search chooses at a size.
     fn free_size(&self, index: usize) -> usize {
-        (self.problem.candidates.sizes[index] - self.problem.candidates.forced.len())
-            .min(self.pool.terms.len())
+        self.problem.candidates.sizes[index] - self.problem.candidates.forced.len()
     }
 
     fn walk_each(&mut self, indices: &[usize], go: impl Fn(&Self, usize, &mut Walk, &mut ChaCha8Rng) + Sync) {

@@ -80,6 +80,13 @@ fn honours_constraints_alone_and_together() {
 }
 
 #[test]
+fn searches_among_near_copies_when_nearly_every_term_is_in() {
+    for seed in [21008, 37272, 53352, 84008] {
+        check_ended(&Case::hostile(seed));
+    }
+}
+
+#[test]
 fn proves_the_optimum_of_a_criterion() {
     for_seeds(0..400, |seed| {
         let case = if seed % 2 == 0 { Case::ordinary(seed) } else { Case::hostile(seed) };

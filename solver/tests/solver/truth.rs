@@ -120,7 +120,13 @@ impl Truth {
         };
         let columns: Vec<_> = case.x.iter().enumerate().map(column).collect();
         let y = centred(&case.y, 1.0);
-        let mut truth = Self { subsets: Vec::new(), total: space.dot(&y, &y).0, is_borderline: false };
+        // Variation in the last bit or two of a column's mean counts as none.
+        let barely_varies = |values: &Vec<f64>| {
+            let spread = values.iter().fold(0.0, |most: f64, value| most.max((value - values[0]).abs()));
+            spread > 0.0 && spread < 16.0 * f64::EPSILON * values[0].abs()
+        };
+        let is_borderline = case.intercept && case.x.iter().chain([&case.y]).any(barely_varies);
+        let mut truth = Self { subsets: Vec::new(), total: space.dot(&y, &y).0, is_borderline };
         truth.extend(case, &space, &columns, &mut Vec::new(), &mut Vec::new(), &y);
         truth.subsets.sort_by(|a, b| a.objective.total_cmp(&b.objective));
         truth
@@ -151,6 +157,8 @@ impl Truth {
             let (columns, objective) = (candidates.columns_of(terms).len(), space.dot(residual, residual).0);
             let coefficients: f64 = residual[case.y.len()..].iter().map(|part| part.0.abs()).sum();
             let magnification = 1.0 + coefficients / self.total.sqrt().max(f64::MIN_POSITIVE);
+            // Two small pivots in a row can hide a dependence that another order of the columns would show.
+            self.is_borderline |= magnification > 1e11;
             self.subsets.push(Exact { terms: terms.clone(), columns, objective, magnification });
         }
         if candidates.sizes.last().is_none_or(|&largest| terms.len() >= largest) {
