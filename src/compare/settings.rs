@@ -12,8 +12,6 @@ use crate::{DEFAULT_SEED, Error, Result};
 const MOST_REPLICATES: usize = 100_000_000;
 /// Best subset's default effort on a replicate that it can expect to prove. Few come near it.
 const WORK_TO_PROVE: f64 = 30.0;
-/// Its default effort elsewhere, where more finds no better selections: see `docs/hanke2023.md`.
-const WORK_TO_SEARCH: f64 = 0.2;
 
 /// How one model is taken from a method's path.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -84,11 +82,10 @@ impl Settings {
         let largest = (3 * design.true_count).div_ceil(2).max(15).min(design.p).min(design.n - 2);
         let searches = self.methods.iter().any(|method| matches!(method, Method::BestSubset(_)));
         let timed = self.time_limit.or(self.time_limit_per_k).is_some();
-        let provable = 4 * design.p <= design.n || design.p <= 50.min(design.n - 2);
-        let usual_work = if provable { WORK_TO_PROVE } else { WORK_TO_SEARCH };
+        let k = self.k.clone().map_or_else(|| Sizes::new(1..=largest), Ok)?;
         Ok(Self {
-            k: Some(self.k.clone().map_or_else(|| Sizes::new(1..=largest), Ok)?),
-            work_limit: self.work_limit.or((searches && !timed).then_some(usual_work)),
+            work_limit: self.work_limit.or((searches && !timed).then(|| usual_work(design, k.largest()))),
+            k: Some(k),
             ..self.clone()
         })
     }
@@ -109,6 +106,15 @@ impl Settings {
             ..Procedure::new(method)
         }
     }
+}
+
+/// Where proofs are out of reach, a tenth of a unit finds selections as good as ten times more does, at p = 1000
+/// and k up to 15 (`docs/hanke2023.md`). Larger problems get more, in proportion to p k^2.
+fn usual_work(design: &Design, largest_size: usize) -> f64 {
+    if 4 * design.p <= design.n || design.p <= 50.min(design.n - 2) {
+        return WORK_TO_PROVE;
+    }
+    design.p.div_ceil(1000) as f64 * (largest_size.max(1).div_ceil(15) as f64).powi(2) / 10.0
 }
 
 fn check_list<T: PartialEq + fmt::Display>(kind: &str, items: &[T]) -> Result<()> {

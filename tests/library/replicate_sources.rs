@@ -153,9 +153,8 @@ fn methods_see_the_same_data_with_the_truth_anywhere() {
 
 #[test]
 fn true_genes_are_those_closest_to_one_of_the_closest_pair() {
-    let closeness: [(_, fn(f64) -> f64); 2] =
-        [(Position::Correlated, |r| r), (Position::CorrelatedAbsolute, f64::abs)];
-    for (position, closeness) in closeness {
+    for position in [Position::Correlated, Position::CorrelatedAbsolute] {
+        let closeness = |r: f64| if position == Position::Correlated { r } else { r.abs() };
         let settings = DesignSettings {
             n: Some(700),
             p: Some(70),

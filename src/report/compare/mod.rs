@@ -154,20 +154,21 @@ pub(super) fn ranking(rule: Choosing, mut entries: Vec<(Method, Option<f64>, Opt
     let tied = entries.iter().filter(|entry| entry.1 == Some(lead)).count();
     let (leader_in_words, score) = (leader.in_words(), score_name("F1", rule));
     let mut sentence = match (entries.len(), tied) {
-        (1, _) => format!("the mean {score} of {leader_in_words} is {lead:.3}"),
-        (_, 1) => format!("the highest mean {score} is {lead:.3}, for {leader_in_words}"),
+        (1, _) => format!("the {score} of {leader_in_words} has a mean of {lead:.3}"),
+        (_, 1) => format!("{leader_in_words} leads on {score}, with a mean of {lead:.3}"),
         _ => format!(
-            "the highest mean {score} is {lead:.3}, for {leader_in_words} and {}",
+            "{leader_in_words} and {} lead on {score}, with a mean of {lead:.3}",
             counted(tied - 1, "other")
         ),
     };
     if let Some(&(method, Some(f1), Some(share))) = entries.iter().find(|entry| entry.2.is_some()) {
-        if method != leader {
-            sentence += &format!("; {} has {f1:.3}", method.in_words());
-        }
+        sentence += &if method == leader {
+            " and".into()
+        } else {
+            format!("; {} has {f1:.3}, with", method.in_words())
+        };
         let things = if rule == Choosing::Best { "sizes" } else { "choices" };
-        sentence +=
-            &format!(", with {} of its {things} proved optimal", percent(share, 1).replace(".0%", "%"));
+        sentence += &format!(" {} of its {things} proved optimal", percent(share, 1).replace(".0%", "%"));
     }
     sentence + "."
 }
