@@ -3,6 +3,7 @@
 //! `benches/run.py` draws the data, runs this program, and puts each figure beside its peer's.
 
 mod elastic_net;
+mod python;
 mod stepwise;
 
 use std::hint::black_box;
@@ -29,6 +30,7 @@ fn main() -> Outcome<()> {
         ["steps", file, family, direction] => stepwise::steps(file, family, direction)?,
         ["ten_paths", file] => elastic_net::ten_paths(file)?,
         ["path_and_cv", file, family, alpha] => elastic_net::path_and_cv(file, family, alpha)?,
+        ["fit_columns", file, rows, procedure] => python::fit_columns(file, rows, procedure)?,
         _ => "run the benchmarks with: python3 benches/run.py".into(),
     };
     println!("{timings}");

@@ -89,6 +89,33 @@ impl Frame {
         Ok(frame)
     }
 
+    /// A frame that takes over these values, column after column, with NaN for a missing one. The columns at the
+    /// given places are replaced, which is how a factor gets in.
+    pub fn from_matrix(
+        names: Vec<String>,
+        mut values: Vec<f64>,
+        replaced: Vec<(usize, Column)>,
+    ) -> Result<Self> {
+        let rows = values.len().checked_div(names.len()).unwrap_or(0);
+        let misfit = || Error::input("the values, their names and the replaced columns differ in size");
+        if rows * names.len() != values.len() {
+            return Err(misfit());
+        }
+        // Some NaNs stand for texts, so all are made plain.
+        let pack = |value: &mut f64| *value = Cell::Number(*value).pack();
+        bestsub_solver::vectorised!(|_simd| values.iter_mut().for_each(pack));
+        let (places, columns): (Vec<_>, Vec<_>) = replaced.into_iter().unzip();
+        let others = Self::from_columns(columns.into_iter().map(|column| ("", column)))?;
+        for (other, &place) in places.iter().enumerate() {
+            let own = values.get_mut(place * rows..(place + 1) * rows).filter(|_| others.rows() == rows);
+            own.ok_or_else(misfit)?.copy_from_slice(others.packed(other));
+        }
+        let factors = others.factors.iter().map(|&other| places[other]).collect();
+        let mut frame = Self { grid: Grid::of_columns(values, rows, names.len()), factors, ..others };
+        frame.name_columns(names);
+        Ok(frame)
+    }
+
     /// Gives the columns their names. A repeated name gets a suffix, as in R and pandas: x, x.1, x.2.
     pub(super) fn name_columns(&mut self, mut names: Vec<String>) {
         let renamed = make_distinct(&mut names);

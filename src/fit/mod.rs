@@ -10,6 +10,7 @@
 //! # Ok::<(), bestsub::Error>(())
 //! ```
 
+mod concordance;
 mod document;
 mod model_file;
 mod naming;
@@ -17,6 +18,7 @@ mod predict;
 mod saved;
 mod verification;
 
+pub use concordance::concordance;
 pub use document::{Coefficient, Fit, FittedModel, Proof, Ratio, Settings, Snapshot, Uncertainty};
 pub use model_file::ModelFile;
 pub use predict::Equation;

@@ -1,0 +1,113 @@
+"""The three kinds of outcome: how each is read, and what is predicted of it."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.utils import column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+
+from bestsub import _native
+from bestsub._data import Block, Floats, Table, free_name, label_of, numbers, times_and_events
+from bestsub._results import Fit
+from bestsub._selector import Selector, Settings
+
+_INTERCEPT = """
+    fit_intercept : bool
+        Whether models have an intercept.
+    """
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Linear(RegressorMixin, Selector):
+    _PARAMETERS = _INTERCEPT
+
+    fit_intercept: bool = True
+
+    def _outcome(self, y: Any, taken: Sequence[str]) -> tuple[list[Block], Settings]:
+        response = numbers(y, "y", taken)
+        return [response], {"response": response.names[0], "no_intercept": not self.fit_intercept}
+
+    def predict(self, X: Table, *, k: int | None = None, penalty: float | None = None) -> Floats:
+        """The expected response under the chosen model, or under the path's model of this size or penalty."""
+        return self._predict(X, k, penalty, linear=True)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Logistic(ClassifierMixin, Selector):
+    _PARAMETERS = _INTERCEPT
+
+    fit_intercept: bool = True
+
+    def _outcome(self, y: Any, taken: Sequence[str]) -> tuple[list[Block], Settings]:
+        name = free_name(getattr(y, "name", None), "y", taken)
+        labels = y if type(y) is np.ndarray and y.ndim == 1 else column_or_1d(y, warn=True)
+        codes, self.classes_ = pd.factorize(labels, sort=True)
+        check_classification_targets(self.classes_)
+        if len(self.classes_) > 2:
+            raise ValueError(f"Only binary classification is supported, and y has {len(self.classes_)} classes")
+        levels = [label_of(level) for level in self.classes_]
+        response = Block([name], np.where(codes < 0, np.nan, codes)[:, None], {0: levels})
+        positive = levels[-1] if levels else None
+        roles = {"family": "logistic", "response": name, "positive": positive, "no_intercept": not self.fit_intercept}
+        return [response], roles
+
+    def _keep(self, result: Fit, names: list[str], overview: Settings) -> None:
+        super()._keep(result, names, overview)
+        self.coef_, self.intercept_ = self.coef_[None, :], np.array([self.intercept_])
+
+    def decision_function(self, X: Table, *, k: int | None = None, penalty: float | None = None) -> Floats:
+        """The log-odds of `classes_[1]` under the chosen model, or the path's model of this size or penalty."""
+        return self._predict(X, k, penalty, linear=True)
+
+    def predict_proba(self, X: Table, *, k: int | None = None, penalty: float | None = None) -> Floats:
+        """The probability of each of `classes_`."""
+        event = self._predict(X, k, penalty, linear=False)
+        return np.column_stack([1 - event, event])
+
+    def predict(self, X: Table, *, k: int | None = None, penalty: float | None = None) -> NDArray[Any]:
+        """The likelier class."""
+        is_event = self.decision_function(X, k=k, penalty=penalty) > 0
+        return np.asarray(self.classes_[is_event.astype(int)])
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Cox(Selector):
+    _PARAMETERS = """
+    ties : {"efron", "breslow"}
+        The rule for events at the same time. `y` has two columns, the time and the event (1 or True), or is a
+        structured array as in scikit-survival.
+    """
+
+    ties: str = "efron"
+
+    def _outcome(self, y: Any, taken: Sequence[str]) -> tuple[list[Block], Settings]:
+        times, events = times_and_events(y)
+        time = numbers(times, "time", taken)
+        event = numbers(events, "event", [*taken, *time.names])
+        return [time, event], {"family": "cox", "response": time.names[0], "event": event.names[0], "ties": self.ties}
+
+    def predict(self, X: Table, *, k: int | None = None, penalty: float | None = None) -> Floats:
+        """The risk score, which is the linear predictor: higher means an earlier event."""
+        return self._predict(X, k, penalty, linear=True)
+
+    def score(self, X: Table, y: Any) -> float:
+        """Harrell's concordance of the risk scores with the times."""
+        times, events = (np.ravel(part).astype(float) for part in times_and_events(y))
+        event_code = float(json.loads(self._fitted()._outcome.overview())["event_label"])
+        return _native.concordance(times.tolist(), (events == event_code).tolist(), self.predict(X).tolist())
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.positive_only = True
+        return tags

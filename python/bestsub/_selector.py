@@ -1,0 +1,213 @@
+"""What all estimators share: fitting, the fitted attributes, prediction and feature selection."""
+
+import json
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from bestsub import _native
+from bestsub._calls import Progress, as_json, given, running
+from bestsub._data import Block, Floats, Table, numbers, predictors
+from bestsub._results import Fit, SelectionWarning, UnprovedWarning
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+Sizes: TypeAlias = int | str | Sequence[int] | None
+Columns: TypeAlias = str | int | Sequence[str | int]
+Settings: TypeAlias = dict[str, Any]
+
+SHARED_DOCUMENTATION = """
+    k : int, sequence of int or str, optional
+        The numbers of terms, such as `5`, `range(1, 11)` or `"1..10"`. One size needs no rule.
+    select : str, optional
+        The rule that chooses one model: `aic`, `bic`, `hqc`, `ebic`, `mbic2`, `cp`, `cv`, `cv-1se`,
+        `stability` or `p=0.157`. By default BIC for best subset, AIC for stepwise and `cv` for the elastic net.
+    include : column or sequence of columns, optional
+        The names or positions of columns that every model holds, unpenalised.
+    groups : mapping of str to columns, optional
+        Columns that enter and leave together, as one term of that name.
+    split_factors : bool
+        Whether a factor's dummy columns are selected singly.
+    folds, gamma, tau, false_selections, half_samples : optional
+        The constants of the rules: 10 folds; EBIC's gamma of 1; and for stability selection a share of 0.6,
+        1 expected false selection and 100 half-samples.
+    seed : int, optional
+        The seed of folds and half-samples. The default is fixed.
+    threads : int, optional
+        By default one for each core. Results do not depend on it.
+    progress : bool or callable, optional
+        Whether long work shows progress; by default it does in a terminal or a notebook. A callable is
+        given the unit, the count done and the total.
+
+    Attributes
+    ----------
+    coef_, intercept_
+        The chosen model in the data's units, with 0 for a column that is left out.
+    coef_names_ : ndarray of str
+        The column of each coefficient. A factor has one for each level but its first in byte order.
+    support_ : ndarray of bool
+        Whether each feature is selected.
+    selected_terms_ : list of str
+        The chosen model's terms; `k_` is their number.
+    path_, coef_path_ : DataFrame
+        A row for each model of the path: its size, terms, fit and criteria; and its coefficients.
+    certificates_ : DataFrame
+        What best subset proved for each size; `certificate_` is what it proved of the chosen model.
+    result_ : Fit
+        Everything else: standard errors, scores, the JSON and the report.
+    """
+
+
+def _names_of(columns: Columns, names: Sequence[str]) -> list[str]:
+    listed = [columns] if isinstance(columns, str | Integral) else list(columns)  # type: ignore[arg-type]
+    for column in listed:
+        if isinstance(column, bool) or not (isinstance(column, str) or column in range(-len(names), len(names))):
+            raise ValueError(f"{column!r} is neither the name nor the position of one of {len(names)} columns")
+    return [column if isinstance(column, str) else names[int(column)] for column in listed]
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Selector(SelectorMixin, BaseEstimator):
+    """The base of the estimators, each of which adds a method and a family."""
+
+    select: str | None = None
+    include: Columns | None = None
+    groups: Mapping[str, Columns] | None = None
+    split_factors: bool = False
+    folds: int | None = None
+    gamma: float | None = None
+    tau: float | None = None
+    false_selections: float | None = None
+    half_samples: int | None = None
+    seed: int | None = None
+    threads: int | None = None
+    progress: Progress = None
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if cls.__module__ == "bestsub._estimators":
+            own = "".join(vars(base).get("_PARAMETERS", "").rstrip() for base in cls.__mro__)
+            cls.__doc__ = f"{cls.__doc__}\n\n    Parameters\n    ----------{own}{SHARED_DOCUMENTATION}"
+
+    def _method(self) -> Settings:
+        """The method's part of the procedure."""
+        raise NotImplementedError
+
+    def _outcome(self, y: Any, taken: Sequence[str]) -> tuple[list[Block], Settings]:
+        """The family's columns, and its part of the roles."""
+        raise NotImplementedError
+
+    def _problem(self, features: Block, y: Any, weights: ArrayLike | None) -> tuple[list[Block], str, str]:
+        """The columns, their roles and the procedure, as the native module takes them."""
+        names = features.names
+        outcome, roles = self._outcome(y, names)
+        blocks = [features, *outcome]
+        if weights is not None:
+            blocks.append(numbers(weights, "weights", [name for block in blocks for name in block.names]))
+            roles["weights"] = blocks[-1].names[0]
+        groups = [{"name": name, "columns": _names_of(of, names)} for name, of in (self.groups or {}).items()]
+        include = None if self.include is None else _names_of(self.include, names)
+        # Naming the predictors keeps one that looks like an identifier from being set aside.
+        roles |= {"predictors": names, "include": include, "groups": groups, "split_factors": self.split_factors}
+        procedure = self._method()
+        constants = ("folds", "gamma", "tau", "false_selections", "half_samples")
+        tuning = given({name: getattr(self, name) for name in constants}) | procedure.pop("tuning", {})
+        return blocks, as_json(roles), as_json(procedure | {"select": self.select, "tuning": tuning, "seed": self.seed})
+
+    def fit(self, X: Table, y: Any, weights: ArrayLike | None = None) -> "Self":
+        """Runs the method and its rule. Missing values are refused.
+
+        `weights` are those of R's `lm`, `glm` and `coxph`: criteria still count each row once. That is not
+        the meaning of scikit-learn's `sample_weight`, under which a weight of 2 is two rows.
+        """
+        features = predictors(X, least_rows=2)
+        validate_data(self, X if isinstance(X, pd.DataFrame) else features.values, y, skip_check_array=True)
+        problem = self._problem(features, y, weights)
+        with running(self.threads, self.progress) as runner:
+            outcome = _native.fit(*problem, runner)
+        overview = json.loads(outcome.overview())
+        self._keep(Fit(outcome), features.names, overview)
+        _warn(overview)
+        return self
+
+    def _keep(self, result: Fit, names: list[str], overview: Settings) -> None:
+        columns = [overview["dummies"].get(name) or [name] for name in names]
+        coefficients, flat = overview["coefficients"], [column for own in columns for column in own]
+        self.result_, self._names = result, names
+        self.coef_names_ = np.array(flat, dtype=object)
+        self.coef_: Floats = np.array([coefficients.get(column, 0.0) for column in flat])
+        self.intercept_: Any = overview["intercept"] or 0.0
+        self.support_ = np.array([not coefficients.keys().isdisjoint(own) for own in columns])
+        self.selected_terms_: list[str] = overview["terms"]
+        self.k_ = len(self.selected_terms_)
+
+    def _fitted(self) -> Fit:
+        check_is_fitted(self)
+        return self.result_
+
+    @property
+    def path_(self) -> pd.DataFrame:
+        """A row for each model of the path."""
+        return self._fitted().path
+
+    @property
+    def coef_path_(self) -> pd.DataFrame:
+        """The coefficients of each model of the path."""
+        outcome = self._fitted()._outcome
+        return pd.DataFrame(outcome.coefficient_path(self.coef_names_.tolist()), columns=self.coef_names_)
+
+    @property
+    def certificates_(self) -> pd.DataFrame:
+        """What best subset proved for each size."""
+        return self._fitted().certificates
+
+    @property
+    def certificate_(self) -> dict[str, Any] | None:
+        """What best subset proved of the chosen model."""
+        certificate: dict[str, Any] | None = self._fitted().selected["certificate"]
+        return certificate
+
+    def _predict(self, X: Table, k: int | None, penalty: float | None, *, linear: bool) -> Floats:
+        outcome, features = self._fitted()._outcome, predictors(X)
+        validate_data(self, X if isinstance(X, pd.DataFrame) else features.values, reset=False, skip_check_array=True)
+        # scikit-learn expects a refusal even where the model does not read the faulty column.
+        if not np.isfinite(features.values).all():
+            row, column = np.argwhere(~np.isfinite(features.values))[0]
+            raise ValueError(f"row {row + 1}, column {self._names[column]!r}: NaN or infinity")
+        features = features._replace(names=self._names)
+        if k is None and penalty is None:
+            # The first column always goes along, so that the empty model knows the number of rows.
+            features = features.only([0, *(np.flatnonzero(self.support_[1:]) + 1).tolist()])
+        return outcome.predict(features, k, penalty, linear)
+
+    def _get_support_mask(self) -> NDArray[np.bool_]:
+        check_is_fitted(self)
+        return self.support_
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+def _warn(overview: Settings) -> None:
+    for message in overview["warnings"]:
+        warnings.warn(message, SelectionWarning, stacklevel=3)
+    choice, sizes = overview["unproved_choice"], overview["unproved_sizes"]
+    if choice or sizes:
+        parts = [f"the chosen model ({choice[1]})"] if choice else []
+        if sizes:
+            parts.append(f"k = {', '.join(str(k) for k, _ in sizes)} ({', '.join(sorted({why for _, why in sizes}))})")
+        message = f"Not proved optimal: {' and '.join(parts)}. See certificates_ for the gaps, or raise the limit."
+        warnings.warn(message, UnprovedWarning, stacklevel=3)

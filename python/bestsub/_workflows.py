@@ -1,0 +1,171 @@
+"""The commands `compare`, `simulate` and `stability` as functions. A setting of None takes the command's default."""
+
+import json
+import os
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+
+from bestsub import _estimators, _native
+from bestsub._calls import Progress, as_json, given, running
+from bestsub._data import Block, Table, predictors
+from bestsub._results import Comparison, SelectionWarning, Simulated, Stability, UnprovedWarning
+from bestsub._selector import Selector, Sizes
+
+_FAMILY_SUFFIXES = {"linear": "", "logistic": "Classifier", "cox": "Cox"}
+_METHODS: dict[str, tuple[str, dict[str, object]]] = {
+    "bss": ("BestSubset", {}),
+    "forward": ("Stepwise", {"direction": "forward"}),
+    "backward": ("Stepwise", {"direction": "backward"}),
+    "lasso": ("ElasticNetPath", {"l1_ratio": 1.0}),
+    "enet": ("ElasticNetPath", {}),
+}
+
+
+def _blocks(matrix: Table | None) -> list[Block]:
+    return [] if matrix is None else [predictors(matrix)]
+
+
+def _listed(names: str | Sequence[str] | None) -> Sequence[str] | None:
+    return names.split(",") if isinstance(names, str) else names
+
+
+def _warn_unless_proved(shares: Sequence[float | None], of: str) -> None:
+    least = min((share for share in shares if share is not None), default=1.0)
+    if least < 1:
+        message = (
+            f"Best subset was not proved optimal in all {of}: see share_certified, which is as low as {least:.3g}."
+        )
+        warnings.warn(message, UnprovedWarning, stacklevel=3)
+
+
+def compare(
+    matrix: Table | None = None,
+    *,
+    design: str | None = None,
+    n: int | None = None,
+    p: int | None = None,
+    rho: float | None = None,
+    true: int | None = None,
+    position: str | None = None,
+    snr: float | None = None,
+    replicates: int | None = None,
+    methods: str | Sequence[str] | None = None,
+    rules: str | Sequence[str] | None = None,
+    k: Sizes = None,
+    lambdas: int | None = None,
+    time_limit: float | None = None,
+    time_limit_per_k: float | None = None,
+    work_limit: float | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    progress: Progress = None,
+    **tuning: float,
+) -> Comparison:
+    """Runs several methods on the same simulated replicates, and scores them against the truth.
+
+    With no arguments it compares best subset, forward selection, the Lasso and two elastic nets on the bundled
+    expression data. The data are described as in `simulate`. `methods` are among `bss`, `bss-highs`, `forward`,
+    `backward`, `lasso` and `enet:ALPHA`. `rules` are those of the estimators' `select`, and `best`, which peeks at
+    the truth. `tuning` holds their constants: `folds`, `gamma`, `tau`, `false_selections` and `half_samples`.
+    """
+    drawn = given({"design": design, "n": n, "p": p, "rho": rho, "true": true, "position": position, "snr": snr})
+    limits = {"time_limit": time_limit, "time_limit_per_k": time_limit_per_k, "work_limit": work_limit}
+    contest = {"methods": _listed(methods), "rules": _listed(rules), "k": k, "lambdas": lambdas, "tuning": tuning}
+    settings = as_json({"design": drawn, "replicates": replicates, "seed": seed, **contest, **limits})
+    with running(threads, progress) as runner:
+        result = Comparison(_native.compare(_blocks(matrix), settings, runner))
+    _warn_unless_proved([row["share_certified"] for row in result.to_dict()["summary"]], "replicates")
+    return result
+
+
+def simulate(
+    matrix: Table | None = None,
+    *,
+    design: str | None = None,
+    n: int | None = None,
+    p: int | None = None,
+    rho: float | None = None,
+    true: int | None = None,
+    position: str | None = None,
+    snr: float | None = None,
+    replicate: int = 1,
+    seed: int | None = None,
+) -> Simulated:
+    """Draws one of the data sets that `compare` would use, counted from 1.
+
+    The predictors come from `matrix` (samples by genes), or from a `design`: `independent`, `toeplitz`, `block`,
+    or the bundled `pbmc` and `all`. `true` of the `p` predictors have a coefficient of 1, at the given `position`
+    (`consecutive`, `spaced`, `correlated` or `random`), and `snr` is the signal's variance over the noise's.
+    """
+    if replicate < 1:
+        raise ValueError(f"replicates are counted from 1, not {replicate}")
+    drawn = as_json({"design": design, "n": n, "p": p, "rho": rho, "true": true, "position": position, "snr": snr})
+    seed = _native.DEFAULT_SEED if seed is None else seed
+    x, y, text = _native.simulate(_blocks(matrix), drawn, replicate - 1, seed, (0, None))
+    about = json.loads(text)
+    X = pd.DataFrame(x, columns=about["names"], copy=False)
+    return Simulated(X, pd.Series(y, name="y"), about["true_terms"], about["design"], about["words"])
+
+
+def _estimator(method: str | Selector, family: str | None, settings: dict[str, Any]) -> Selector:
+    if isinstance(method, Selector):
+        if family is not None:
+            raise ValueError("an estimator has its own family: give one or the other")
+        estimator: Selector = clone(method)
+    elif method not in _METHODS or (family or "linear") not in _FAMILY_SUFFIXES:
+        known = f"{', '.join(_METHODS)} or an estimator, and a family of {', '.join(_FAMILY_SUFFIXES)}"
+        raise ValueError(f"method {method!r} with family {family!r} is unknown: use {known}")
+    else:
+        name, fixed = _METHODS[method]
+        estimator = getattr(_estimators, name + _FAMILY_SUFFIXES[family or "linear"])(**fixed)
+    estimator.set_params(**settings)
+    return estimator
+
+
+def stability(
+    X: Table,
+    y: Any,
+    method: str | Selector = "backward",
+    *,
+    family: str | None = None,
+    weights: ArrayLike | None = None,
+    resamples: int | None = None,
+    scheme: str | None = None,
+    fraction: float | None = None,
+    stratified: bool = False,
+    bootstrap_rows: str | os.PathLike[str] | None = None,
+    subsample_rows: str | os.PathLike[str] | None = None,
+    uncentred_shrinkage: bool = False,
+    **settings: Any,
+) -> Stability:
+    """Repeats a selection procedure, its tuning included, on resamples of the rows.
+
+    `method` is any of this package's estimators, or `bss`, `forward`, `backward`, `lasso` or `enet` with a `family`
+    of `linear`, `logistic` or `cox`. `settings` are that estimator's parameters, such as `select` and `seed`.
+    `y` may name a column of the frame `X`, or for Cox two. Incomplete rows are dropped, with a warning.
+
+    By default 1,000 half-samples give the frequencies and 1,000 bootstrap samples the bias and variance; `scheme`
+    may instead be `bootstrap` or `subsample`. The two `_rows` files replay given resamples.
+    """
+    names = [y] if isinstance(y, str) else y
+    if isinstance(X, pd.DataFrame) and isinstance(names, list | tuple) and len(names) <= 2 < len(X):
+        X, y = X.drop(columns=list(names)), X[names[0]] if len(names) == 1 else X[list(names)]
+    estimator = _estimator(method, family, settings)
+    blocks, roles, procedure = estimator._problem(predictors(X), y, weights)
+    draws = {"resamples": resamples, "scheme": scheme, "fraction": fraction, "stratified": stratified}
+    replays = {"bootstrap_rows": bootstrap_rows, "subsample_rows": subsample_rows}
+    resampling = as_json({**draws, **replays, "uncentred_shrinkage": uncentred_shrinkage})
+    with running(estimator.threads, estimator.progress) as runner:
+        result = Stability(_native.stability(blocks, roles, procedure, resampling, runner))
+    document = result.to_dict()
+    if dropped := document["rows_dropped"] - document["rows_without_weight"]:
+        columns = ", ".join(missing["column"] for missing in document["missing"])
+        warnings.warn(f"Dropped {dropped} rows for missing values in {columns}.", SelectionWarning, stacklevel=2)
+    accounts = [document["frequency_resamples"], document["bias_resamples"]]
+    _warn_unless_proved([account["share_certified"] for account in accounts if account], "resamples")
+    return result

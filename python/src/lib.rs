@@ -1,0 +1,117 @@
+//! The native module of the Python package: arrays and JSON settings in, library calls, results out.
+
+mod data;
+mod errors;
+mod outcome;
+mod running;
+
+use std::ffi::OsString;
+use std::sync::Arc;
+
+use bestsub::data::{NamedMatrix, Response};
+use bestsub::method::Procedure;
+use bestsub::replicate::{Matrix, Simulation};
+use numpy::ndarray::{Array2, ShapeBuilder};
+use numpy::{IntoPyArray, PyArray1, PyArray2};
+use pyo3::prelude::*;
+
+use data::{Block, Missing};
+use errors::{raise, settings, to_json};
+use outcome::{Document, Outcome};
+use running::Running;
+
+/// Runs a procedure on complete data. Without a rule it takes its method's usual one.
+#[pyfunction]
+fn fit(py: Python, blocks: Vec<Block>, roles: &str, procedure: &str, running: Running) -> PyResult<Outcome> {
+    let (views, roles) = (data::views(&blocks), settings(roles)?);
+    let procedure = settings::<Procedure>(procedure)?.or_default_rule();
+    procedure.check().map_err(raise)?;
+    running.run(py, |control| {
+        let data = data::frame(&views, Missing::Refuse)?.prepare(&roles)?;
+        Ok(Document::Fit(bestsub::fit::fit(&data, &procedure, control)?).into())
+    })
+}
+
+#[pyfunction]
+fn stability(
+    py: Python,
+    blocks: Vec<Block>,
+    roles: &str,
+    procedure: &str,
+    resampling: &str,
+    running: Running,
+) -> PyResult<Outcome> {
+    let views = data::views(&blocks);
+    let (roles, procedure, resampling) = (settings(roles)?, settings(procedure)?, settings(resampling)?);
+    running.run(py, |control| {
+        let data = data::frame(&views, Missing::Keep)?.prepare(&roles)?;
+        Ok(Document::Stability(bestsub::stability::stability(&data, &procedure, &resampling, control)?)
+            .into())
+    })
+}
+
+fn matrix(views: &[data::View]) -> bestsub::Result<Option<Arc<Matrix>>> {
+    if views.is_empty() {
+        return Ok(None);
+    }
+    let NamedMatrix { values, names, .. } = data::frame(views, Missing::Refuse)?.into_matrix()?;
+    Ok(Some(Arc::new(Matrix::new("given", values, names)?)))
+}
+
+#[pyfunction]
+fn compare(py: Python, blocks: Vec<Block>, comparison: &str, running: Running) -> PyResult<Outcome> {
+    let (views, comparison) = (data::views(&blocks), settings(comparison)?);
+    running.run(py, |control| {
+        Ok(Document::Comparison(bestsub::compare::compare(&comparison, matrix(&views)?, control)?).into())
+    })
+}
+
+/// The predictors, the response, and JSON with the names, the truth and the design.
+type Drawn<'py> = (Bound<'py, PyArray2<f64>>, Bound<'py, PyArray1<f64>>, String);
+
+#[pyfunction]
+fn simulate<'py>(
+    py: Python<'py>,
+    blocks: Vec<Block>,
+    design: &str,
+    replicate: usize,
+    seed: u64,
+    running: Running,
+) -> PyResult<Drawn<'py>> {
+    let (views, design) = (data::views(&blocks), settings(design)?);
+    let (simulation, drawn) = running.run(py, |_| {
+        let simulation = Simulation::new(&design, matrix(&views)?, replicate + 1, seed)?;
+        simulation.replicate(replicate).map(|drawn| (simulation, drawn))
+    })?;
+    let (data, design) = (&drawn.data, simulation.design());
+    let Response::Linear(y) = data.response() else { unreachable!("a simulated response is a measurement") };
+    let x = Array2::from_shape_vec((data.n(), data.p()).f(), data.x().as_slice().to_vec());
+    let about = serde_json::json!({
+        "names": data.column_names(), "true_terms": drawn.true_names(), "design": design, "words": design.to_string(),
+    });
+    Ok((x.expect("n x p values").into_pyarray(py), PyArray1::from_slice(py, y), to_json(&about)?))
+}
+
+#[pyfunction]
+fn concordance(time: Vec<f64>, event: Vec<bool>, risk: Vec<f64>) -> PyResult<f64> {
+    bestsub::fit::concordance(&time, &event, &risk).map_err(raise)
+}
+
+/// Runs the `bestsub` command, and gives its exit status.
+#[pyfunction]
+fn command(py: Python, arguments: Vec<OsString>) -> u8 {
+    py.detach(|| bestsub::cli::run(arguments))
+}
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use super::errors::DegenerateDataError;
+    #[pymodule_export]
+    use super::{Outcome, command, compare, concordance, fit, simulate, stability};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+    #[pymodule_export]
+    const DEFAULT_SEED: u64 = bestsub::DEFAULT_SEED;
+}

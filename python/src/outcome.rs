@@ -1,0 +1,156 @@
+//! A result that stays in Rust, and is turned into JSON, text, HTML or arrays only when Python asks.
+
+use std::collections::HashMap;
+use std::sync::OnceLock;
+
+use bestsub::Status;
+use bestsub::compare::Comparison;
+use bestsub::fit::{Fit, FittedModel, Pick, SavedFit};
+use bestsub::report::{Report, write_json};
+use bestsub::stability::Stability;
+use numpy::ndarray::Array2;
+use numpy::{IntoPyArray, PyArray1, PyArray2};
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use serde_json::json;
+
+use crate::data::{self, Block, Missing};
+use crate::errors::{invalid, raise, to_json};
+
+#[allow(clippy::large_enum_variant, reason = "Python holds each one behind a pointer")]
+pub enum Document {
+    Fit(Fit),
+    Comparison(Comparison),
+    Stability(Stability),
+}
+
+/// Evaluates the expression for whichever kind of result the document is.
+macro_rules! with_report {
+    ($document:expr, |$report:ident| $body:expr) => {
+        match $document {
+            Document::Fit($report) => $body,
+            Document::Comparison($report) => $body,
+            Document::Stability($report) => $body,
+        }
+    };
+}
+
+#[pyclass(frozen, module = "bestsub._native")]
+pub struct Outcome {
+    document: Document,
+    /// Made at the first prediction.
+    saved: OnceLock<SavedFit>,
+}
+
+impl From<Document> for Outcome {
+    fn from(document: Document) -> Self {
+        Self { document, saved: OnceLock::new() }
+    }
+}
+
+impl Outcome {
+    fn fit(&self) -> PyResult<&Fit> {
+        let Document::Fit(fit) = &self.document else {
+            return Err(PyTypeError::new_err("this is not a fit"));
+        };
+        Ok(fit)
+    }
+}
+
+#[pymethods]
+impl Outcome {
+    /// Reads the JSON of a result.
+    #[new]
+    fn new(kind: &str, json: &str) -> PyResult<Self> {
+        let document = match kind {
+            "fit" => serde_json::from_str(json).map(Document::Fit),
+            "comparison" => serde_json::from_str(json).map(Document::Comparison),
+            "stability" => serde_json::from_str(json).map(Document::Stability),
+            _ => return Err(PyValueError::new_err(format!("no kind of result is called '{kind}'"))),
+        };
+        document.map(Self::from).map_err(invalid)
+    }
+
+    /// A pickle holds the same JSON as the command writes.
+    fn __getnewargs__(&self, py: Python) -> PyResult<(&'static str, String)> {
+        let kind = match self.document {
+            Document::Fit(_) => "fit",
+            Document::Comparison(_) => "comparison",
+            Document::Stability(_) => "stability",
+        };
+        Ok((kind, self.json(py)?))
+    }
+
+    fn json(&self, py: Python) -> PyResult<String> {
+        let mut bytes = Vec::new();
+        py.detach(|| with_report!(&self.document, |report| write_json(&mut bytes, report)))?;
+        Ok(String::from_utf8(bytes)?)
+    }
+
+    fn text(&self) -> String {
+        with_report!(&self.document, |report| report.summary().to_text())
+    }
+
+    fn html(&self, py: Python) -> PyResult<String> {
+        py.detach(|| with_report!(&self.document, |report| report.page().to_html())).map_err(raise)
+    }
+
+    /// JSON with all that an estimator needs at once, without the path.
+    fn overview(&self) -> PyResult<String> {
+        let fit = self.fit()?;
+        let unproved = |model: &FittedModel| {
+            let proof = model.certificate.as_ref().filter(|proof| proof.status != Status::Optimal)?;
+            Some((model.k, proof.status))
+        };
+        let factors = fit.description.predictors.iter().filter(|predictor| !predictor.dummies.is_empty());
+        let chosen = fit.chosen().ok_or_else(|| PyValueError::new_err("the fit chose no model"))?;
+        to_json(&json!({
+            "terms": chosen.terms,
+            "intercept": chosen.intercept,
+            "coefficients": chosen.coefficients,
+            "lambda": chosen.lambda,
+            "lambdas": Vec::from_iter(fit.models.iter().filter_map(|model| model.lambda)),
+            "event_label": fit.description.event_label,
+            "dummies": HashMap::<_, _>::from_iter(factors.map(|factor| (&factor.name, &factor.dummies))),
+            "unproved_choice": unproved(chosen),
+            "unproved_sizes": Vec::from_iter(fit.models.iter().filter_map(unproved)),
+            "warnings": fit.warnings,
+        }))
+    }
+
+    /// The coefficients of these columns, a row for each model of the path.
+    fn coefficient_path<'py>(
+        &self,
+        py: Python<'py>,
+        columns: Vec<String>,
+    ) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        let (models, places) = (&self.fit()?.models, HashMap::<_, _>::from_iter(columns.iter().zip(0..)));
+        let mut path = Array2::zeros((models.len(), columns.len()));
+        for (mut row, model) in path.rows_mut().into_iter().zip(models) {
+            let known =
+                model.coefficients.iter().filter_map(|(name, &value)| Some((*places.get(name)?, value)));
+            known.for_each(|(place, value): (usize, f64)| row[place] = value);
+        }
+        Ok(path.into_pyarray(py))
+    }
+
+    /// Predictions of the chosen model, or of the one with this size or penalty.
+    fn predict<'py>(
+        &self,
+        py: Python<'py>,
+        block: Block,
+        k: Option<usize>,
+        penalty: Option<f64>,
+        linear: bool,
+    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let (fit, blocks) = (self.fit()?, [block]);
+        let views = data::views(&blocks);
+        let pick = k.map(Pick::Size).or(penalty.map(Pick::Lambda)).unwrap_or_default();
+        let predictions = py.detach(|| {
+            let equation = self.saved.get_or_init(|| fit.into()).equation(pick)?;
+            let frame = data::frame(&views, Missing::Refuse)?;
+            if linear { equation.linear_predictor(&frame) } else { equation.predict(&frame) }
+        });
+        Ok(predictions.map_err(raise)?.into_pyarray(py))
+    }
+}

@@ -1,0 +1,65 @@
+"""Long work: the GIL, Ctrl-C, progress, threads and forks."""
+
+import multiprocessing
+import signal
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+import bestsub
+
+# Far more than could finish while a test waits.
+ENDLESS = {"design": "independent", "n": 50, "p": 20, "methods": ["forward"], "replicates": 100_000_000}
+
+
+def test_ctrl_c_interrupts_and_other_threads_run_meanwhile():
+    # A shell's background job starts with Ctrl-C ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    # The timer is a Python thread, so it can fire only if the GIL is free.
+    threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        bestsub.compare(**ENDLESS)
+    assert len(bestsub.compare(**{**ENDLESS, "replicates": 2}).summary) == 1
+
+
+def test_progress_is_reported_and_its_exception_stops_the_work():
+    def stop_once_started(unit, done, total):
+        if done:
+            raise LookupError(unit, total)
+
+    with pytest.raises(LookupError, match=r"replicates.*100000000"):
+        bestsub.compare(**ENDLESS, progress=stop_once_started)
+
+
+@pytest.mark.filterwarnings("ignore::bestsub.UnprovedWarning")
+def test_long_work_shows_a_line_and_clears_it(capsys):
+    wide = bestsub.simulate(design="independent", n=120, p=100, snr=0.05)
+    bestsub.BestSubset(40, time_limit=1, progress=True).fit(wide.X, wide.y)
+    shown = capsys.readouterr().err
+    assert "s so far" in shown and shown.endswith(" \r")
+
+
+def coefficients(data, threads=None):
+    return bestsub.ElasticNetPath(threads=threads).fit(*data).coef_.tolist()
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_threads_and_forks_give_the_same_fit(diabetes):
+    expected = coefficients(diabetes)
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(coefficients, [diabetes] * 3, [1, 3, None])) == [expected] * 3
+    if "fork" in multiprocessing.get_all_start_methods():
+        coefficients(diabetes)
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            assert pool.apply_async(coefficients, [diabetes]).get(60) == expected
+
+
+def test_the_command_runs_without_importing_scikit_learn():
+    script = "import sys; from bestsub._command import main; code = main(); print(code, 'sklearn' in sys.modules)"
+    argv = [sys.executable, "-c", script, "fit", "../data/diabetes.csv", "-y", "y", "--k", "3"]
+    output = subprocess.run(argv, cwd=Path(__file__).resolve().parents[1], capture_output=True, text=True).stdout
+    assert "bmi" in output and output.endswith("0 False\n")

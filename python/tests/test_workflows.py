@@ -1,0 +1,85 @@
+"""`compare`, `simulate` and `stability` against the command, and the examples."""
+
+import html
+import os
+import pickle
+import runpy
+import shutil
+import subprocess
+
+import pandas as pd
+import pytest
+from conftest import COMMAND, ROOT
+
+import bestsub
+
+
+def test_compare_gives_the_commands_figures_as_frames(command):
+    result = bestsub.compare(design="block", n=100, p=20, replicates=4, methods=["bss", "lasso"], rules="best,bic")
+    expected = command("compare --design block --n 100 --p 20 --replicates 4 --methods bss,lasso --rules best,bic")
+    for frame, rows in ((result.summary, expected["summary"]), (result.by_k, expected["by_k"])):
+        assert frame[["method", "mean_f1"]].to_numpy().tolist() == [[row["method"], row["mean_f1"]] for row in rows]
+    assert result.summary["share_certified"].dtype == float
+
+
+def test_simulate_gives_the_commands_data(command, tmp_path):
+    drawn = bestsub.simulate(design="toeplitz", n=30, p=25, true=3, position="spaced", replicate=2, seed=5)
+    flags = "--design toeplitz --n 30 --p 25 --true 3 --position spaced --replicate 2 --seed 5"
+    assert drawn.true_terms == command(f"simulate {flags} --out {tmp_path / 'drawn.csv'}")["true_terms"]
+    pd.testing.assert_frame_equal(drawn.to_frame(), pd.read_csv(tmp_path / "drawn.csv"))
+
+
+def test_a_users_matrix_keeps_its_names(diabetes):
+    assert set(bestsub.simulate(diabetes[0], true=3).true_terms) < set(diabetes[0].columns)
+    assert bestsub.compare(diabetes[0], true=3, replicates=2).to_dict()["design"]["n"] == 442
+
+
+def test_stability_gives_the_commands_figures_however_it_is_asked(veteran, command):
+    X, y = veteran
+    expected = command("stability data/veteran.csv -y time --event status --family cox --resamples 40")
+    for result in (
+        bestsub.stability(X, y, family="cox", resamples=40),
+        bestsub.stability(X.join(y), ["time", "status"], bestsub.StepwiseCox(direction="backward"), resamples=40),
+    ):
+        assert result.to_dict()["coefficients"] == expected["coefficients"]
+        assert result.coefficients["rmsdr"].tolist() == [row["rmsdr"] for row in expected["coefficients"]]
+        assert result.models["terms"].tolist() == [row["terms"] for row in expected["models"]]
+
+
+def test_stability_says_when_it_drops_rows(diabetes):
+    X, y = diabetes
+    with pytest.warns(bestsub.SelectionWarning, match="Dropped 2 rows for missing values in age"):
+        bestsub.stability(X.assign(age=X["age"].mask(X.index < 2)), y, "bss", k=3, resamples=10)
+
+
+def test_results_show_their_report_and_survive_saving(diabetes, tmp_path):
+    X, y = diabetes[0].rename(columns={"bmi": '"><b>bmi'}), diabetes[1]
+    fit = bestsub.ElasticNetPath().fit(X, y).result_
+    for result in (fit, bestsub.stability(X, y, resamples=20), bestsub.compare(X, true=2, replicates=2)):
+        assert "<svg" in result.to_html() and "<b>bmi" not in result.to_html()
+        assert html.unescape(result._repr_html_().split('srcdoc="')[1].split('"')[0]) == result.to_html()
+        assert repr(pickle.loads(pickle.dumps(result))) == repr(result)
+        result.save(tmp_path / "report.html")
+        assert (tmp_path / "report.html").read_text(encoding="utf-8") == result.to_html()
+    assert fit.scores["lambda"].tolist() == fit.path["lambda"].tolist()
+
+
+def test_unknown_settings_are_refused(diabetes):
+    with pytest.raises(ValueError, match="fold"):
+        bestsub.compare(fold=5)
+    with pytest.raises(ValueError, match="selct"):
+        bestsub.stability(*diabetes, selct="bic")
+
+
+def test_the_example_runs(capsys, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    runpy.run_path("examples/notebook.py", run_name="__main__")
+    assert "optimal" in capsys.readouterr().out
+
+
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R with jsonlite: scripts/setup r")
+def test_the_r_example_runs():
+    path = f"{COMMAND.parent}{os.pathsep}{os.environ['PATH']}"
+    argv, environment = ["Rscript", "examples/from_r.R"], {**os.environ, "PATH": path}
+    output = subprocess.run(argv, cwd=ROOT, env=environment, check=True, capture_output=True, text=True).stdout
+    assert output.count("optimal") == 10 and "inclusion_frequency" in output
