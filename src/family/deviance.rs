@@ -12,12 +12,16 @@ use crate::data::Sample;
 pub(crate) struct ShiftedDeviance {
     likelihood: Likelihood,
     shift: f64,
+    widest_spread: f64,
 }
 
 impl ShiftedDeviance {
     pub fn new(sample: &Sample) -> Result<Self> {
         let likelihood = Likelihood::new(sample)?;
-        Ok(Self { shift: (-2.0 * likelihood.family().least_loss()).max(0.0), likelihood })
+        let shift = (-2.0 * likelihood.family().least_loss()).max(0.0);
+        // A reach is a largest magnitude or a range, and opposite signs make either as large as it can be.
+        let opposed: Vec<f64> = [1.0, -1.0].into_iter().cycle().take(sample.n()).collect();
+        Ok(Self { shift, widest_spread: likelihood.family().reach(&opposed), likelihood })
     }
 
     /// Turns the search's objectives into minus twice the log-likelihood. The gap stays as it is.
@@ -52,5 +56,9 @@ impl Deviance for ShiftedDeviance {
 
     fn spread(&self, change: &[f64]) -> f64 {
         self.likelihood.family().reach(change)
+    }
+
+    fn widest_spread(&self) -> f64 {
+        self.widest_spread
     }
 }

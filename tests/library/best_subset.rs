@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use bestsub::data::{Dataset, Response, Sample};
+use bestsub::data::{Dataset, Response, Sample, Ties};
 use bestsub::family::{check_response, fit_ridge, fit_terms};
 use bestsub::method::{BestSubset, Criterion, Model, Selector};
 use bestsub::replicate::random_stream;
 use bestsub::{Control, Degeneracy, Limits, Status};
+use nalgebra::DMatrix;
 use rand::Rng;
 use rand::seq::IndexedRandom;
 use rand_distr::StandardNormal;
@@ -97,6 +98,24 @@ fn check_choice(sample: &Sample, search: &BestSubset, criterion: Criterion) -> S
     status(&chosen)
 }
 
+/// Independent terms with one effect, so that bounds are close calls and must count several terms at once.
+fn evenly_matched(seed: u64) -> Dataset {
+    let random = &mut random_stream(seed, "evenly matched", 0);
+    let (n, effect) = (*[100, 400].choose(random).unwrap(), *[0.1, 0.3].choose(random).unwrap());
+    let x = DMatrix::from_fn(n, 9, |_, _| random.sample::<f64, _>(StandardNormal));
+    let time: Vec<f64> =
+        x.row_iter().map(|row| -random.random::<f64>().ln() / (effect * row.sum()).exp()).collect();
+    let event = time.iter().map(|&time| time < 1.0).collect();
+    dataset(
+        x,
+        if seed.is_multiple_of(2) {
+            Response::Logistic(event)
+        } else {
+            Response::Cox { time, event, ties: Ties::Efron }
+        },
+    )
+}
+
 /// A small problem with up to three traps: collinearity, separation, outliers, extreme scales and weights.
 fn hostile(seed: u64) -> Dataset {
     let random = &mut random_stream(seed, "hostile", 0);
@@ -141,7 +160,8 @@ fn hostile(seed: u64) -> Dataset {
 
 /// Solves one hostile problem, perhaps on a bootstrap sample and under a limit, and gives the statuses.
 fn attack(seed: u64) -> Vec<Status> {
-    let (data, random) = (hostile(seed), &mut random_stream(seed, "attack", 0));
+    let random = &mut random_stream(seed, "attack", 0);
+    let data = if random.random_bool(0.03) { evenly_matched(seed) } else { hostile(seed) };
     let rows = (0..data.n()).map(|_| random.random_range(0..data.n() as u32)).collect();
     let sample = if random.random_bool(0.2) { Sample::of_rows(&data, rows) } else { Sample::whole(&data) };
     let limits = Limits { work: random.random_bool(0.15).then_some(1e-4), ..Limits::default() };
@@ -169,6 +189,15 @@ fn likelihoods_are_proved_at_every_size() {
             statuses.len() >= 8 && statuses.iter().all(|&status| status == Status::Optimal),
             "{statuses:?}"
         );
+    });
+}
+
+#[test]
+fn equally_strong_terms_are_proved() {
+    (0..6).into_par_iter().for_each(|seed| {
+        let data = evenly_matched(seed);
+        let statuses = check_path(&Sample::whole(&data), &all_sizes(&data));
+        assert!(statuses.iter().all(|&status| status == Status::Optimal), "{statuses:?}");
     });
 }
 

@@ -1,7 +1,8 @@
 //! A likelihood together with the columns that its linear predictor is made of.
 
 use super::Deviance;
-use crate::algebra::dot;
+use crate::algebra::padded::Padded;
+use crate::algebra::{Cholesky, dot};
 use crate::{Candidates, Standardised};
 
 /// Multiply-adds that cost as much as one row's exponential and logarithm, with their bookkeeping.
@@ -9,6 +10,8 @@ const ROW_COST: f64 = 60.0;
 
 /// With more columns, a fit of all of them costs more than its bound can save.
 const MOST_BOUNDED_COLUMNS: usize = 300;
+/// Unit columns count as independent if no eigenvalue of their cross-products is below this.
+const LEAST_EIGENVALUE: f64 = 1e-7;
 
 /// What every fit shares. The intercept is one more unit column, with index p.
 pub(super) struct Design<'a> {
@@ -20,6 +23,8 @@ pub(super) struct Design<'a> {
     pub origin: f64,
     /// The length of the slopes there, which sets the scale of rounding errors in a gradient.
     pub slope_length: f64,
+    /// Whether all the columns together are known to be independent.
+    pub is_independent: bool,
 }
 
 impl<'a> Design<'a> {
@@ -29,7 +34,13 @@ impl<'a> Design<'a> {
         let mut slopes = vec![0.0; n];
         let origin = deviance.expand(&vec![0.0; n], &[], &mut slopes, &mut []);
         let constant = vec![(n as f64).sqrt().recip(); n];
-        Self { deviance, data, candidates, constant, origin, slope_length: dot(&slopes, &slopes).sqrt() }
+        let slope_length = dot(&slopes, &slopes).sqrt();
+        let mut design =
+            Self { deviance, data, candidates, constant, origin, slope_length, is_independent: false };
+        let columns = design.columns_of(&Vec::from_iter(0..candidates.terms.len()));
+        design.is_independent =
+            design.can_bound(data.p()) && design.are_independent(&design.values(&columns));
+        design
     }
 
     pub fn column(&self, j: usize) -> &[f64] {
@@ -54,6 +65,12 @@ impl<'a> Design<'a> {
     /// The number of columns that a criterion charges these terms.
     pub fn width(&self, terms: &[usize]) -> usize {
         terms.iter().map(|&term| self.candidates.terms[term].len()).sum()
+    }
+
+    /// Whether these columns are far enough from dependent for a rough fit's bounds to hold.
+    pub fn are_independent(&self, columns: &[&[f64]]) -> bool {
+        let shift = vec![LEAST_EIGENVALUE; columns.len()];
+        self.is_independent || Cholesky::default().factor(&Padded::gram(columns), &shift, &|| false)
     }
 
     pub fn has_groups(&self) -> bool {

@@ -1,13 +1,15 @@
 //! Best subset for likelihoods that no cross-products can sum up, such as the logistic and Cox's.
 //!
 //! Every bound comes from a feasible point of the dual problem, built from one Newton step (`newton`), so an
-//! unconverged or separated fit gives a weak bound or none, never a false one. `tree` is the search, `relaxation`
-//! its bounds, `fit` the accurate word on a subset, and `exchange` the source of good subsets.
+//! unconverged or separated fit gives a weak bound or none, never a false one. `tree` is the search, `guide` its
+//! bounds, `fit` the accurate word on a subset, and `exchange` the source of good subsets.
 
 mod design;
 mod exchange;
 mod fit;
+mod guide;
 mod newton;
+mod node;
 mod relaxation;
 mod schedule;
 mod tree;
@@ -34,6 +36,9 @@ pub trait Deviance: Sync {
 
     /// The most that this change in the predictor moves two of one term's exponents apart.
     fn spread(&self, change: &[f64]) -> f64;
+
+    /// The most spread of any change that moves no row by more than 1.
+    fn widest_spread(&self) -> f64;
 }
 
 /// Best subset by maximum likelihood. Its methods answer as those of [`Backend`](crate::Backend) do.

@@ -14,7 +14,8 @@
 use nalgebra::{Cholesky, DMatrix, DVector, Dyn};
 
 use super::design::Design;
-use crate::algebra::{add_scaled, dot};
+use crate::algebra::{dot, lanes};
+use crate::vectorised;
 
 /// The largest R used: far enough from 1 that rounding cannot make a share negative.
 pub(super) const LARGEST_SPREAD: f64 = 0.9;
@@ -28,7 +29,7 @@ const FIRST_REACH: f64 = 8.0;
 const MOST_EVALUATIONS: usize = 200;
 
 /// The multiply-adds in a nanosecond.
-const SPEED: f64 = 12.0;
+const SPEED: f64 = 30.0;
 
 /// The factor in the bound on the divergence: 1/2 at 0, rising to 1 at 1.
 pub(super) fn psi(spread: f64) -> f64 {
@@ -47,6 +48,7 @@ pub(super) struct Iterate {
     pub gradient: DVector<f64>,
     /// The Hessian, damped.
     pub hessian: DMatrix<f64>,
+    pub damping: f64,
     pub factor: Cholesky<f64, Dyn>,
     /// The Newton step `d`.
     pub step: DVector<f64>,
@@ -117,14 +119,35 @@ impl<'a> Newton<'a> {
         self.design.deviance.spread(self.combine(columns, step))
     }
 
+    /// The largest sum of squares, in any row, of the changes that these steps make. Each row of `steps` is one.
+    pub fn largest_leverage(&mut self, columns: &[&[f64]], steps: &DMatrix<f64>) -> f64 {
+        self.work += 2.0 * (self.design.data.n() * steps.len()) as f64;
+        let mut leverages = vec![0.0; self.design.data.n()];
+        for step in steps.transpose().column_iter() {
+            let changes = self.combine(columns, step.as_slice());
+            leverages.iter_mut().zip(changes).for_each(|(leverage, change)| *leverage += change * change);
+        }
+        leverages.into_iter().fold(0.0, f64::max)
+    }
+
     /// The linear predictor of these coefficients.
     pub fn combine(&mut self, columns: &[&[f64]], coefficients: &[f64]) -> &[f64] {
         self.predictor.clear();
         self.predictor.resize(self.design.data.n(), 0.0);
         self.slopes.resize(self.design.data.n(), 0.0);
-        for (column, &coefficient) in columns.iter().zip(coefficients) {
-            add_scaled(&mut self.predictor, coefficient, column);
-        }
+        let ((fours, rest), (weights, last)) = (columns.as_chunks::<4>(), coefficients.as_chunks::<4>());
+        let predictor = &mut self.predictor[..];
+        vectorised!(|simd| {
+            // Four columns to a pass, since storing the predictor is what takes the time.
+            for ([a, b, c, d], weights) in fours.iter().zip(weights) {
+                for ((((sum, a), b), c), d) in predictor.iter_mut().zip(*a).zip(*b).zip(*c).zip(*d) {
+                    *sum += (weights[0] * a + weights[1] * b) + (weights[2] * c + weights[3] * d);
+                }
+            }
+            rest.iter()
+                .zip(last)
+                .for_each(|(column, &weight)| lanes::add_scaled(simd, predictor, weight, column));
+        });
         &self.predictor
     }
 
@@ -149,17 +172,13 @@ impl<'a> Newton<'a> {
         }
         let negligible = STATIONARY * self.design.slope_length;
         let (factor, damping) = damped_factor(&mut hessian, DAMPING * negligible);
-        let step = -factor.solve(&gradient);
+        let is_stationary = gradient.norm() <= negligible;
+        let step = if is_stationary { DVector::zeros(m) } else { -factor.solve(&gradient) };
         let (decrement, spread) = (-gradient.dot(&step), self.spread(columns, step.as_slice()));
         // Damping leaves `g + H d = -damping d` of the middle term, and the step `d = 0` leaves `g`.
-        let lower = if gradient.norm() <= negligible {
-            objective
-        } else if spread <= LARGEST_SPREAD && damping * step.norm() <= 10.0 * negligible {
-            objective - psi(spread) * decrement
-        } else {
-            0.0
-        };
-        Some(Iterate { point, objective, gradient, hessian, factor, step, decrement, spread, lower })
+        let is_feasible = spread <= LARGEST_SPREAD && damping * step.norm() <= 10.0 * negligible;
+        let lower = if is_feasible { objective - psi(spread) * decrement } else { 0.0 };
+        Some(Iterate { point, objective, gradient, hessian, damping, factor, step, decrement, spread, lower })
     }
 }
 

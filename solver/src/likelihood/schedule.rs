@@ -10,7 +10,8 @@ use super::design::Design;
 use super::exchange::Candidate;
 use super::fit::Coefficients;
 use super::newton::Newton;
-use super::tree::{LikelihoodTree, Node, binomial};
+use super::node::{Node, binomial};
+use super::tree::LikelihoodTree;
 use crate::search::{Budget, Contest, Entry, Ledger, Open, run_round};
 use crate::{Criterion, Progress, Solution, Status};
 
