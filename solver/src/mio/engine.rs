@@ -8,7 +8,6 @@ use highs::HighsModelStatus;
 use super::callback::{self, Report};
 use super::model::{Model, Role, Sense, Variable};
 use super::round::{CUTOFF, End, Event, Round, TARGET};
-use super::tune;
 
 /// A solution below this ends the round, since the model or the target will have to change.
 const IMPROVEMENT: f64 = TARGET * (1.0 - 5e-7);
@@ -21,9 +20,6 @@ impl Round {
             match report {
                 Report::Solution(objective, values) if !improved => {
                     improved = objective < IMPROVEMENT;
-                    if tune("LOG", 0.0) > 0.0 {
-                        eprintln!("  k={} found {objective} at {:?}", self.size, reported);
-                    }
                     send(Event::Subset(chosen_terms(model, values)));
                 }
                 Report::Progress(bound, nodes) if (bound, nodes) != reported => {
@@ -54,17 +50,13 @@ impl Round {
         // The default gaps would call a subset optimal that is not.
         highs.set_option("mip_rel_gap", 1e-7);
         highs.set_option("mip_abs_gap", 0.0);
-        highs.set_option("mip_feasibility_tolerance", tune("FEAS", 1e-7));
+        highs.set_option("mip_feasibility_tolerance", 1e-7);
         highs.set_option("objective_bound", CUTOFF);
         // The target is nearly always the optimum, so only the proof is worth any time.
         highs.set_option("mip_heuristic_effort", 0.0);
-        highs.set_option("mip_pscost_minreliable", tune("REL", 0.0) as i32);
-        if tune("LOG", 0.0) > 1.0 {
-            highs.set_option("output_flag", true);
-            highs.set_option("log_to_console", true);
-        }
-        highs.set_option("mip_pool_soft_limit", tune("POOL", 10000.0) as i32);
-        highs.set_option("mip_lp_age_limit", tune("AGE", 10.0) as i32);
+        highs.set_option("mip_pscost_minreliable", 0);
+        // The tangents are the cuts that matter, and a pool of others takes longer to keep than it saves.
+        highs.set_option("mip_pool_soft_limit", 1);
         for option in [
             "mip_heuristic_run_rins",
             "mip_heuristic_run_rens",

@@ -8,7 +8,12 @@ use super::model::{Id, Model, Role, Sense, Switch};
 use super::parabola::Tangents;
 use super::perspective::Perspective;
 use super::quadratic::Quadratic;
-use super::tune;
+
+/// How near to the centre, and how far from it, tangents are placed, in roots of the room above the bound.
+const SQUARE_DISTANCES: (f64, f64) = (0.03, 2.0);
+const PERSPECTIVE_DISTANCES: (f64, f64) = (0.2, 3.0);
+/// With less room than this, finer tangents would differ by less than HiGHS's tolerances.
+const LEAST_ROOM: f64 = 1e-3;
 
 /// A model's binaries and coefficients, with the constraints that all formulations share.
 pub(super) struct Selection<'a> {
@@ -109,7 +114,7 @@ impl<'a> Selection<'a> {
     ) -> Option<Model> {
         let (Quadratic { gram, centre, gradient, .. }, (constant, _)) =
             (self.quadratic, self.quadratic.at_origin());
-        let Some(Perspective { diagonal, point, pulls, margin, .. }) = perspective else {
+        let Some(Perspective { diagonal, point, pulls, .. }) = perspective else {
             self.model.constant(constant);
             return Some(self.model);
         };
@@ -117,31 +122,22 @@ impl<'a> Selection<'a> {
         let rest = gram - DMatrix::from_diagonal(&diagonal);
         let slopes = gradient + diagonal.component_mul(centre);
         self.set_objective(constant - centre.dot(&(&rest * centre)), &(-2.0 * &slopes));
-        let unit = (if tune("UNIT", 0.0) > 0.0 { margin.0 } else { limit - bound }).max(1e-6).sqrt();
+        let unit = (limit - bound).max(LEAST_ROOM).sqrt();
         // No two fits are further apart than the sum of their residuals' lengths.
         let reach = limit.sqrt() + self.quadratic.objective.max(0.0).sqrt();
         let root = rest.cholesky()?.unpack();
         for row in root.column_iter() {
             let entries = self.links.iter().zip(&row).map(|(&(coefficient, _), &entry)| (coefficient, entry));
-            let tangents = Tangents::around(
-                0.0,
-                tune("UFINE", 0.03) * unit,
-                tune("URATIO", 1.6),
-                tune("UFAR", 2.0) * unit,
-                (-reach, reach),
-            );
-            tangents.with(row.dot(&(point - centre))).add_square(&mut self.model, entries, row.dot(centre));
+            let distances = (SQUARE_DISTANCES.0 * unit, SQUARE_DISTANCES.1 * unit);
+            let tangents = Tangents::new(0.0, distances, row.dot(&(point - centre)), (-reach, reach));
+            tangents.add_square(&mut self.model, entries, row.dot(centre));
         }
         for (j, &(coefficient, z)) in self.links.iter().enumerate() {
             let (variable, unit) = (&self.model.variables[coefficient], unit / diagonal[j].sqrt());
-            let tangents = Tangents::around(
-                slopes[j] / diagonal[j],
-                tune("BFINE", 0.2) * unit,
-                tune("BRATIO", 1.6),
-                tune("BFAR", 3.0) * unit,
-                (variable.lower, variable.upper),
-            );
-            tangents.with(pulls[j]).add_perspective(&mut self.model, coefficient, z, diagonal[j]);
+            let distances = (PERSPECTIVE_DISTANCES.0 * unit, PERSPECTIVE_DISTANCES.1 * unit);
+            let tangents =
+                Tangents::new(slopes[j] / diagonal[j], distances, pulls[j], (variable.lower, variable.upper));
+            tangents.add_perspective(&mut self.model, coefficient, z, diagonal[j]);
         }
         Some(self.model)
     }

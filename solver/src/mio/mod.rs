@@ -49,10 +49,6 @@ const WARM_START_WORK: usize = 2000;
 /// The most multiply-adds spent on the fit of all columns, which is the only bound that needs no box.
 const FULL_FIT_WORK: usize = 200_000_000;
 
-fn tune(name: &str, default: f64) -> f64 {
-    std::env::var(format!("M_{name}")).map_or(default, |v| v.parse().unwrap())
-}
-
 /// The mixed-integer back end. Without the feature `highs` it can export models but not solve them.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Highs {

@@ -6,7 +6,6 @@
 use nalgebra::DVector;
 
 use super::quadratic::Quadratic;
-use super::tune;
 use crate::algebra::Cholesky;
 use crate::algebra::padded::Padded;
 use crate::native::Splitter;
@@ -15,6 +14,13 @@ use crate::native::Splitter;
 const DIAGONAL_STEPS: usize = 20;
 const DIAGONAL_STEPS_WHEN_WIDE: usize = 4;
 const WIDE: usize = 400;
+/// The weight of the barrier that keeps `G - D` positive definite, relative to the mean claim, step by step.
+const FIRST_BARRIER: f64 = 0.3;
+const BARRIER_DECAY: f64 = 0.7;
+const LAST_BARRIER: f64 = 0.01;
+/// The claim to the diagonal of a term at the margin, and of any term.
+const NEAR_CLAIM: f64 = 0.05;
+const LEAST_CLAIM: f64 = 0.002;
 /// Reweightings for each diagonal, and for the last.
 const REWEIGHTINGS: usize = 3;
 const LAST_REWEIGHTINGS: usize = 20;
@@ -47,8 +53,8 @@ impl Perspective {
         let steps = if quadratic.len() > WIDE { DIAGONAL_STEPS_WHEN_WIDE } else { DIAGONAL_STEPS };
         for step in 0..steps {
             let claims = solver.solve(&diagonal, REWEIGHTINGS)?.claims(quadratic, &solver.shares);
-            let barrier = claims.iter().sum::<f64>() / claims.len() as f64
-                * (0.3 * 0.7f64.powi(step as i32)).max(tune("MU", 0.01));
+            let mean_claim = claims.iter().sum::<f64>() / claims.len() as f64;
+            let barrier = mean_claim * (FIRST_BARRIER * BARRIER_DECAY.powi(step as i32)).max(LAST_BARRIER);
             let Some(better) = splitter.improve(&gram, &diagonal, &claims, barrier) else { break };
             diagonal = better;
         }
@@ -61,8 +67,7 @@ impl Perspective {
         let mut claims = Vec::with_capacity(quadratic.len());
         for ((block, share), worth) in quadratic.blocks.iter().zip(shares).zip(&self.worths) {
             let nearness = (worth / self.margin.0).min(1.0);
-            let claim =
-                share * (1.0 - share) + tune("NEAR", 0.05) * nearness * nearness + tune("LEAST", 0.002);
+            let claim = share * (1.0 - share) + NEAR_CLAIM * nearness * nearness + LEAST_CLAIM;
             claims.extend(block.positions.clone().map(|_| claim / block.positions.len() as f64));
         }
         claims

@@ -12,7 +12,6 @@ use super::formulation::Selection;
 use super::model::Model;
 use super::quadratic::Quadratic;
 use super::screening::Screen;
-use super::tune;
 use crate::Control;
 
 /// The objective to beat.
@@ -110,16 +109,6 @@ impl Round {
         }
         for (interval, &bound) in screened.intervals.iter_mut().zip(&self.big_m).filter(|_| self.assume) {
             *interval = (interval.0.max(-bound), interval.1.min(bound));
-        }
-        if tune("LOG", 0.0) > 0.0 {
-            eprintln!(
-                "k={} open={} chosen={} bound={:.4} margin={:?}",
-                self.size,
-                screened.quadratic.blocks.len(),
-                screened.chosen.len(),
-                screened.bound,
-                screened.perspective.as_ref().map(|p| p.margin)
-            );
         }
         let selection = self.selection(&screened.quadratic, &screened.chosen, &screened.intervals);
         selection.with_tangents(screened.perspective.as_ref(), screened.bound, CUTOFF).ok_or(End::Unreliable)

@@ -28,7 +28,7 @@ pub enum Formulation {
     /// An exact linear model with big-M rows, which every mixed-integer solver reads.
     #[default]
     Milp,
-    /// Bertsimas, King and Mazumder's model: a quadratic objective and SOS-1 sets. It needs no bounds.
+    /// Bertsimas, King and Mazumder's model: a quadratic objective and SOS-1 sets. It assumes no bounds.
     Sos1,
 }
 
@@ -72,7 +72,8 @@ impl Highs {
         if assumes_bounds {
             intervals =
                 self.assumed_bounds(data, &quadratic, scale).iter().map(|&bound| (-bound, bound)).collect();
-        } else if let (Formulation::Milp, Some(ellipsoid)) = (formulation, &ellipsoid) {
+        } else if let Some(ellipsoid) = &ellipsoid {
+            // The SOS-1 model is exact without these, but SCIP finds no lower bound for free coefficients.
             quadratic
                 .columns
                 .iter()
