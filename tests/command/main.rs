@@ -1,6 +1,7 @@
 //! Tests of the command, a module for each topic.
 
 mod fit;
+mod highs;
 mod manual;
 mod output;
 mod predict;
