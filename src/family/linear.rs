@@ -123,11 +123,6 @@ impl<'a> LeastSquares<'a> {
     }
 }
 
-/// The log-likelihood of a linear model with this RSS, as R's `logLik` gives it.
-pub fn linear_log_likelihood(sample: &Sample, rss: f64) -> Result<f64> {
-    Ok(LeastSquares::new(sample)?.gaussian.log_likelihood(rss))
-}
-
 /// The linear model of these terms with `ridge` times the squared coefficients of unit-length columns added to
 /// its RSS. Its degrees of freedom are the effective ones, `k - ridge trace (X'X + ridge I)^-1`.
 pub fn fit_ridge(sample: &Sample, terms: &[usize], ridge: f64) -> Result<Model> {

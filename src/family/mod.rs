@@ -22,8 +22,8 @@ pub(crate) use degeneracy::{check_rows, lacks_level};
 pub(crate) use deviance::ShiftedDeviance;
 pub use estimate::{Estimate, Inference, estimate, estimate_columns, fit_terms};
 pub(crate) use linear::EXACT_FIT;
-pub use linear::{fit_ridge, linear_log_likelihood};
-pub use newton::{Likelihood, NewtonFit};
+pub use linear::fit_ridge;
+pub(crate) use newton::{Likelihood, NewtonFit};
 
 use crate::data::{Response, Sample};
 

@@ -1,8 +1,5 @@
 //! Information criteria: scores that weigh fit against size, lower being better.
 
-use std::fmt;
-use std::str::FromStr;
-
 use bestsub_solver::Loss;
 use serde::{Deserialize, Serialize};
 use statrs::function::gamma::ln_gamma;
@@ -34,11 +31,7 @@ pub enum Criterion {
 }
 
 impl Criterion {
-    /// Every criterion, EBIC with gamma 1.
-    pub const ALL: [Self; 6] =
-        [Self::Aic, Self::Bic, Self::Hqc, Self::Ebic { gamma: 1.0 }, Self::Mbic2, Self::Cp];
-
-    /// The name as it is printed. In lower case, it is the name that is parsed.
+    /// The name as it is printed.
     pub fn label(self) -> &'static str {
         match self {
             Self::Aic => "AIC",
@@ -87,30 +80,6 @@ fn full_model_variance(sample: &Sample) -> Result<f64> {
     }
 }
 
-impl fmt::Display for Criterion {
-    /// `aic`, `bic` and so on; `ebic:0.5` where gamma is not 1.
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Ebic { gamma } if *gamma != 1.0 => write!(formatter, "ebic:{gamma}"),
-            _ => formatter.write_str(&self.label().to_lowercase()),
-        }
-    }
-}
-
-impl FromStr for Criterion {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let gamma = text.strip_prefix("ebic:").and_then(|gamma| gamma.parse().ok());
-        let named = Self::ALL.into_iter().find(|criterion| criterion.label().eq_ignore_ascii_case(text));
-        named.or(gamma.map(|gamma| Self::Ebic { gamma })).ok_or_else(|| {
-            Error::input(format!(
-                "`{text}` is not a criterion: use aic, bic, hqc, ebic, ebic:GAMMA, mbic2 or cp"
-            ))
-        })
-    }
-}
-
 /// A criterion with what it needs to know of one sample.
 #[derive(Clone, Copy, Debug)]
 pub struct Scorer {
@@ -123,11 +92,6 @@ pub struct Scorer {
 }
 
 impl Scorer {
-    /// The `n` in the formulas.
-    pub fn sample_size(&self) -> usize {
-        self.n
-    }
-
     /// All of the score but the fit, for `d` degrees of freedom.
     pub fn penalty(&self, d: f64) -> f64 {
         let bic = d * self.log_n;

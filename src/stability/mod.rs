@@ -32,7 +32,7 @@ pub use shrinkage::{Shrinkage, shrinkage_factors};
 
 use crate::data::{Prepared, Sample};
 use crate::family::{self, Estimate};
-use crate::method::{Model, Procedure};
+use crate::method::{Model, Procedure, Selector};
 use crate::{Control, Error, Result};
 use coefficients::Evidence;
 
@@ -52,9 +52,9 @@ pub fn stability(
     let procedure = procedure.clone().or_default_rule().or_work_limit(DEFAULT_WORK_LIMIT);
     let selector = procedure.selector(dataset)?;
     let (first, second) = resampling.sources(dataset, procedure.seed)?;
-    let selected = selector.choose(&whole, &control.silent())?;
-    let frequencies = Resampled::collect(&whole, &first, &*selector, control)?.or_refusal()?;
     let mut notes = Vec::new();
+    let selected = selected_model(&whole, &*selector, control, &mut notes)?;
+    let frequencies = Resampled::collect(&whole, &first, &*selector, control)?.or_refusal()?;
     let global = or_note(
         global_model(&whole),
         "Bias and variance are missing for want of a global model",
@@ -95,6 +95,24 @@ pub fn stability(
         notes,
         settings: Settings { data: data.roles.clone(), procedure, resampling: resampling.clone() },
     })
+}
+
+/// The model that `fit` would select.
+fn selected_model(
+    whole: &Sample,
+    selector: &dyn Selector,
+    control: &Control,
+    notes: &mut Vec<String>,
+) -> Result<Model> {
+    let path = selector.select(whole, &control.silent())?;
+    if path.choice.as_ref().is_some_and(|choice| choice.at_cap) {
+        notes.push(
+            "On the whole data the rule chose the largest size that it was offered, so these may be the \
+             frequencies of a cap rather than of the rule."
+                .into(),
+        );
+    }
+    path.into_final()
 }
 
 /// The model of all terms, which must have finite estimates and a variance to compare with.

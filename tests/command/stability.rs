@@ -97,8 +97,9 @@ fn wide_data_get_frequencies_and_a_reason() {
 fn the_report_spells_things_out_and_fits_the_screen() {
     let folder = tempfile::tempdir().unwrap();
     let flags = format!("--resamples 50 --report {0}/r.html --figures {0}", folder.path().display());
-    let text =
-        stdout(&mut bestsub(&format!("stability data/veteran.csv -y time --event status --family cox {flags}")));
+    let text = stdout(&mut bestsub(&format!(
+        "stability data/veteran.csv -y time --event status --family cox {flags}"
+    )));
     assert!(text.lines().all(|line| line.chars().count() <= 100), "{text}");
     let page = fs::read_to_string(folder.path().join("r.html")).unwrap();
     for words in

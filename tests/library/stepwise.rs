@@ -193,16 +193,16 @@ fn criteria_follow_their_formulas() {
     let fit = -2.0 * model.log_likelihood;
     let bic = fit + 3.0 * 50f64.ln();
     let scores = [
-        ("aic", fit + 6.0),
-        ("bic", bic),
-        ("hqc", fit + 6.0 * 50f64.ln().ln()),
-        ("ebic", bic + 2.0 * 56f64.ln()),
-        ("ebic:0.5", bic + 56f64.ln()),
-        ("mbic2", bic + 6.0 * 2f64.ln() - 2.0 * 6f64.ln()),
-        ("cp", model.rss.unwrap() / (full.rss.unwrap() / 41.0) - 50.0 + 8.0),
+        (Criterion::Aic, fit + 6.0),
+        (Criterion::Bic, bic),
+        (Criterion::Hqc, fit + 6.0 * 50f64.ln().ln()),
+        (Criterion::Ebic { gamma: 1.0 }, bic + 2.0 * 56f64.ln()),
+        (Criterion::Ebic { gamma: 0.5 }, bic + 56f64.ln()),
+        (Criterion::Mbic2, bic + 6.0 * 2f64.ln() - 2.0 * 6f64.ln()),
+        (Criterion::Cp, model.rss.unwrap() / (full.rss.unwrap() / 41.0) - 50.0 + 8.0),
     ];
-    for (name, score) in scores {
-        let scorer = name.parse::<Criterion>().unwrap().on(&sample).unwrap();
+    for (criterion, score) in scores {
+        let scorer = criterion.on(&sample).unwrap();
         assert_close(scorer.score(&model), score, 1e-12);
         let on_rss = |model: &Model| scorer.for_solver(8).score(model.rss.unwrap(), model.columns.len());
         assert_close(on_rss(&model) - on_rss(&full), score - scorer.score(&full), 1e-10);

@@ -79,11 +79,12 @@ impl Stability {
                     (pair.correlation, pair.correlation);
             }
         }
+        let varying = self.terms.iter().filter(|term| term.inclusion_frequency_mc_error > 0.0).count();
         let limit = values.iter().fold(0.2, |limit, value| f64::max(limit, value.abs()));
         let caption = format!(
             "The correlation between the selection of two terms: negative where they compete, positive where they \
              travel together. Terms that are always or never selected have none.{}",
-            cut(names.len(), self.terms.len(), "terms"),
+            cut(names.len(), varying, "others"),
         );
         let map = HeatMap {
             rows: names.clone(),
