@@ -26,6 +26,8 @@ NAMED = [
     ("instances/toeplitz_n100_p1000.csv.gz", "y", 5),
     ("instances/block_n500_p500.csv.gz", "y", 5),
     ("instances/block_n500_p500.csv.gz", "y", 6),
+    ("instances/block_n500_p500.csv.gz", "y", 7),
+    ("instances/block_n100_p1000.csv.gz", "y", 6),
 ]
 # The design, n, p and the largest size. Correlations are 0.7, and the signal-to-noise ratio is 0.42.
 FRESH = [
@@ -35,6 +37,13 @@ FRESH = [
     ("block", 100, 1000, 5),
     ("block", 500, 500, 5),
     ("block", 500, 500, 6),
+]
+# n, p, the signal-to-noise ratio, the penalty and the size.
+RIDGE_PROBLEMS = [
+    (1000, 100, 0.42, 0.01, 10),
+    (1000, 100, 6, 0.01, 10),
+    (5000, 1000, 3, 0.01, 10),
+    (100, 1000, 3, 1, 10),
 ]
 PEER_SECONDS = 30
 
@@ -88,7 +97,9 @@ def beside_leaps(bench: Bench) -> Iterator[Row]:
     if bench.wants(work) and REFERENCE.exists():
         path = REFERENCE / "instances/block_n1000_p40.csv.gz"
         timing, peer = fit(bench, path), bench.r("leaps", path, 15)
-        error = max(abs(model["rss"] / rss - 1) for model, rss in zip(timing.json()["models"], peer["rss"], strict=True))
+        error = max(
+            abs(model["rss"] / rss - 1) for model, rss in zip(timing.json()["models"], peer["rss"], strict=True)
+        )
         yield row(work, timing, "leaps", peer["seconds"], f"RSS agree to {error:.0e}")
 
 
@@ -114,13 +125,17 @@ def beside_abess(bench: Bench) -> Iterator[Row]:
 
 
 def beside_okridge(bench: Bench) -> Iterator[Row]:
-    for n, p, ridge, k in [(1000, 100, 0.01, 10), (5000, 1000, 0.01, 10), (100, 1000, 1, 8)]:
-        work = f"OKRidge: fresh toeplitz, n = {n:,}, p = {p:,}, ridge {ridge}, k = {k}"
+    for n, p, snr, ridge, k in RIDGE_PROBLEMS:
+        work = f"OKRidge: fresh toeplitz, n = {n:,}, p = {p:,}, SNR {snr}, ridge {ridge}, k = {k}"
         if not bench.wants(work):
             continue
+        from okridge.node import Node
         from okridge.tree import BNBTree
 
-        path = draw(bench, "toeplitz", n, p)
+        # Version 0.1.1 calls this method by a name that it no longer has where p > n.
+        Node.lower_solve = Node.lower_solve_fast
+
+        path = bench.simulate("--design", "toeplitz", "--n", n, "--p", p, "--snr", snr)
         timing, (x, y) = fit(bench, path, "--ridge", ridge, "--k", k), unit_columns(path)
         start = time.perf_counter()
         with contextlib.redirect_stdout(io.StringIO()):

@@ -3,24 +3,25 @@
 //! `tree` says which method takes on a node: `relaxation` where the columns have full rank, `pairs` where they
 //! outnumber the rows, `enumerate` for the last two terms. All of them work on a `reduced` problem.
 
+mod blocks;
 mod enumerate;
+mod incumbents;
 mod pairs;
 mod projection;
 mod reduced;
 mod relaxation;
 mod residuals;
-mod schedule;
 mod tree;
 
 use std::time::Instant;
 
+use self::incumbents::Incumbents;
 pub(crate) use self::reduced::widths;
 pub(crate) use self::relaxation::Splitter;
-use self::schedule::Schedule;
 use self::tree::{Node, SubsetTree};
 use crate::heuristic::LocalSearch;
 use crate::presolve::FreeTerms;
-use crate::search::{Budget, Contest, Ledger, Open};
+use crate::search::{Budget, Contest, Ledger, Open, settle};
 use crate::{Backend, Control, Criterion, Error, Limits, Problem, Solution};
 
 /// `optimal` promises that no subset has an objective below `1 - TOLERANCE` times the reported one.
@@ -75,16 +76,15 @@ fn search(
         (0 < count && count < free.useful().len())
             .then(|| Open::root(Node::Root(count), ledger.floor(0.0, widths)))
     };
-    let contests = match criterion {
+    let mut contests = match criterion {
         Some(_) => vec![Contest::new(ledger.clone(), candidates.sizes.iter().filter_map(root))],
         None => candidates.sizes.iter().map(|size| Contest::new(ledger.clone(), root(size))).collect(),
     };
     let tree = SubsetTree::new(problem, free.useful(), &budget.halt(0.0));
-    let mut schedule =
-        Schedule { problem, tree, local, contests, budget, searched: vec![0; candidates.sizes.len()] };
-    schedule.collect(&(0..candidates.sizes.len()).collect::<Vec<_>>(), started);
-    schedule.run();
-    schedule.contests.iter_mut().for_each(|contest| free.account_for_copies(&mut contest.ledger));
-    let solutions = schedule.contests.into_iter().map(Contest::conclude).collect::<Option<_>>();
+    let mut incumbents = Incumbents::new(problem, local);
+    incumbents.submit(&Vec::from_iter(0..candidates.sizes.len()), &mut contests, started);
+    settle(&tree, &mut incumbents, &mut contests, &mut budget);
+    contests.iter_mut().for_each(|contest| free.account_for_copies(&mut contest.ledger));
+    let solutions = contests.into_iter().map(Contest::conclude).collect::<Option<_>>();
     solutions.ok_or_else(|| Error::Backend("the search found no subset".into()))
 }

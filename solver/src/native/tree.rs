@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use super::blocks::Blocks;
 use super::enumerate::MOST_ENUMERATED;
 use super::pairs::{PairSearch, Pairs};
 use super::reduced::{Reduced, SMALL_PIVOT};
@@ -13,8 +14,6 @@ use crate::search::{Entry, Tree, Visit, Widths};
 
 /// With more columns than this, cross-products are only ever formed for a few blocks at a time.
 const MOST_DENSE_COLUMNS: usize = 4096;
-/// The terms in all the blocks of one subproblem.
-const BLOCK_TERMS: usize = 1024;
 /// More dependent columns than this are too many to branch away one by one.
 const MOST_DEPENDENT: usize = 12;
 /// Ridge penalties below which the relaxation of a wide problem is loose, and below which it is useless.
@@ -24,12 +23,7 @@ const NEGLIGIBLE_RIDGE: f64 = 1e-4;
 pub(super) enum Node {
     /// Choose this many of the free terms.
     Root(usize),
-    /// The same, from the `chosen` blocks of terms and more from `next` on, until there are `count` blocks.
-    Blocks {
-        count: usize,
-        chosen: Vec<usize>,
-        next: usize,
-    },
+    Blocks(Blocks),
     Region(Region),
     Pairs(Pairs),
 }
@@ -108,11 +102,6 @@ impl<'a> SubsetTree<'a> {
         tree
     }
 
-    /// Whether each size costs many times the last, so that sizes are best proved one after another.
-    pub(super) fn is_wide(&self) -> bool {
-        self.root.as_ref().is_none_or(|root| self.problem.ridge < WEAK_RIDGE && self.lacks_rows(root))
-    }
-
     /// Whether the rows are too few for a diagonal to be of use, ridge apart.
     fn lacks_rows(&self, base: &Reduced) -> bool {
         let (m, rows) = (base.size(), self.problem.data.n().saturating_sub(base.fixed_columns + 1));
@@ -135,35 +124,17 @@ impl<'a> SubsetTree<'a> {
         self.residuals.reduce(self.problem, forced.clone(), free, halt)
     }
 
-    /// Any `count` terms lie within `count` blocks, so it is enough to search each choice of that many.
-    fn expand_blocks(
-        &self,
-        count: usize,
-        chosen: Vec<usize>,
-        next: usize,
-        scratch: &mut Scratch,
-        explorer: &mut Explorer,
-    ) {
-        let blocks: Vec<&[usize]> = self.free.chunks((BLOCK_TERMS / count.max(1)).max(1)).collect();
-        let (wanted, left) = (count - chosen.len(), blocks.len() - next);
-        if wanted > 0 && left > 0 {
-            let share = (wanted as f64 / left as f64).min(1.0);
-            if left > wanted {
-                explorer.defer(
-                    Node::Blocks { count, chosen: chosen.clone(), next: next + 1 },
-                    0.0,
-                    0..=0,
-                    1.0 - share,
-                );
-            }
-            let chosen = [chosen, vec![next]].concat();
-            return explorer.defer(Node::Blocks { count, chosen, next: next + 1 }, 0.0, 0..=0, share);
-        }
-        let terms: Vec<usize> = chosen.iter().flat_map(|&block| blocks[block]).copied().collect();
+    fn expand_blocks(&self, blocks: Blocks, scratch: &mut Scratch, explorer: &mut Explorer) {
+        let Some(terms) = blocks.terms(self.free) else {
+            return blocks
+                .split()
+                .into_iter()
+                .for_each(|(part, share)| explorer.visit.defer_unbounded(Node::Blocks(part), share));
+        };
         explorer.visit.work += (self.problem.data.n() + 100) as u64 * (terms.len() as u64).pow(2) / 50;
         match self.reduce_from_scratch(terms, explorer.visit.halt) {
-            Some(base) => self.search(Arc::new(base), count, None, scratch, explorer),
-            None => explorer.defer(Node::Blocks { count, chosen, next }, 0.0, 0..=0, 1.0),
+            Some(base) => self.search(Arc::new(base), blocks.count, None, scratch, explorer),
+            None => explorer.visit.defer_unbounded(Node::Blocks(blocks), 1.0),
         }
     }
 
@@ -186,7 +157,7 @@ impl<'a> SubsetTree<'a> {
         explorer.visit.work += ((rows + 50) * (m + fixed.len()) * (m / 8 + fixed.len() + 4) / 4) as u64;
         match self.residuals.reduce(self.problem, fixed, terms, explorer.visit.halt) {
             Some(reduced) => self.search(Arc::new(reduced), *count, None, scratch, explorer),
-            None => explorer.defer(Node::Region(region), 0.0, 0..=0, 1.0),
+            None => explorer.visit.defer_unbounded(Node::Region(region), 1.0),
         }
     }
 
@@ -281,15 +252,19 @@ impl Tree for SubsetTree<'_> {
     type Node = Node;
     type Scratch = Scratch;
 
+    fn is_wide(&self) -> bool {
+        self.root.as_ref().is_none_or(|root| self.problem.ridge < WEAK_RIDGE && self.lacks_rows(root))
+    }
+
     fn expand(&self, node: Node, scratch: &mut Scratch, visit: &mut Visit<Node>) {
         let explorer = &mut Explorer { problem: self.problem, visit };
         explorer.visit.work += 200;
         match (node, &self.root) {
             (Node::Root(count), Some(root)) => self.search(root.clone(), count, None, scratch, explorer),
-            (Node::Root(count), None) => self.expand_blocks(count, Vec::new(), 0, scratch, explorer),
-            (Node::Blocks { count, chosen, next }, _) => {
-                self.expand_blocks(count, chosen, next, scratch, explorer)
+            (Node::Root(count), None) => {
+                self.expand_blocks(Blocks::all(count, self.free.len()), scratch, explorer)
             }
+            (Node::Blocks(blocks), _) => self.expand_blocks(blocks, scratch, explorer),
             (Node::Region(region), _) => self.expand_region(region, scratch, explorer),
             (Node::Pairs(pairs), _) => scratch.pairs.resume(pairs, explorer),
         }

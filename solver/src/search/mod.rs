@@ -6,9 +6,11 @@ mod contest;
 mod ledger;
 mod record;
 mod rounds;
+mod schedule;
 
 pub(crate) use budget::Budget;
 pub(crate) use contest::{Contest, Open};
 pub(crate) use ledger::{Entry, Ledger, Widths};
 pub(crate) use record::Record;
 pub(crate) use rounds::{Tree, Visit, run_round};
+pub(crate) use schedule::{Heuristic, settle};

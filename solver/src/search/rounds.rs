@@ -21,6 +21,11 @@ pub(crate) trait Tree: Sync {
     /// Memory that is reused from node to node. It must not influence the search.
     type Scratch: Default;
 
+    /// Whether each size costs many times the last, so that sizes are best proved one after another.
+    fn is_wide(&self) -> bool {
+        false
+    }
+
     /// Does a bounded amount of work. Every subset below the node must end up offered to the ledger, ruled
     /// out by it, or below a deferred node.
     fn expand(&self, node: Self::Node, scratch: &mut Self::Scratch, visit: &mut Visit<Self::Node>);
@@ -42,7 +47,15 @@ impl<N> Visit<'_, '_, N> {
     /// Leaves a node for later. `bound` is a lower bound on its objectives, and `fraction` its estimated part
     /// of the effort below the node being expanded. The node deferred last is taken up first.
     pub(crate) fn defer(&mut self, node: N, bound: f64, widths: Widths, fraction: f64) {
-        let floor = self.ledger.floor(bound, widths).max(self.parent.floor);
+        self.push(node, self.ledger.floor(bound, widths).max(self.parent.floor), fraction);
+    }
+
+    /// The same, for a node of which no more is known than of the one being expanded.
+    pub(crate) fn defer_unbounded(&mut self, node: N, fraction: f64) {
+        self.push(node, self.parent.floor, fraction);
+    }
+
+    fn push(&mut self, node: N, floor: f64, fraction: f64) {
         self.stack.push(Open {
             node,
             floor,

@@ -155,7 +155,7 @@ fn threshold(count: usize) -> f64 {
 
 /// Defers the node in two halves, so that other lanes can take a share.
 fn defer(node: Pairs, fraction: f64, explorer: &mut Explorer) {
-    let (Range { start, end }, widths) = (node.range, node.matrix.base.widths(&[], &[], node.count));
+    let Range { start, end } = node.range;
     for range in
         [start.midpoint(end)..end, start..start.midpoint(end)].into_iter().filter(|range| !range.is_empty())
     {
@@ -167,6 +167,6 @@ fn defer(node: Pairs, fraction: f64, explorer: &mut Explorer) {
             next: node.next.clone(),
             range,
         };
-        explorer.defer(Node::Pairs(half), 0.0, widths.clone(), fraction);
+        explorer.visit.defer_unbounded(Node::Pairs(half), fraction);
     }
 }
