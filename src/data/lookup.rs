@@ -8,7 +8,7 @@ use super::cell::{Cell, same_label};
 use super::wording::{listed, quoted};
 use crate::Result;
 
-const WANTED_BY: &str = "the model needs a column";
+const WANTED_BY: &str = "cannot predict";
 
 impl Frame {
     /// The values of a numeric column, with NaN for a missing one.

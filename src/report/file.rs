@@ -14,6 +14,9 @@ pub fn check_output(path: &Path, taken: &[&Path]) -> Result<()> {
     if path.is_dir() || path.as_os_str().to_string_lossy().ends_with(std::path::is_separator) {
         return refuse("it is a folder");
     }
+    if path == Path::new("-") {
+        return refuse("this output needs the name of a file");
+    }
     if is_stream(path) {
         return Ok(());
     }

@@ -15,6 +15,8 @@ const MOST_PAIRED_TERMS: usize = 50;
 /// correlation is large enough to matter: with enough resamples the test alone would relate every pair.
 const CHI_SQUARED_AT_ONE_PERCENT: f64 = 6.635;
 const LEAST_CORRELATION: f64 = 0.1;
+/// The test needs this many resamples with both terms, seen or expected: two rare terms can meet by chance.
+const FEWEST_MEETINGS: f64 = 5.0;
 
 fn names(data: &Dataset, terms: &[usize]) -> Vec<String> {
     terms.iter().map(|&term| data.terms()[term].name.clone()).collect()
@@ -105,6 +107,7 @@ impl Resampled {
         let ([a, b], frequency) = (own.map(|count| self.share(count)), self.share(both));
         let correlation = finite((frequency - a * b) / (a * (1.0 - a) * b * (1.0 - b)).sqrt()).unwrap_or(0.0);
         let is_related = correlation.abs() >= LEAST_CORRELATION
+            && self.account.with_model as f64 * frequency.max(a * b) >= FEWEST_MEETINGS
             && self.account.with_model as f64 * correlation * correlation > CHI_SQUARED_AT_ONE_PERCENT;
         let relation = is_related.then_some(if correlation < 0.0 {
             Relation::Compete

@@ -69,6 +69,7 @@ fn titles_comments_empty_rows_and_footnotes_are_skipped() {
         "# made by R, on Monday, at noon\n{}",
         CLEAN.replace("3,30", "# 9,9,f\n\n,,\n3,30")
     ));
+    assert_clean(format!("Study,Trial 7\nWard,North\nRows,4\n{CLEAN}"));
     assert_clean(format!("# {CLEAN}"));
     let named = each_line(|row, line| format!("p{row},{line}"));
     assert!(assert_clean(named + "Total,11.5,20,f\n").contains("Skipped line 6"));
@@ -80,7 +81,8 @@ fn titles_comments_empty_rows_and_footnotes_are_skipped() {
 #[test]
 fn row_names_indices_identifiers_dates_and_constants_are_set_aside_by_name() {
     type Values = fn(usize) -> String;
-    let cases: [(&str, Values, &str); 9] = [
+    let cases: [(&str, Values, &str); 10] = [
+        ("visit_date,", |row| format!("2024010{row}"), "date: 'visit_date'"),
         ("\"\",", |row| format!("\"{row}\""), "unnamed: column 1"),
         ("", |row| format!("\"car {row}\""), "unnamed: column 1"),
         (",", |row| (row - 1).to_string(), "unnamed: column 1"),
@@ -98,6 +100,21 @@ fn row_names_indices_identifiers_dates_and_constants_are_set_aside_by_name() {
             );
         let notes = assert_clean(text);
         assert!(notes.contains(note), "{notes}");
+    }
+}
+
+#[test]
+fn levels_that_resemble_dates_or_numbers_stay_levels() {
+    for (a, b) in [
+        ("decile 1 of 10", "decile 2 of 10"),
+        ("18-25", "26-40"),
+        ("<18", "65+"),
+        ("5 mg", "10 mg"),
+        ("May", "June"),
+    ] {
+        let dataset =
+            prepare(format!("y,x\n1,{a}\n2,{b}\n4,{a}\n3,{b}\n"), &ReadOptions::default()).expect(a).dataset;
+        assert_eq!(dataset.column_names(), [format!("x{}", a.max(b))]);
     }
 }
 
@@ -193,6 +210,7 @@ fn a_damaged_table_is_refused_at_its_line() {
     assert_refused(CLEAN.replace("3,30,f", "second ward"), &["line 4", "1 value"]);
     assert_refused(CLEAN.replace("30,f", "30,\"f"), &["line 4", "quote"]);
     assert_refused(CLEAN.replace("y,dose,sex\n", ""), &["line 1", "--no-header"]);
+    assert_refused("y,dose\n7,1,2\n3,5,1\n9,2,2\n", &["line 1", "one name fewer"]);
     assert_refused("y,dose\n", &["no rows"]);
     assert_refused("", &["no table"]);
     assert_refused(b"\x89PNG\r\n\x1a\n\0\0", &["not text"]);

@@ -32,8 +32,20 @@ const ROW_LABELS: [&str; 16] = [
     "record",
     "participant",
 ];
-const MONTHS: [&str; 12] =
-    ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+const MONTHS: [&str; 12] = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Kind {
@@ -69,8 +81,16 @@ impl Frame {
         if !super::all_finite(cells) && self.require_numbers(column, "").is_err() {
             return self.kind_of_text(column, wishes.named);
         }
-        let labels_rows = !wishes.named && self.numbers_the_rows(column);
-        Ok(if labels_rows { Kind::Aside(Reason::Identifier) } else { Kind::Numeric })
+        let is_compact_date = |cell: f64| cell.fract() == 0.0 && (19_000_101.0..21_000_000.0).contains(&cell);
+        Ok(if wishes.named {
+            Kind::Numeric
+        } else if present().all(is_compact_date) && self.names[column].to_lowercase().contains("date") {
+            Kind::Aside(Reason::Date)
+        } else if self.numbers_the_rows(column) {
+            Kind::Aside(Reason::Identifier)
+        } else {
+            Kind::Numeric
+        })
     }
 
     /// Only a name can tell a numeric identifier from a measurement: years and doses count up too.
@@ -172,7 +192,7 @@ fn is_date(text: &str) -> bool {
     let numbers: Vec<&str> =
         lower.split(|character: char| !character.is_ascii_digit()).filter(|part| !part.is_empty()).collect();
     let mut words = lower.split(|character: char| !character.is_alphabetic());
-    let names_month = words.any(|word| word.len() <= 9 && MONTHS.iter().any(|month| word.starts_with(month)));
+    let names_month = words.any(|word| word.len() >= 3 && MONTHS.iter().any(|month| month.starts_with(word)));
     let at_most =
         |number: &str, most: u32| number.len() <= 2 && number.parse().is_ok_and(|number: u32| number <= most);
     let is_year = |number: &str| number.len() == 4 && (number.starts_with("19") || number.starts_with("20"));

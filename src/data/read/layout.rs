@@ -37,6 +37,7 @@ struct Row {
     numbers: usize,
     texts: usize,
     is_comment: bool,
+    starts_with_quote: bool,
     /// The offset and the line at which it starts, and those at which it ends.
     start: (usize, u32),
     end: (usize, u32),
@@ -183,7 +184,15 @@ impl Sample {
             } else if rows.last().is_some_and(|row: &Row| row.is_comment) {
                 rows.pop();
             }
-            rows.push(Row { fields, numbers, texts, is_comment, start, end: (records.offset, records.line) });
+            rows.push(Row {
+                fields,
+                numbers,
+                texts,
+                is_comment,
+                starts_with_quote: rest[0] == b'"',
+                start,
+                end: (records.offset, records.line),
+            });
         }
         let mut weights: BTreeMap<usize, usize> = BTreeMap::new();
         for row in rows.iter().filter(|row| !row.is_comment) {
@@ -232,7 +241,9 @@ impl Sample {
                     next.texts > row.texts.max(texts) || row.fields.len() > self.width && next.texts > texts;
                 numbers > 0 && next.numbers == 0 && fuller
             });
-            if spans(row) && !names_below {
+            let leads_into_rows = row.fields.len() >= self.width
+                || rows.peek().is_some_and(|(_, next)| next.fields.len() == self.width);
+            if spans(row) && leads_into_rows && !names_below {
                 return Some(index);
             }
         }
@@ -276,12 +287,15 @@ impl Sample {
         (comment.is_comment && names.len() == self.width).then_some(names)
     }
 
-    /// R's `write.table` gives no name to its row names, which are distinct and are text or whole numbers.
+    /// R's `write.table` gives no name to its row names, which are distinct, and are quoted, text or counting up.
     fn check_row_names(&self, top: usize, options: &ReadOptions) -> Result<(), &'static str> {
         let mut seen = HashSet::new();
-        let is_name = |field: &Vec<u8>| field.iter().all(u8::is_ascii_digit) || !is_number(field);
-        let distinct =
-            self.regular(top + 1).all(|row| is_name(&row.fields[0]) && seen.insert(&row.fields[0]));
+        let rows = || self.regular(top + 1);
+        let is_counter = |row: &Row| row.fields[0].iter().all(u8::is_ascii_digit);
+        let counts_up =
+            rows().all(is_counter) && rows().is_sorted_by_key(|row| (row.fields[0].len(), &row.fields[0]));
+        let is_name = |row: &Row| counts_up || row.starts_with_quote || !is_number(&row.fields[0]);
+        let distinct = rows().all(|row| is_name(row) && seen.insert(&row.fields[0]));
         if self.width == 2 && self.dialect.delimiter == b',' && options.delimiter.is_none() {
             Err(
                 "one name stands over two values; use --delimiter comma for row names, or semicolon for decimal commas",

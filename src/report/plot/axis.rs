@@ -100,6 +100,16 @@ pub(super) struct Scale<'a> {
 impl Scale<'_> {
     /// The pixel of a value, unless the axis has no place for it.
     pub fn place(&self, value: f64) -> Option<i32> {
+        let inside = self
+            .axis
+            .range
+            .filter(|(low, high)| value.is_finite() && low < high)
+            .map(|(low, high)| value.clamp(low, high));
+        self.place_freely(inside.unwrap_or(value))
+    }
+
+    /// The same, but also in the margins around a fixed range, where ticks may fall.
+    fn place_freely(&self, value: f64) -> Option<i32> {
         let value = self.axis.transform(value);
         let share = ((value - self.low) / (self.high - self.low)).clamp(0.0, 1.0);
         let share = if self.axis.reversed { 1.0 - share } else { share };
@@ -112,7 +122,7 @@ impl Scale<'_> {
         let placed = |most| -> Vec<_> {
             self.labelled(most)
                 .into_iter()
-                .filter_map(|(value, label)| Some((self.place(value)?, label)))
+                .filter_map(|(value, label)| Some((self.place_freely(value)?, label)))
                 .collect()
         };
         let fit = |ticks: &Vec<(i32, String)>| {

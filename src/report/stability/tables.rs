@@ -61,7 +61,7 @@ impl Stability {
 
 pub(super) fn bias_table(rows: &[&Coefficient]) -> Table {
     let mut table = Table::new(["", "RMSDR", "RCB", "1/(1+RCB)", "SE", "parameterwise factor", "SE"]);
-    for row in rows {
+    for row in rows.iter().filter(|row| row.rmsdr.or(row.parameterwise_shrinkage).is_some()) {
         let error = |error: Option<f64>, decimals| {
             error.map(|error| format!(" ±{}", ratio(error, decimals))).unwrap_or_default()
         };
