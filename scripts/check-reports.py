@@ -30,7 +30,7 @@ REPORTS = {
 STUDIES = {
     "study-hanke": "study hanke2023 --only n=1000,design=independent --replicates 2",
     "study-time-limits": "study hanke2023-time-limits --only method=bss --replicates 2",
-    "study-wallisch": "study wallisch2021 --only n=150,family=linear --replicates 2",
+    "study-wallisch": "study wallisch2021 --only n=150,family=linear,rule=aic --replicates 2",
 }
 
 

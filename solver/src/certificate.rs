@@ -39,20 +39,20 @@ impl Status {
 
 /// The state of a search at one moment.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct TracePoint {
+pub struct TracePoint<Term = usize> {
     /// Seconds spent on this size so far.
     pub seconds: f64,
     /// The objective of the best subset so far.
     pub incumbent: f64,
     /// The unconditional lower bound so far.
     pub lower_bound: f64,
-    /// The terms of the best subset so far, as indices.
-    pub terms: Vec<usize>,
+    /// The terms of the best subset so far.
+    pub terms: Vec<Term>,
 }
 
 /// The evidence for one subset. Objectives are RSS (plus any ridge penalty), or minus twice the log-likelihood.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Certificate {
+pub struct Certificate<Term = usize> {
     /// What is claimed.
     pub status: Status,
     /// No subset of this size has a lower objective, to within the tolerance.
@@ -70,11 +70,36 @@ pub struct Certificate {
     /// Nodes of the search tree visited.
     pub nodes: u64,
     /// The incumbent and the bound whenever either improved.
-    pub trace: Vec<TracePoint>,
+    pub trace: Vec<TracePoint<Term>>,
     /// A lower bound that holds only inside an assumed box.
     pub lower_bound_within_bounds: Option<f64>,
     /// The box on the coefficients that a mixed-integer model used.
     pub coefficient_bounds: Option<CoefficientBounds>,
+}
+
+impl Certificate {
+    /// The same certificate with something else, such as a name, in place of each term's index.
+    pub fn map_terms<Term>(&self, map: impl Fn(usize) -> Term) -> Certificate<Term> {
+        let mapped = |point: &TracePoint| TracePoint {
+            seconds: point.seconds,
+            incumbent: point.incumbent,
+            lower_bound: point.lower_bound,
+            terms: point.terms.iter().copied().map(&map).collect(),
+        };
+        Certificate {
+            status: self.status,
+            lower_bound: self.lower_bound,
+            gap: self.gap,
+            tolerance: self.tolerance,
+            seconds: self.seconds,
+            seconds_to_best: self.seconds_to_best,
+            seconds_to_proof: self.seconds_to_proof,
+            nodes: self.nodes,
+            trace: self.trace.iter().map(mapped).collect(),
+            lower_bound_within_bounds: self.lower_bound_within_bounds,
+            coefficient_bounds: self.coefficient_bounds.clone(),
+        }
+    }
 }
 
 /// The big-M values of a mixed-integer model, in the caller's units.

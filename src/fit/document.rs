@@ -1,13 +1,12 @@
 //! The result of a fit, with names in place of indices. Its JSON is the saved fit.
 
-use bestsub_solver::CoefficientBounds;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::data::{Description, Roles};
 use crate::family::Inference;
 use crate::method::{Choice, Procedure};
-use crate::{Degeneracy, Status};
+use crate::{Certificate, Degeneracy};
 
 /// The models that one method found on one data set.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -81,53 +80,13 @@ pub struct FittedModel {
     /// Why the coefficients are not to be trusted, if they are not.
     pub degeneracy: Option<Degeneracy>,
     /// What best subset proved.
-    pub certificate: Option<Proof>,
+    pub certificate: Option<Certificate<String>>,
     /// The next best subsets of this size, where they were asked for. The certificate covers their order.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub runners_up: Vec<FittedModel>,
     /// Standard errors and intervals, for a model that was chosen or is the only one.
     #[serde(flatten)]
     pub uncertainty: Option<Uncertainty>,
-}
-
-/// A [`Certificate`](crate::Certificate) whose terms have names.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Proof {
-    /// What is claimed.
-    pub status: Status,
-    /// No subset of this size has a lower objective, to within the tolerance.
-    pub lower_bound: f64,
-    /// `(objective - lower_bound) / objective`.
-    pub gap: f64,
-    /// The relative tolerance of the claim.
-    pub tolerance: f64,
-    /// Seconds spent on this size.
-    pub seconds: f64,
-    /// When the final subset was found.
-    pub seconds_to_best: f64,
-    /// When the proof was complete, if it was.
-    pub seconds_to_proof: Option<f64>,
-    /// Nodes of the search tree visited.
-    pub nodes: u64,
-    /// A lower bound that holds only inside an assumed box.
-    pub lower_bound_within_bounds: Option<f64>,
-    /// The box on the coefficients that a mixed-integer model used, in the design's order.
-    pub coefficient_bounds: Option<CoefficientBounds>,
-    /// The incumbent and the bound whenever either improved.
-    pub trace: Vec<Snapshot>,
-}
-
-/// The state of a search at one moment.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Snapshot {
-    /// Seconds spent on this size so far.
-    pub seconds: f64,
-    /// The objective of the best subset so far.
-    pub incumbent: f64,
-    /// The unconditional lower bound so far.
-    pub lower_bound: f64,
-    /// The terms of the best subset so far.
-    pub terms: Vec<String>,
 }
 
 /// How precise a model's coefficients would be, had it been fixed in advance. Selection is ignored.

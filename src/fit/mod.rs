@@ -19,7 +19,7 @@ mod saved;
 mod verification;
 
 pub use concordance::concordance;
-pub use document::{Coefficient, Fit, FittedModel, Proof, Ratio, Settings, Snapshot, Uncertainty};
+pub use document::{Coefficient, Fit, FittedModel, Ratio, Settings, Uncertainty};
 pub use model_file::ModelFile;
 pub use predict::Equation;
 pub use saved::{Pick, SavedFit};

@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use bestsub_solver::Subset;
 use indexmap::IndexMap;
 
-use super::{Coefficient, FittedModel, Proof, Ratio, Snapshot, Uncertainty};
+use super::{Coefficient, FittedModel, Ratio, Uncertainty};
 use crate::data::Sample;
 use crate::family::{self, Estimate};
 use crate::method::{Criterion, Method, Model, Path, Procedure, Rule, Scorer};
-use crate::{Certificate, Degeneracy, Result};
+use crate::{Degeneracy, Result};
 
 /// A shrunken model with more columns is not refitted: nobody reads such a table, and it can take minutes.
 const MOST_REFITTED: usize = 200;
@@ -35,8 +35,8 @@ impl<'a> Namer<'a> {
         Ok(Self { sample, procedure, scorers: scorers.collect::<Result<_>>()?, total_sum_of_squares })
     }
 
-    fn term_names(&self, terms: &[usize]) -> Vec<String> {
-        terms.iter().map(|&term| self.sample.data().terms()[term].name.clone()).collect()
+    fn term_name(&self, term: usize) -> String {
+        self.sample.data().terms()[term].name.clone()
     }
 
     fn column_names(&self, model: &'a Model) -> impl Iterator<Item = String> {
@@ -50,7 +50,7 @@ impl<'a> Namer<'a> {
             Some(freedom - model.degrees_of_freedom).filter(|&left| left > 0.0).map(|left| freedom / left);
         Ok(FittedModel {
             k: model.terms.len(),
-            terms: self.term_names(&model.terms),
+            terms: model.terms.iter().map(|&term| self.term_name(term)).collect(),
             intercept: model.intercept,
             coefficients: self.column_names(model).zip(model.coefficients.iter().copied()).collect(),
             rss: model.rss,
@@ -64,7 +64,10 @@ impl<'a> Namer<'a> {
             criteria: self.scorers.iter().map(|(name, scorer)| (name.clone(), scorer.score(model))).collect(),
             lambda: model.lambda,
             degeneracy: model.degeneracy,
-            certificate: model.certificate.as_deref().map(|certificate| self.proof(certificate)),
+            certificate: model
+                .certificate
+                .as_deref()
+                .map(|proof| proof.map_terms(|term| self.term_name(term))),
             runners_up: model
                 .runners_up
                 .iter()
@@ -94,28 +97,6 @@ impl<'a> Namer<'a> {
         } else {
             family::fit_terms(self.sample, &subset.terms)?
         })
-    }
-
-    fn proof(&self, certificate: &Certificate) -> Proof {
-        let trace = certificate.trace.iter().map(|point| Snapshot {
-            seconds: point.seconds,
-            incumbent: point.incumbent,
-            lower_bound: point.lower_bound,
-            terms: self.term_names(&point.terms),
-        });
-        Proof {
-            status: certificate.status,
-            lower_bound: certificate.lower_bound,
-            gap: certificate.gap,
-            tolerance: certificate.tolerance,
-            seconds: certificate.seconds,
-            seconds_to_best: certificate.seconds_to_best,
-            seconds_to_proof: certificate.seconds_to_proof,
-            nodes: certificate.nodes,
-            lower_bound_within_bounds: certificate.lower_bound_within_bounds,
-            coefficient_bounds: certificate.coefficient_bounds.clone(),
-            trace: trace.collect(),
-        }
     }
 
     /// The model with its table of coefficients.

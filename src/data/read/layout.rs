@@ -116,7 +116,7 @@ fn is_number(field: &[u8]) -> bool {
 }
 
 impl Sample {
-    /// Reads enough of the source, and splits it with the delimiter that yields the most numbers.
+    /// Reads enough of the source, and splits it with the delimiter that explains it best.
     fn take(source: &mut Source, options: &ReadOptions) -> Result<Self> {
         let skip = options.skip.unwrap_or(0);
         let mut length = 2 * SAMPLE_BYTES;
@@ -153,8 +153,12 @@ impl Sample {
         // The first is always tried, and stands for a single column where it does not occur.
         let occurs =
             |delimiter: &Delimiter| memchr::memchr(Dialect::new(*delimiter, &[]).delimiter, text).is_some();
-        let better = |best: Self, other: Self| if other.merit() > best.merit() { other } else { best };
-        Ok(DELIMITERS[1..].iter().copied().filter(occurs).map(split).fold(split(DELIMITERS[0]), better))
+        let has_names = !(options.no_header || options.transpose);
+        let samples = DELIMITERS[1..].iter().copied().filter(occurs).map(split);
+        let better = |best: Self, other: Self| {
+            if other.merit(has_names) > best.merit(has_names) { other } else { best }
+        };
+        Ok(samples.fold(split(DELIMITERS[0]), better))
     }
 
     fn split(text: &[u8], dialect: Dialect, skip: u32, ragged: bool) -> Self {
@@ -211,10 +215,22 @@ impl Sample {
         self.rows[from..].iter().filter(|row| !row.is_comment && row.fields.len() == self.width)
     }
 
-    fn merit(&self) -> (usize, usize) {
-        let rows = self.regular(0).count();
-        let splits = self.width > 1 && 2 * rows >= self.rows.len();
-        (self.regular(0).map(|row| row.numbers).sum(), if splits { rows } else { 0 })
+    /// Whether a header stands over rows with numbers, how many numbers there are, and how many rows agree.
+    ///
+    /// The header comes first because a wrong delimiter can find numbers too, in "decile 1 of 10" or in 1,5.
+    fn merit(&self, has_names: bool) -> (bool, usize, usize) {
+        let (rows, numbers) = (self.regular(0).count(), self.regular(0).map(|row| row.numbers).sum());
+        let splits = self.width > 1 && 2 * rows >= self.rows.iter().filter(|row| !row.is_comment).count();
+        let is_header = |top: usize| {
+            let row = &self.rows[top];
+            let is_wide_enough = row.fields.len() >= (self.width - 1).max(2);
+            is_wide_enough && row.numbers == 0
+        };
+        (
+            has_names && splits && numbers > 0 && self.top().is_some_and(is_header),
+            numbers,
+            if splits { rows } else { 0 },
+        )
     }
 
     fn median(&self, of: impl Fn(&Row) -> usize) -> usize {

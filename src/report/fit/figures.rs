@@ -1,8 +1,10 @@
 //! The figures of a fit's report.
 
+use bestsub_solver::TracePoint;
+
 use super::thinned;
 use crate::data::FamilyName;
-use crate::fit::{Fit, FittedModel, Snapshot};
+use crate::fit::{Fit, FittedModel};
 use crate::method::{Rule, Score};
 use crate::report::plot::{Axis, Bar, Bars, Figure, HeatMap, Lines, Mark, Series, Shading};
 
@@ -202,7 +204,7 @@ impl Fit {
         let mut figure = Figure::new("search", caption);
         for (k, proof) in thinned(&traced, MOST_TRACES) {
             let (unit, factor) = if proof.seconds < 1.0 { ("Milliseconds", 1e3) } else { ("Seconds", 1.0) };
-            let series = |name: &str, value: fn(&Snapshot) -> f64| {
+            let series = |name: &str, value: fn(&TracePoint<String>) -> f64| {
                 let end = proof.trace.last().map(|last| (proof.seconds.max(last.seconds), value(last)));
                 let points = proof.trace.iter().map(|point| (point.seconds, value(point))).chain(end);
                 Series::new(name, Mark::Steps, points.map(|(seconds, value)| (seconds * factor, value)))

@@ -1,13 +1,13 @@
 //! What a fit's report says in words.
 
-use crate::Status;
 use crate::data::FamilyName;
 use crate::data::wording::{counted, listed};
-use crate::fit::{Fit, FittedModel, Proof};
+use crate::fit::{Fit, FittedModel};
 use crate::method::{Rule, Sizes};
 use crate::report::setting::Setting;
 use crate::report::text::capitalised;
 use crate::report::{percent, significant};
+use crate::{Certificate, Status};
 
 impl Fit {
     pub(super) fn family(&self) -> FamilyName {
@@ -102,11 +102,11 @@ impl Fit {
 
     /// What each status that occurs means, and what to do about it.
     pub(super) fn certificate_notes(&self) -> Vec<String> {
-        let mut proofs: Vec<&Proof> =
+        let mut proofs: Vec<&Certificate<String>> =
             self.models.iter().filter_map(|model| model.certificate.as_ref()).collect();
         proofs.sort_by_key(|proof| proof.status.name());
         proofs.dedup_by_key(|proof| proof.status);
-        let meaning = |proof: &Proof| match proof.status {
+        let meaning = |proof: &Certificate<String>| match proof.status {
             Status::Optimal => {
                 format!("no subset of that size does better, to a relative {:e}", proof.tolerance)
             }
