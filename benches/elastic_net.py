@@ -6,7 +6,7 @@ from pathlib import Path
 from harness import Bench, Row
 
 PAPER_SHAPES = [(1000, 100), (500, 500), (100, 1000)]
-SHAPES = [(200, 20), (5000, 100), (100, 1000), (500, 5000)]
+SHAPES = [(200, 20), (5000, 100), (100, 1000), (300, 3000)]
 
 
 def draw(bench: Bench, n: int, p: int) -> Path:
@@ -23,7 +23,7 @@ def run(bench: Bench) -> Iterator[Row]:
             yield Row("the same, as `compare` needs them", ours.json()["supports"], "glmnet", peer["paths"])
     for family in ("linear", "logistic", "cox"):
         for n, p in SHAPES:
-            for alpha in (1, 0.5):
+            for alpha in (1, 0.5, 0.1) if family == "logistic" else (1, 0.5):
                 if bench.wants(work := f"{family}, {n} x {p}, alpha {alpha}"):
                     file = draw(bench, n, p)
                     ours = bench.library("path_and_cv", file, family, alpha)

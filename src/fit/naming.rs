@@ -183,7 +183,14 @@ impl<'a> Namer<'a> {
             warnings.push(format!("With no more rows than columns {} chooses too many terms; ebic, mbic2 and cv allow for that.", rule.in_words()));
         }
         if let Some(choice) = &path.choice {
-            if choice.at_cap {
+            let at_grid_end = self.procedure.k.is_none()
+                && path
+                    .models
+                    .last()
+                    .is_some_and(|last| last.lambda.is_some() && path.selected.as_ref() == Some(last));
+            if choice.at_cap && at_grid_end {
+                warnings.push("The rule chose the smallest penalty that it was offered; a smaller one may score better.".into());
+            } else if choice.at_cap {
                 warnings.push(
                     "The rule chose the largest size that it was offered; a larger --k may score better."
                         .into(),

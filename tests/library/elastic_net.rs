@@ -38,7 +38,7 @@ pub fn drawn(kind: Kind, n: usize, p: usize, seed: u64) -> Dataset {
     Dataset::new(x, (0..p).map(|j| format!("x{j}")).collect(), response).unwrap()
 }
 
-fn with_x(data: &Dataset, change: impl FnOnce(&mut DMatrix<f64>)) -> Dataset {
+pub fn with_x(data: &Dataset, change: impl FnOnce(&mut DMatrix<f64>)) -> Dataset {
     let mut x = data.x().clone();
     change(&mut x);
     Dataset::new(x, data.column_names().to_vec(), data.response().clone()).unwrap()

@@ -5,7 +5,7 @@ use bestsub::method::{Criterion, Method, Model, Path, Procedure, Rule, Tuning};
 use bestsub::replicate::{Folds, Source};
 use bestsub::{Control, family};
 
-use crate::elastic_net::{KINDS, Kind, drawn, loss, predictor};
+use crate::elastic_net::{KINDS, Kind, drawn, loss, predictor, with_x};
 use crate::support::assert_close;
 
 const METHODS: [&str; 5] = ["bss", "forward", "backward", "lasso", "enet:0.4"];
@@ -65,8 +65,12 @@ fn cross_validation_repeats_the_selection_in_each_fold() {
 
 #[test]
 fn criteria_score_a_penalised_path_on_its_refits() {
-    for kind in KINDS {
-        let data = drawn(kind, 120, 15, 6);
+    for (kind, has_copy) in KINDS.into_iter().flat_map(|kind| [(kind, false), (kind, true)]) {
+        let data = with_x(&drawn(kind, 120, 15, 6), |x| {
+            if has_copy {
+                x.set_column(9, &(2.0 * x.column(0)));
+            }
+        });
         let sample = Sample::whole(&data);
         for (rule, criterion) in
             [("aic", Criterion::Aic), ("bic", Criterion::Bic), ("mbic2", Criterion::Mbic2)]
@@ -74,7 +78,12 @@ fn criteria_score_a_penalised_path_on_its_refits() {
             let path = run(&procedure("enet:0.5", rule), &sample);
             let refits: Vec<Model> =
                 path.models.iter().map(|m| family::fit_terms(&sample, &m.terms).unwrap()).collect();
-            let best = criterion.on(&sample).unwrap().best(&refits).unwrap();
+            let scorer = criterion.on(&sample).unwrap();
+            for score in &path.choice.as_ref().unwrap().scores {
+                let place = path.models.iter().position(|model| model.lambda == score.lambda).unwrap();
+                assert_close(score.value, scorer.score(&refits[place]), 1e-9);
+            }
+            let best = scorer.best(&refits).unwrap();
             let least_shrunk = path.models.iter().rfind(|model| model.terms == best.terms);
             assert_eq!(path.selected.as_ref(), least_shrunk, "{kind:?} {rule}");
         }

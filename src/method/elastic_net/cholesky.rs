@@ -109,6 +109,11 @@ impl Cholesky {
         self.height - self.rows.len()
     }
 
+    pub fn smallest_pivot(&self) -> f64 {
+        let pivot = |row: usize| self.tiles[start(row / WIDTH) + row / WIDTH][row % WIDTH].0[row % WIDTH];
+        self.rows.iter().map(|&row| pivot(row)).fold(f64::INFINITY, f64::min)
+    }
+
     /// Factorises the symmetric matrix of these rows, with `ridges` added to its diagonal.
     pub fn factorise<Row: Iterator<Item = f64>>(
         &mut self,

@@ -32,7 +32,7 @@ pub(super) struct LeastSquares {
     listed: Vec<usize>,
 }
 
-fn curvature(data: &Standardised) -> Curvature<'_> {
+pub(super) fn curvature(data: &Standardised) -> Curvature<'_> {
     let tall = data.has_small_gram() && data.p() <= 2 * data.n();
     let hessian = if tall { Hessian::Gram(Columns::new(data.gram(), data.p())) } else { Hessian::Identity };
     Curvature { x: Columns::new(data.x(), data.n()), hessian }

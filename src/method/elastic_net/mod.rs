@@ -12,11 +12,13 @@ mod kernels;
 mod least_squares;
 mod likelihood;
 mod linear;
+mod refits;
 mod screen;
 mod secants;
 mod system;
 mod walk;
 
+pub(crate) use refits::refits;
 pub(crate) use walk::Accuracy;
 
 use active::Active;
@@ -24,7 +26,7 @@ use walk::Walk;
 
 use super::{Model, Path, Selector};
 use crate::data::Sample;
-use crate::{Control, Result};
+use crate::{Control, Error, Progress, Result};
 
 /// Rounds at one penalty after which a solver gives up.
 const MOST_ROUNDS: usize = 1000;
@@ -102,10 +104,10 @@ impl ElasticNet {
         if let Some(sizes) = &self.sizes {
             return walk.first_of_each_size(&penalties, sizes);
         }
-        let mut models = Vec::with_capacity(penalties.len());
+        let (mut models, total) = (Vec::new(), penalties.len());
         for lambda in penalties {
             match walk.go_to(lambda) {
-                Err(crate::Error::Interrupted) if !models.is_empty() => break,
+                Err(Error::Interrupted) if !models.is_empty() => break,
                 moved => moved?,
             };
             let model = walk.model();
@@ -113,6 +115,7 @@ impl ElasticNet {
                 break;
             }
             models.push(model);
+            control.report(Progress { unit: "penalties", done: models.len(), total });
         }
         Ok(models)
     }

@@ -47,6 +47,11 @@ impl System {
         self.ridge
     }
 
+    /// The least distance of a column from the span of those before it, in a system that is not by rows.
+    pub fn smallest_pivot(&self) -> f64 {
+        self.factor.smallest_pivot()
+    }
+
     pub fn is_by_rows(&self) -> bool {
         self.by_rows.is_some()
     }

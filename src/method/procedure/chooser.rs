@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use super::methods::forced_count;
 use super::{Method, Procedure, Rule};
 use crate::data::Sample;
-use crate::method::elastic_net::{Accuracy, ElasticNet, Grid};
+use crate::method::elastic_net::{Accuracy, ElasticNet, Grid, refits};
 use crate::method::tuning::{self, Choice, Score};
 use crate::method::{BestSubset, Criterion, Model, Path, Selector};
 use crate::replicate::{Folds, Source};
@@ -89,8 +89,7 @@ impl<'a> Chooser<'a> {
             {
                 self.find_whole_path(Limits::default())?;
                 let scorer = criterion.on(self.sample)?;
-                let scores =
-                    Vec::from_iter(self.path.iter().map(|model| Some(tuning::score_by(&scorer, model))));
+                let scores = Vec::from_iter(self.path.iter().map(|model| Some(Score::by(&scorer, model))));
                 self.pick(tuning::lowest(&scores), &scores, Choice::default())?
             }
             _ => self.by_own_rule(
@@ -124,9 +123,9 @@ impl<'a> Chooser<'a> {
                 None => self.find_whole_path(Limits::default())?,
             }
             let within_cap = self.path.iter().take_while(|model| model.terms.len() <= cap).count();
-            self.refits = Some(tuning::refits(self.sample, &self.path[..within_cap], self.control)?);
+            self.refits = Some(refits(self.sample, &self.path[..within_cap], self.control)?);
         }
-        let score = |refit: &Option<Model>| Some(tuning::score_by(&scorer, refit.as_ref()?));
+        let score = |refit: &Option<Model>| Some(Score::by(&scorer, refit.as_ref()?));
         let scores: Vec<_> = self.refits.iter().flatten().map(score).collect();
         self.pick(tuning::lowest(&scores), &scores, Choice::default())
     }

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::method::{Model, Scorer};
+
 /// How a rule came to its model.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -29,6 +31,12 @@ pub struct Score {
     pub value: f64,
     /// The standard error of a cross-validated deviance.
     pub standard_error: Option<f64>,
+}
+
+impl Score {
+    pub(crate) fn by(scorer: &Scorer, model: &Model) -> Self {
+        Self { k: model.terms.len(), lambda: model.lambda, value: scorer.score(model), standard_error: None }
+    }
 }
 
 /// The frequencies and the error bound of stability selection.

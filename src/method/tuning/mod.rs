@@ -1,13 +1,11 @@
 //! Rules that choose one model from any method's path.
 
 mod choice;
-mod criteria;
 mod cross_validation;
 mod settings;
 mod stable;
 
 pub use choice::{Choice, Score, StableTerms};
-pub(super) use criteria::{refits, score_by};
 pub(super) use cross_validation::{cross_validate, within_one_standard_error};
 pub use settings::Tuning;
 pub(super) use stable::{stable_terms, terms_for_bound};

@@ -1,0 +1,111 @@
+//! Unpenalised fits of the columns along a path, for criteria to score.
+//!
+//! A criterion compares maximised likelihoods. A penalised fit's own likelihood would charge its columns twice,
+//! once by shrinkage and once by count. Neighbours on a path differ in few columns, so each fit starts from the last.
+
+use bestsub_solver::Standardised;
+use bestsub_solver::algebra::dot;
+
+use super::active::{Active, Entrant};
+use super::least_squares::curvature;
+use super::system::System;
+use crate::data::Sample;
+use crate::family::{self, Derivatives, Likelihood};
+use crate::method::Model;
+use crate::{Control, Degeneracy, Error, Result};
+
+/// A smaller pivot may mean a dependent column, which only QR can tell.
+const CLEAR_PIVOT: f64 = 1e-3;
+/// The error in an RSS from cross-products is about 1e-11 of the squared coefficients; it may be 1e-9 of the RSS.
+const SQUARES_PER_RSS: f64 = 1e2;
+
+/// The fit, without coefficients, of each model that is the last and so the least shrunk of a run with the same
+/// columns. Columns that separate the classes or use up the rows have no maximum, and get no fit.
+pub(crate) fn refits(sample: &Sample, models: &[Model], control: &Control) -> Result<Vec<Option<Model>>> {
+    let mut fit = fitter(sample)?;
+    let refit = |(place, model): (usize, &Model)| {
+        if control.is_interrupted() {
+            return Err(Error::Interrupted);
+        }
+        if models.get(place + 1).is_some_and(|next| next.columns == model.columns) {
+            return Ok(None);
+        }
+        let refit = fit(&model.columns)?;
+        let unbounded = matches!(refit.degeneracy, Some(Degeneracy::Separation | Degeneracy::TooFewRows));
+        let is_smallest = model.columns == models[0].columns;
+        Ok((!unbounded || is_smallest).then(|| Model {
+            terms: model.terms.clone(),
+            lambda: model.lambda,
+            ..refit
+        }))
+    };
+    models.iter().enumerate().map(refit).collect()
+}
+
+type Fitter<'a> = Box<dyn FnMut(&[usize]) -> Result<Model> + 'a>;
+
+fn fitter<'a>(sample: &'a Sample) -> Result<Fitter<'a>> {
+    if !family::is_least_squares(sample) {
+        return by_newton(sample);
+    }
+    let (data, family) = (sample.standardised()?, family::of(sample));
+    let (mut system, mut active) = (System::default(), Active::new(vec![1.0; data.p()]));
+    system.factorise(curvature(data), &active, 0.0);
+    Ok(Box::new(move |columns| {
+        let Some(share) = unexplained_share(data, &mut system, &mut active, columns) else {
+            return Ok(family::estimate_columns(sample, columns)?.model);
+        };
+        let rss = share * data.total_sum_of_squares();
+        let (log_likelihood, degrees_of_freedom) = (family.log_likelihood(0.5 * rss), columns.len() as f64);
+        Ok(Model { rss: Some(rss), log_likelihood, degrees_of_freedom, ..Model::default() })
+    }))
+}
+
+/// The RSS of the unit response on these columns, if cross-products can give it accurately.
+fn unexplained_share(
+    data: &Standardised,
+    system: &mut System,
+    active: &mut Active,
+    columns: &[usize],
+) -> Option<f64> {
+    let curvature = curvature(data);
+    for place in (0..active.len()).rev() {
+        if columns.binary_search(&active.columns[place]).is_err() {
+            system.dismiss(curvature.x, active, place);
+        }
+    }
+    let new = columns.iter().filter(|&&column| active.place_of(column).is_none());
+    let entrants: Vec<Entrant> = new.map(|&column| Entrant { column, gradient: 1.0, excess: 0.0 }).collect();
+    system.admit(curvature, active, &entrants);
+    if system.is_misshapen(curvature, active) {
+        system.factorise(curvature, active, 0.0);
+    }
+    let correlations: Vec<f64> = active.columns.iter().map(|&j| data.correlations()[j]).collect();
+    let mut coefficients = correlations.clone();
+    system.solve(curvature.x, active, &mut coefficients);
+    let rss = 1.0 - dot(&correlations, &coefficients);
+    let accurate = dot(&coefficients, &coefficients) < SQUARES_PER_RSS * rss;
+    (accurate && system.smallest_pivot() > CLEAR_PIVOT).then_some(rss)
+}
+
+fn by_newton<'a>(sample: &Sample) -> Result<Fitter<'a>> {
+    let (likelihood, p) = (Likelihood::new(sample)?, sample.data().p());
+    // The last sound fit: each column's coefficient, and then the intercept.
+    let (mut last, mut at) = (vec![0.0; p + 1], Derivatives::default());
+    Ok(Box::new(move |columns| {
+        let places = || (p..p + likelihood.leading()).chain(columns.iter().copied());
+        let start: Vec<f64> = places().map(|place| last[place]).collect();
+        let fit = likelihood.fit(columns, Some(&start), &mut at);
+        if fit.degeneracy.is_none() {
+            last.fill(0.0);
+            places().zip(&fit.coefficients).for_each(|(place, &value)| last[place] = value);
+        }
+        let degrees_of_freedom = columns.len().saturating_sub(fit.aliased.len()) as f64;
+        Ok(Model {
+            log_likelihood: -fit.loss,
+            degrees_of_freedom,
+            degeneracy: fit.degeneracy,
+            ..Model::default()
+        })
+    }))
+}
