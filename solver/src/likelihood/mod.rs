@@ -8,14 +8,14 @@ mod design;
 mod exchange;
 mod fit;
 mod guide;
+mod leaders;
 mod newton;
 mod node;
 mod relaxation;
-mod schedule;
 mod tree;
 
 use self::design::Design;
-use self::schedule::Schedule;
+
 use crate::search::Budget;
 use crate::{Candidates, Control, Criterion, Error, Limits, Solution, Standardised};
 
@@ -83,7 +83,7 @@ impl<'a> LikelihoodSearch<'a> {
         }
         let (budget, design) = (Budget::start(limits, control), Design::new(self.deviance, &self.candidates));
         // Inside the pool, a round with one lane costs no hand-over between threads.
-        let solutions = rayon::scope(|_| Schedule::start(&design, criterion, budget).finish());
+        let solutions = rayon::scope(|_| leaders::search(&design, criterion, budget));
         solutions.ok_or_else(|| Error::Backend("the search found no subset".into()))
     }
 }

@@ -21,6 +21,11 @@ impl Tree for LikelihoodTree<'_> {
     type Node = Node;
     type Scratch = ();
 
+    /// Without bounds the search enumerates.
+    fn is_wide(&self) -> bool {
+        !self.design.can_bound(self.design.data.p())
+    }
+
     fn expand(&self, node: Node, _: &mut (), visit: &mut Visit<Node>) {
         let (mut newton, cutoff) =
             (Newton::new(self.design, visit.halt), visit.ledger.cutoff(node.widths(self.design)));

@@ -12,5 +12,5 @@ pub(crate) use budget::Budget;
 pub(crate) use contest::{Contest, Open};
 pub(crate) use ledger::{Entry, Ledger, Widths};
 pub(crate) use record::Record;
-pub(crate) use rounds::{Tree, Visit, run_round};
+pub(crate) use rounds::{Tree, Visit};
 pub(crate) use schedule::{Heuristic, settle};

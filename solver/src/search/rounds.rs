@@ -22,9 +22,7 @@ pub(crate) trait Tree: Sync {
     type Scratch: Default;
 
     /// Whether each size costs many times the last, so that sizes are best proved one after another.
-    fn is_wide(&self) -> bool {
-        false
-    }
+    fn is_wide(&self) -> bool;
 
     /// Does a bounded amount of work. Every subset below the node must end up offered to the ledger, ruled
     /// out by it, or below a deferred node.
@@ -78,7 +76,7 @@ impl<N> Visit<'_, '_, N> {
 }
 
 /// Runs one round on the contests that have open nodes, earlier ones first, and returns the effort spent.
-pub(crate) fn run_round<T: Tree>(tree: &T, contests: &mut [Contest<T::Node>], budget: &mut Budget) -> u64 {
+pub(super) fn run_round<T: Tree>(tree: &T, contests: &mut [Contest<T::Node>], budget: &mut Budget) -> u64 {
     let started = Instant::now();
     let halts: Vec<_> = contests.iter().map(|contest| budget.halt(contest.record.seconds)).collect();
     let mut lanes = Vec::new();
