@@ -20,7 +20,7 @@ def run(bench: Bench) -> Iterator[Row]:
             ours, peer = bench.library("ten_paths", file), bench.r("glmnet", file, "ten_paths")
             note = f"glmnet's optimality conditions are off by {peer['violation']:.0e} of the penalty"
             yield Row(work, ours.json()["paths"], "glmnet", peer["paths"], ours.peak_megabytes, note)
-            yield Row("the same, as `compare` needs them", ours.json()["supports"], "glmnet", peer["paths"])
+            yield Row("the same, supports only", ours.json()["supports"], "glmnet", peer["paths"])
     for family in ("linear", "logistic", "cox"):
         for n, p in SHAPES:
             for alpha in (1, 0.5, 0.1) if family == "logistic" else (1, 0.5):
