@@ -8,8 +8,8 @@ mod family;
 mod fuzzing;
 mod reading;
 mod roles;
-mod stepwise;
 mod stability;
+mod stepwise;
 
 mod elastic_net;
 mod saved_fit;

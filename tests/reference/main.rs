@@ -5,8 +5,8 @@ mod support;
 
 mod best_likelihood;
 mod best_linear;
-mod stepwise;
 mod stability;
+mod stepwise;
 
 mod glmnet;
 
