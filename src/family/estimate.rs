@@ -137,8 +137,7 @@ fn by_newton(sample: &Sample, terms: Vec<usize>, columns: &[usize]) -> Result<Es
     let at_fault: Vec<usize> = if fit.degeneracy == Some(Degeneracy::Separation) {
         let mut drift = fit.drift.get(leading..).unwrap_or_default().to_vec();
         triangle.backward(&mut drift);
-        let least = DIVERGING_SHARE * drift.iter().fold(0.0, |most, value| value.abs().max(most));
-        drift.iter().zip(columns).filter(|(value, _)| value.abs() >= least).map(|(_, &j)| j).collect()
+        fastest_first(&drift, columns)
     } else {
         fit.aliased_among(columns)
     };
@@ -151,6 +150,14 @@ fn by_newton(sample: &Sample, terms: Vec<usize>, columns: &[usize]) -> Result<Es
         squared_length(&contrast)
     };
     Ok(complete(data, model, likelihood.design().scales(), &at_fault, variance_of))
+}
+
+/// The columns whose coefficients diverge. Under complete separation all do, but the cause leads the list.
+fn fastest_first(drift: &[f64], columns: &[usize]) -> Vec<usize> {
+    let mut speeds: Vec<(f64, usize)> =
+        drift.iter().map(|value| value.abs()).zip(columns.iter().copied()).collect();
+    speeds.sort_by(|a, b| b.0.total_cmp(&a.0));
+    speeds.iter().filter(|speed| speed.0 >= DIVERGING_SHARE * speeds[0].0).map(|speed| speed.1).collect()
 }
 
 fn squared_length(values: &[f64]) -> f64 {

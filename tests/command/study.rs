@@ -217,7 +217,7 @@ fn a_printed_study_is_the_built_in_one() {
 /// The fixtures were written by the first release, and must never be written again.
 #[test]
 fn folders_of_format_version_1_stay_readable() {
-    for name in ["comparison", "time-limits"] {
+    for name in ["comparison", "time-limits", "stability"] {
         let fixture = in_repository("tests/fixtures/studies").join(name);
         let workspace = Workspace::new(&fs::read_to_string(fixture.join("study.toml")).unwrap());
         fs::create_dir(workspace.path("checkpoints")).unwrap();
@@ -228,6 +228,7 @@ fn folders_of_format_version_1_stay_readable() {
         assert_eq!(workspace.journals(".").len(), 1, "{name} was computed again");
         match name {
             "comparison" => assert_eq!(summary["scenarios"][0]["summary"][0]["mean_precision"], 0.625),
+            "stability" => assert_eq!(summary["true_model"][0]["mean"], 0.25),
             _ => assert_eq!([0, 1].map(|row| summary["limits"][row]["share_certified"].clone()), [0.0, 1.0]),
         }
     }

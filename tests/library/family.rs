@@ -153,7 +153,7 @@ fn with_second_column(data: &Dataset, value: impl Fn(usize) -> f64) -> Dataset {
 fn assert_separated_by_second_column(data: &Dataset) {
     let fit = full(data);
     assert_eq!(fit.model.degeneracy, Some(Degeneracy::Separation));
-    assert!(fit.trouble.unwrap().contains("x1"));
+    assert!(fit.trouble.unwrap().contains("for 'x1'"));
     assert!(fit.standard_errors.iter().all(Option::is_none));
 }
 
