@@ -1,4 +1,4 @@
-"""The whole stability command with 2,000 resamples, beside a loop over R's step; and best subset resampled."""
+"""The whole stability command with 2,000 resamples, beside a loop over R's step; best subset; and a study."""
 
 from collections.abc import Iterator
 
@@ -31,3 +31,9 @@ def run(bench: Bench) -> Iterator[Row]:
         ours = bench.bestsub("stability", bench.simulate("--design", "block"), *flags, repeats=1)
         proved = ours.json()["frequency_resamples"]["share_certified"]
         yield Row(work, ours.wall, peak_megabytes=ours.peak_megabytes, note=f"{proved:.1%} proved")
+    work = "Wallisch's Table 3, a tenth of it"
+    if bench.wants(work):
+        flags = ["--only", "family=linear,rule=aic,n=150,300,750", "--replicates", "100"]
+        ours = bench.bestsub("study", "wallisch2021", *flags, "--out", bench.scratch / "wallisch", repeats=1)
+        note = f"{ours.cpu / 1.2:.1f} CPU microseconds for each of 1.2 million eliminations"
+        yield Row(work, ours.wall, peak_megabytes=ours.peak_megabytes, note=note)
