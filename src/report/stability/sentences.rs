@@ -141,7 +141,10 @@ impl Stability {
         let global = self.global_shrinkage.map(|factor| {
             let origin = if self.settings.resampling.uncentred_shrinkage { ", uncentred" } else { "" };
             let (estimate, error) = (factor.estimate, factor.standard_error);
-            format!("Parameterwise factors are leave-one-out{origin}; the global factor is {estimate:.3} (SE {error:.3}).")
+            format!(
+                "Parameterwise factors are leave-one-out{origin}; the global factor is {estimate:.3} \
+                 (SE {error:.3})."
+            )
         });
         [measures, flag, global].into_iter().flatten().collect()
     }
