@@ -31,7 +31,7 @@ def with_awkward_names(folder: Path) -> Path:
 
 
 def solve(path: Path) -> tuple[float, list[int]]:
-    """SCIP's optimal objective, and the terms that it chose, counted from 0."""
+    """SCIP's optimal objective in the data's units, and the terms that it chose, counted from 0."""
     model = Model()
     model.hideOutput()
     model.readProblem(str(path))
@@ -40,7 +40,8 @@ def solve(path: Path) -> tuple[float, list[int]]:
     if model.getStatus() != "optimal":
         raise SystemExit(f"SCIP ended {path.name} with the status {model.getStatus()}")
     chosen = [v.name for v in model.getVars() if v.name.startswith("z") and model.getVal(v) > 0.5]
-    return model.getObjVal(), sorted(int(name[1:].split("_")[0]) - 1 for name in chosen)
+    unit = float(path.read_text().splitlines()[1].split()[1])
+    return unit * model.getObjVal(), sorted(int(name[1:].split("_")[0]) - 1 for name in chosen)
 
 
 def check(bestsub: str, arguments: list[str], formulation: str, path: Path) -> None:

@@ -53,6 +53,13 @@ impl ProofFlags {
         };
         let (file, format) = (ModelFile::new(data, procedure, formulation)?, file_format(path)?);
         write_atomically(path, |out| file.write(out, format))?;
+        if file.objective_unit() != 1.0 {
+            session.note(format!(
+                "The objective in {} is in units of {:.0e}.",
+                path.display(),
+                file.objective_unit()
+            ));
+        }
         if file.assumes_bounds() {
             session.note(format!(
                 "{} assumes bounds on the coefficients, and may miss the best subset.",

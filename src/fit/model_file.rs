@@ -30,7 +30,12 @@ impl<'a> ModelFile<'a> {
         self.model.assumes_bounds()
     }
 
-    /// Writes the model. Its optimal objective is the least RSS, plus any ridge penalty.
+    /// What turns the model's objective into the RSS, plus any ridge penalty: 1 unless that is huge or tiny.
+    pub fn objective_unit(&self) -> f64 {
+        self.model.objective_unit()
+    }
+
+    /// Writes the model.
     pub fn write(&self, out: &mut dyn Write, format: FileFormat) -> io::Result<()> {
         let terms: Vec<&str> = self.data.terms().iter().map(|term| term.name.as_str()).collect();
         let columns: Vec<&str> = self.data.column_names().iter().map(String::as_str).collect();

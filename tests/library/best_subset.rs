@@ -168,13 +168,26 @@ fn attack(seed: u64) -> Vec<Status> {
     let search = BestSubset { nbest: *[1, 1, 3].choose(random).unwrap(), limits, ..all_sizes(&data) };
     let criterion =
         [Criterion::Aic, Criterion::Bic, Criterion::Mbic2].choose(random).filter(|_| seed.is_multiple_of(4));
-    let check = || match criterion {
+    match criterion {
         _ if check_response(&sample).is_err() => Vec::new(),
         Some(&criterion) => vec![check_choice(&sample, &search, criterion)],
         None => check_path(&sample, &search),
-    };
-    std::panic::catch_unwind(std::panic::AssertUnwindSafe(check))
-        .unwrap_or_else(|_| panic!("seed {seed} failed"))
+    }
+}
+
+/// Attacks with every seed, names all that fail, and counts the answers by status.
+fn tally(seeds: impl ParallelIterator<Item = u64>) -> BTreeMap<&'static str, usize> {
+    let outcomes: Vec<_> =
+        seeds.map(|seed| std::panic::catch_unwind(|| attack(seed)).map_err(|_| seed)).collect();
+    let failed: Vec<u64> = outcomes.iter().filter_map(|outcome| outcome.clone().err()).collect();
+    let mut counts = BTreeMap::new();
+    outcomes
+        .into_iter()
+        .flatten()
+        .flatten()
+        .for_each(|status| *counts.entry(status.name()).or_insert(0) += 1);
+    assert!(failed.is_empty(), "seeds {failed:?} failed, and the rest gave {counts:?}");
+    counts
 }
 
 #[test]
@@ -278,16 +291,14 @@ fn an_interrupted_search_still_gives_a_model_of_each_size() {
 
 #[test]
 fn likelihoods_never_claim_falsely_on_hostile_data() {
-    (0..100).into_par_iter().for_each(|seed| drop(attack(seed)));
+    // Seed 397 separates two rows by a narrow margin.
+    let counts = tally((0..100).into_par_iter().chain([397]));
+    assert!(counts["optimal"] > 10 * counts.get("imprecise").unwrap_or(&0), "{counts:?}");
 }
 
 #[test]
 #[ignore = "long: BESTSUB_PROBLEMS sets the number of problems"]
 fn likelihoods_never_claim_falsely_in_a_long_run() {
     let problems = std::env::var("BESTSUB_PROBLEMS").map_or(20_000, |count| count.parse().unwrap());
-    let mut tallies = BTreeMap::new();
-    for status in (0..problems).into_par_iter().flat_map_iter(attack).collect::<Vec<_>>() {
-        *tallies.entry(status.name()).or_insert(0) += 1;
-    }
-    println!("{problems} problems, with these answers: {tallies:?}");
+    println!("{problems} problems, with these answers: {:?}", tally((0..problems).into_par_iter()));
 }

@@ -7,12 +7,12 @@
 use nalgebra::{DMatrix, DVector};
 
 use super::design::Design;
-use super::newton::{Iterate, LARGEST_SPREAD, Newton, psi};
+use super::newton::{Iterate, LARGEST_SPREAD, Newton, hidden_gain, psi};
 use super::relaxation::{LARGEST_CONDITION, Relaxation, with_margin};
 
 /// The shares of the longest allowed step that are tried for a bound.
 const STEP_SHARES: [f64; 3] = [1.0, 0.85, 0.7];
-/// What may be left of `g + H d` on the other coefficients, relative to the slopes. The margin covers it.
+/// What may be left of `g + H d` on the other coefficients, relative to the slopes.
 const RESIDUAL: f64 = 1e-11;
 
 pub(super) struct Guide {
@@ -49,27 +49,27 @@ impl Guide {
 
     /// No subset of the other columns has a lower objective.
     pub fn bound_without(&self, newton: &mut Newton, columns: impl Iterator<Item = usize>) -> f64 {
-        let Iterate { point, objective, hessian, damping, step, decrement, spread, lower, .. } =
+        let Iterate { point, objective, hessian, damping, step, decrement, spread, residual, lower, .. } =
             &self.relaxation.iterate;
         let at = self.positions(columns);
         let (multipliers, wald) = self.multipliers(&at);
         let direction = self.inverse.select_columns(&at) * &multipliers;
-        let mut residual = hessian * &direction;
-        at.iter().zip(&multipliers).for_each(|(&j, multiplier)| residual[j] -= multiplier);
-        let is_accurate =
-            residual.norm() + damping * direction.norm() <= RESIDUAL * newton.design.slope_length;
-        if !(is_accurate && self.relaxation.bound() > 0.0) {
+        let mut error = hessian * &direction;
+        at.iter().zip(&multipliers).for_each(|(&j, multiplier)| error[j] -= multiplier);
+        let residual = residual + error.norm() + damping * direction.norm();
+        if !(residual <= RESIDUAL * newton.design.slope_length && self.relaxation.bound() > 0.0) {
             return self.relaxation.bound();
         }
         let extra_spread =
             newton.spread(&newton.design.values(&self.relaxation.columns), direction.as_slice());
         let along = |vector: &DVector<f64>| multipliers.dot(&vector.select_rows(&at));
         let (along_point, along_step) = (along(point), along(step));
+        let start = objective - hidden_gain(residual, point);
         let longest = ((LARGEST_SPREAD - spread) / extra_spread).min(1.0);
         let bound = |share: f64| {
             let t = share * longest;
             let curvature = decrement - 2.0 * t * along_step + t * t * wald;
-            objective + t * along_point - psi(spread + t * extra_spread) * curvature
+            start + t * along_point - psi(spread + t * extra_spread) * curvature
         };
         with_margin(STEP_SHARES.map(bound).into_iter().fold(*lower, f64::max), *objective)
     }

@@ -13,7 +13,7 @@ use super::newton::Newton;
 use super::node::{Node, binomial};
 use super::tree::LikelihoodTree;
 use crate::search::{Budget, Contest, Entry, Heuristic, Ledger, Open, settle};
-use crate::{Criterion, Solution};
+use crate::{Criterion, Solution, Status};
 
 /// `optimal` promises that no subset has an objective below `1 - TOLERANCE` times the reported one.
 const TOLERANCE: f64 = 1e-9;
@@ -72,7 +72,7 @@ pub(super) fn search(
     budget.charge(leaders.work);
     leaders.submit(&asked, &mut contests, started);
     settle(&LikelihoodTree { design }, &mut leaders, &mut contests, &mut budget);
-    let mut solutions: Vec<Solution> = contests.into_iter().map(Contest::conclude).collect::<Option<_>>()?;
+    let mut solutions: Vec<Solution> = contests.into_iter().map(conclude).collect::<Option<_>>()?;
     solutions.sort_by_key(|solution| solution.best.terms.len());
     Some(solutions)
 }
@@ -152,6 +152,16 @@ impl Leaders<'_> {
             contest.update();
         }
     }
+}
+
+/// The contest's answer. A subset may beat all others while its own infimum is in doubt, and then the objective
+/// that `optimal` would give as the lower bound is none.
+fn conclude(contest: Contest<Node>) -> Option<Solution> {
+    let best = contest.ledger.entries().first()?;
+    if contest.is_settled() && best.low < (1.0 - TOLERANCE) * best.subset.objective.min(best.high) {
+        return contest.record.conclude(&contest.ledger, f64::INFINITY, Some(Status::Imprecise));
+    }
+    contest.conclude()
 }
 
 /// Forward selection from the forced terms: to the largest size, or under a criterion until the score has turned.

@@ -41,6 +41,13 @@ pub(super) fn psi(spread: f64) -> f64 {
     }
 }
 
+/// What a gradient at the level of rounding can still hide. Rows that are separated by a narrow margin leave a
+/// gain that falls as `exp(-margin t)` along some direction, and so is the gradient over the margin. Once that
+/// fall has begun, one over the margin is less than the distance already travelled.
+pub(super) fn hidden_gain(residual: f64, point: &DVector<f64>) -> f64 {
+    2.0 * residual * point.norm()
+}
+
 /// The objective at a point, to second order.
 pub(super) struct Iterate {
     pub point: DVector<f64>,
@@ -56,6 +63,8 @@ pub(super) struct Iterate {
     pub decrement: f64,
     /// R for the step.
     pub spread: f64,
+    /// The length of `g + H d`, which would be 0 without damping and rounding.
+    pub residual: f64,
     /// A lower bound on the minimum over these columns, rounding aside: 0 where none is known.
     pub lower: f64,
 }
@@ -176,9 +185,23 @@ impl<'a> Newton<'a> {
         let step = if is_stationary { DVector::zeros(m) } else { -factor.solve(&gradient) };
         let (decrement, spread) = (-gradient.dot(&step), self.spread(columns, step.as_slice()));
         // Damping leaves `g + H d = -damping d` of the middle term, and the step `d = 0` leaves `g`.
-        let is_feasible = spread <= LARGEST_SPREAD && damping * step.norm() <= 10.0 * negligible;
-        let lower = if is_feasible { objective - psi(spread) * decrement } else { 0.0 };
-        Some(Iterate { point, objective, gradient, hessian, damping, factor, step, decrement, spread, lower })
+        let residual = if is_stationary { gradient.norm() } else { damping * step.norm() };
+        let is_feasible = spread <= LARGEST_SPREAD && residual <= 10.0 * negligible;
+        let gain = psi(spread) * decrement + hidden_gain(residual, &point);
+        let lower = if is_feasible { (objective - gain).max(0.0) } else { 0.0 };
+        Some(Iterate {
+            point,
+            objective,
+            gradient,
+            hessian,
+            damping,
+            factor,
+            step,
+            decrement,
+            spread,
+            residual,
+            lower,
+        })
     }
 }
 

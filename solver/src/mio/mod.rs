@@ -48,6 +48,8 @@ const MOST_COLUMNS: usize = 2048;
 const WARM_START_WORK: usize = 2000;
 /// The most multiply-adds spent on the fit of all columns, which is the only bound that needs no box.
 const FULL_FIT_WORK: usize = 200_000_000;
+/// That fit leaves out dependent columns, whose rounding may shorten a subset's unit residual by this much.
+const DEPENDENT_GAIN: f64 = 1e-7;
 
 /// The mixed-integer back end. Without the feature `highs` it can export models but not solve them.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -191,7 +193,8 @@ fn full_fit(problem: &Problem, budget: &Budget) -> f64 {
     if (n + p) * p * p > FULL_FIT_WORK || budget.exhausted(0.0).is_some() {
         return 0.0;
     }
-    Entry::least_squares(problem, (0..problem.candidates.terms.len()).collect()).low
+    let full = Entry::least_squares(problem, (0..problem.candidates.terms.len()).collect());
+    (full.low.sqrt() - DEPENDENT_GAIN * problem.data.y_scale().length).max(0.0).powi(2)
 }
 
 /// Every pair of a size and a number of columns that some subset has.

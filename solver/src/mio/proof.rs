@@ -125,7 +125,9 @@ impl<'a> Proof<'a> {
         // No subset is worse than the empty one, which gives a target while the ledger has room.
         let target = self.ledger.cutoff(self.widths()).min(total * (1.0 + TOLERANCE));
         let best = &self.ledger.entries()[0];
-        if target <= 0.0 {
+        // Under a criterion, most sizes lose on their penalty alone.
+        let is_outscored = self.question.width.is_some() && self.ledger.rules_out(self.floor);
+        if target <= 0.0 || (is_outscored && self.witness(target).is_none()) {
             self.floor = f64::INFINITY;
             return Ok(false);
         }

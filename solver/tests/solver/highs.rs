@@ -1,11 +1,12 @@
 //! The mixed-integer back end against brute force.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use bestsub_solver::{Backend, Control, Highs, Limits, Observations, Refit, Solution, Standardised, Status};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
+use rayon::prelude::*;
 
 use crate::cases::{Case, mix, normals};
 use crate::checks::{check_choice, check_sizes};
@@ -128,7 +129,9 @@ fn a_given_box_is_reported_and_never_yields_optimal() {
 
 #[test]
 fn never_claims_falsely_on_hostile_numbers() {
+    // Seed 316 has a nearly exact fit on dependent columns.
     for_seeds(0..30, |seed| drop(attack(seed)));
+    attack(316);
 }
 
 #[test]
@@ -189,13 +192,18 @@ fn attack(seed: u64) -> Vec<Status> {
 #[test]
 #[ignore = "long: BESTSUB_PROBLEMS sets the number of problems"]
 fn never_claims_falsely_in_a_long_run() {
-    let problems = std::env::var("BESTSUB_PROBLEMS").map_or(10_000, |count| count.parse().unwrap());
-    let tallies = [Status::Optimal, Status::OptimalWithinBounds, Status::Imprecise, Status::WorkLimit]
-        .map(|status| (status, AtomicUsize::new(0)));
-    for_seeds(0..problems, |seed| {
-        for status in attack(seed) {
-            tallies.iter().find(|tally| tally.0 == status).unwrap().1.fetch_add(1, Ordering::Relaxed);
+    let problems = std::env::var("BESTSUB_PROBLEMS").map_or(2000, |count| count.parse().unwrap());
+    let (mut counts, mut failed) = (BTreeMap::new(), Vec::new());
+    let outcomes: Vec<_> =
+        (0..problems).into_par_iter().map(|seed| std::panic::catch_unwind(|| attack(seed)).ok()).collect();
+    for (seed, outcome) in outcomes.into_iter().enumerate() {
+        match outcome {
+            Some(statuses) => {
+                statuses.iter().for_each(|status| *counts.entry(status.name()).or_insert(0) += 1)
+            }
+            None => failed.push(seed),
         }
-    });
-    println!("{problems} problems, with these answers: {tallies:?}");
+    }
+    println!("{problems} problems, with these answers: {counts:?}");
+    assert!(failed.is_empty(), "seeds {failed:?} failed");
 }

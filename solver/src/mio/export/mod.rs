@@ -32,6 +32,18 @@ pub enum Formulation {
     Sos1,
 }
 
+impl Formulation {
+    /// 1, unless an objective of this size is beyond solvers' absolute tolerances; then a power of ten.
+    fn objective_unit(self, objective: f64) -> f64 {
+        let largest = if self == Self::Milp { 1e15 } else { 1e9 };
+        if (1e-3..largest).contains(&objective) {
+            1.0
+        } else {
+            10f64.powi(objective.log10().floor() as i32 - 2)
+        }
+    }
+}
+
 /// How to write a model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileFormat {
@@ -41,7 +53,8 @@ pub enum FileFormat {
     Mps,
 }
 
-/// A model whose optimal objective is the least RSS, plus any ridge penalty, in the caller's units.
+/// A model whose optimal objective is the least RSS, plus any ridge penalty, in the caller's units
+/// over [`objective_unit`](Self::objective_unit).
 #[derive(Clone, Debug)]
 pub struct ExportedModel {
     model: Model,
@@ -49,6 +62,7 @@ pub struct ExportedModel {
     /// What turns each column's variable into its coefficient.
     factors: Vec<f64>,
     assumes_bounds: bool,
+    objective_unit: f64,
 }
 
 impl Highs {
@@ -87,11 +101,12 @@ impl Highs {
                 .with_normal_equations(limit - ellipsoid.map_or(0.0, |all| all.floor))
                 .lowered_to_big_m(),
         };
-        let unit = total / (scale * scale);
+        let objective_unit = formulation.objective_unit(TARGET * total / (scale * scale));
+        let unit = total / (scale * scale) / objective_unit;
         model.variables.iter_mut().for_each(|variable| variable.cost *= unit);
         model.products.iter_mut().for_each(|product| product.2 *= unit);
         let (_, factors) = data.unscale(&Vec::from_iter(0..data.p()), &vec![1.0 / scale; data.p()]);
-        Ok(ExportedModel { model, size, factors, assumes_bounds })
+        Ok(ExportedModel { model, size, factors, assumes_bounds, objective_unit })
     }
 }
 
@@ -99,6 +114,11 @@ impl ExportedModel {
     /// Whether the model confines the coefficients to a box that could exclude the best subset.
     pub fn assumes_bounds(&self) -> bool {
         self.assumes_bounds
+    }
+
+    /// What the model's objective must be multiplied by. It is 1 unless the RSS is huge or tiny.
+    pub fn objective_unit(&self) -> f64 {
+        self.objective_unit
     }
 
     /// Writes the model, given a label for each term and each column. Labels may hold any text.
@@ -110,10 +130,8 @@ impl ExportedModel {
         columns: &[&str],
     ) -> io::Result<()> {
         let mut notes = vec![
-            format!(
-                "The best subset of {} terms. The objective is the RSS, plus any ridge penalty.",
-                self.size
-            ),
+            format!("The best subset of {} terms.", self.size),
+            format!("{:.0e} times the objective is the RSS, plus any ridge penalty.", self.objective_unit),
             "A variable z is 1 where its term is chosen. Each b is a coefficient of the standardised data."
                 .into(),
         ];
