@@ -20,6 +20,9 @@ pub struct ModelFlags {
     /// Who solves linear best subset: native or highs [default: native]
     #[arg(long)]
     backend: Option<Backend>,
+    /// For HiGHS, assume that no coefficient exceeds M in size, in place of proved bounds
+    #[arg(long, value_name = "M", allow_negative_numbers = true)]
+    big_m: Option<f64>,
     /// Find this many of the best subsets of each size
     #[arg(long, value_name = "N", default_value_t = 1)]
     nbest: usize,
@@ -94,6 +97,7 @@ impl ModelFlags {
             lambda_min_ratio: self.lambda_min_ratio,
             ridge: self.ridge,
             nbest: self.nbest,
+            big_m: self.big_m,
             time_limit: self.limits.time_limit,
             time_limit_per_k: self.limits.time_limit_per_k,
             work_limit: self.limits.work_limit,

@@ -129,8 +129,7 @@ pub(super) fn best_subset(procedure: &Procedure, sizes: Vec<usize>, flag: &str) 
     let Method::BestSubset(backend) = procedure.method else {
         return Err(Error::input(format!("{flag} is for --method bss, not {}", procedure.method)));
     };
-    let (ridge, big_m, limits) = (procedure.ridge, procedure.big_m, procedure.limits());
-    Ok(BestSubset { sizes, ridge, backend, big_m, limits, ..BestSubset::default() })
+    Ok(procedure.best_subset(backend, sizes, procedure.limits()))
 }
 
 #[cfg(test)]

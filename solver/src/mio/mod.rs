@@ -174,7 +174,7 @@ impl Highs {
 
 /// Good subsets of each size, refitted.
 fn warm_start(problem: &Problem, budget: &Budget) -> Vec<Vec<Entry>> {
-    let Candidates { terms, sizes, .. } = &problem.candidates;
+    let Candidates { terms, forced, sizes, .. } = &problem.candidates;
     if sizes.is_empty() {
         return Vec::new();
     }
@@ -182,7 +182,9 @@ fn warm_start(problem: &Problem, budget: &Budget) -> Vec<Vec<Entry>> {
     let mut search = LocalSearch::start(problem, &free);
     let effort =
         |(index, size): (usize, &usize)| (index, (WARM_START_WORK * terms.len() * size.min(&15)) as u64);
-    search.improve(&sizes.iter().enumerate().map(effort).collect::<Vec<_>>(), &budget.halt(0.0));
+    let has_choice = |&(_, size): &(usize, &usize)| (1..free.useful().len()).contains(&(size - forced.len()));
+    let efforts: Vec<_> = sizes.iter().enumerate().filter(has_choice).map(effort).collect();
+    search.improve(&efforts, &budget.halt(0.0));
     let refitted = |index| search.subsets(index).map(|terms| Entry::least_squares(problem, terms)).collect();
     (0..sizes.len()).into_par_iter().map(refitted).collect()
 }

@@ -128,6 +128,12 @@ fn a_given_box_is_reported_and_never_yields_optimal() {
 }
 
 #[test]
+fn constant_columns_alone_still_give_subsets() {
+    let case = Case::plain(vec![vec![7.0; 4]; 3], vec![1.0, 2.0, 4.0, 8.0], 3);
+    check_proved(&Highs::default(), &case);
+}
+
+#[test]
 fn never_claims_falsely_on_hostile_numbers() {
     // Seed 316 has a nearly exact fit on dependent columns.
     for_seeds(0..30, |seed| drop(attack(seed)));

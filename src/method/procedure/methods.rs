@@ -69,7 +69,7 @@ impl Procedure {
         Stepwise { direction, sizes, rule }
     }
 
-    pub(super) fn best_subset(&self, backend: Backend, sizes: Vec<usize>, limits: Limits) -> BestSubset {
+    pub(crate) fn best_subset(&self, backend: Backend, sizes: Vec<usize>, limits: Limits) -> BestSubset {
         let Self { nbest, ridge, big_m, .. } = *self;
         BestSubset { sizes, nbest, ridge, backend, big_m, limits, ..BestSubset::default() }
     }
