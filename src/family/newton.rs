@@ -20,6 +20,9 @@ const MOST_HALVINGS: usize = 60;
 const SETTLED_REACH: f64 = 1e-8;
 /// A step that reaches less than this is sure to lower the loss, whatever rounding says.
 const SAFE_REACH: f64 = 0.5;
+/// The reach of a first step, and then at most twice the last one's. A longer step may lower the loss and yet
+/// overshoot a rare column's coefficient so far that its information vanishes, which looks like separation.
+const FIRST_REACH: f64 = 8.0;
 /// Newton decrements, for unit weights, at which a short step has converged and a long one shows separation.
 const SETTLED_DECREMENT: f64 = 1e-19;
 const VANISHED_DECREMENT: f64 = 1e-10;
@@ -155,6 +158,7 @@ impl Likelihood {
         combine(vectors, &coefficients, &mut eta);
         let loss = self.family.evaluate(&eta, at);
         let mut fit = NewtonFit { coefficients, loss, ..NewtonFit::default() };
+        let mut allowed = FIRST_REACH;
         for iteration in 0..MOST_STEPS {
             self.family.information(at, vectors, &mut information);
             self.factor(&information, iteration == 0, &mut fit);
@@ -176,7 +180,10 @@ impl Likelihood {
                 fit.loss -= 0.5 * decrement * self.mean_weight;
                 return fit;
             }
-            let Some(length) = self.descend(&mut eta, &change, reach, &mut fit.loss, at) else { break };
+            let Some(length) = self.descend(&mut eta, &change, (reach, allowed), &mut fit.loss, at) else {
+                break;
+            };
+            allowed = FIRST_REACH.max(2.0 * length * reach);
             fit.coefficients.iter_mut().zip(&step).for_each(|(b, step)| *b += length * step);
         }
         NewtonFit { degeneracy: Some(Degeneracy::NotConverged), ..fit }
@@ -201,16 +208,17 @@ impl Likelihood {
         ALIASED_SHARE * own + LOST_SHARE * self.mean_weight
     }
 
-    /// Moves `eta` along `change`, halving until the loss falls, and returns the length taken.
+    /// Moves `eta` along `change`, at most as far as is allowed and halving until the loss falls. Returns the
+    /// length taken.
     fn descend(
         &self,
         eta: &mut Vec<f64>,
         change: &[f64],
-        reach: f64,
+        (reach, allowed): (f64, f64),
         loss: &mut f64,
         at: &mut Derivatives,
     ) -> Option<f64> {
-        let mut length = 1.0;
+        let mut length = (allowed / reach).min(1.0);
         for _ in 0..MOST_HALVINGS {
             let trial: Vec<f64> = eta.iter().zip(change).map(|(eta, change)| eta + length * change).collect();
             let reached = self.family.evaluate(&trial, at);

@@ -253,6 +253,21 @@ fn a_dummy_that_separates_some_rows_is_named_and_leaves_the_proof_whole() {
 }
 
 #[test]
+fn a_rare_strong_dummy_is_not_taken_for_separation() {
+    // Its rows fail first, but for one other among them, and the first Newton step is far too long.
+    let x = DMatrix::from_fn(1000, 1, |row, _| f64::from(row <= 20 && row != 19));
+    let time = (1..=1000).map(f64::from).collect();
+    let data = dataset(x, Response::Cox { time, event: vec![true; 1000], ties: Ties::Efron });
+    let model = all_sizes(&data).choose(&Sample::whole(&data), &Control::default()).unwrap();
+    assert_eq!(model.degeneracy, None);
+    assert_close(
+        model.certificate.as_ref().unwrap().trace.last().unwrap().incumbent,
+        deviance(&model),
+        1e-10,
+    );
+}
+
+#[test]
 fn many_columns_give_good_subsets_and_honest_statuses_on_any_number_of_threads() {
     let data = draw("efron", 80, 200, 2);
     let search = BestSubset {
