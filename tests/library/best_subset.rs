@@ -60,7 +60,9 @@ fn check_path(sample: &Sample, search: &BestSubset) -> Vec<Status> {
         let (certificate, slack) = (model.certificate.as_ref().unwrap(), slack(sample, model));
         let rivals: Vec<&Model> =
             truth.iter().filter(|rival| rival.terms.len() == model.terms.len()).collect();
-        assert!(rivals.iter().any(|rival| rival.terms == model.terms), "{model:?} breaks a constraint");
+        let refit = rivals.iter().find(|rival| rival.terms == model.terms).expect("a constraint is broken");
+        // Only under separation may the search get further than a plain fit, and then not by much.
+        assert!(deviance(refit) - deviance(model) <= 1e5 * slack, "{refit:?} is far from {model:?}");
         let bounds = certificate.trace.iter().map(|point| point.lower_bound).chain([certificate.lower_bound]);
         assert!(
             bounds.into_iter().all(|bound| bound <= deviance(rivals[0]) + slack),
@@ -306,8 +308,8 @@ fn an_interrupted_search_still_gives_a_model_of_each_size() {
 
 #[test]
 fn likelihoods_never_claim_falsely_on_hostile_data() {
-    // Seed 397 separates two rows by a narrow margin.
-    let counts = tally((0..100).into_par_iter().chain([397]));
+    // The further seeds have narrow margins of separation, and rare dummies on which Newton steps overshoot.
+    let counts = tally((0..100).into_par_iter().chain([397, 4829, 10457, 21189, 28811, 36842]));
     assert!(counts["optimal"] > 10 * counts.get("imprecise").unwrap_or(&0), "{counts:?}");
 }
 

@@ -6,7 +6,7 @@ use super::{Backend, BestSubset};
 use crate::data::Sample;
 use crate::family::{self, ShiftedDeviance};
 use crate::method::{Model, Scorer};
-use crate::{Control, Error, Limits, Result};
+use crate::{Control, Degeneracy, Error, Limits, Result};
 
 enum Solver {
     LeastSquares(Box<dyn bestsub_solver::Backend>),
@@ -98,7 +98,11 @@ impl<'a> Search<'a> {
             }
             Solver::Likelihood(deviance) => {
                 deviance.shift_back(&mut solution);
-                let model = family::fit_terms(self.sample, &solution.best.terms)?;
+                let mut model = family::fit_terms(self.sample, &solution.best.terms)?;
+                // Without a finite maximum, the search follows the likelihood further than the refit does.
+                if model.degeneracy == Some(Degeneracy::Separation) {
+                    model.log_likelihood = model.log_likelihood.max(-0.5 * solution.best.objective);
+                }
                 // The two fits differ by rounding, which must not leave the bound above the objective.
                 let bound = &mut solution.certificate.lower_bound;
                 *bound = bound.min(-2.0 * model.log_likelihood);
