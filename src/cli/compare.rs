@@ -28,6 +28,9 @@ pub struct Arguments {
     /// The numbers of terms: 5, 1..15 or 2,4,8 [default: 1..15, widened to 1.5 times --true]
     #[arg(long, short, value_name = "SIZES", allow_negative_numbers = true)]
     k: Option<Sizes>,
+    /// The sizes among which criteria and cv choose for bss, forward and backward [default: as in fit]
+    #[arg(long, value_name = "SIZES", allow_negative_numbers = true)]
+    rule_k: Option<Sizes>,
     /// The number of penalties on each Lasso and elastic-net path
     #[arg(long, value_name = "N", default_value_t = Settings::default().lambdas)]
     lambdas: usize,
@@ -53,6 +56,7 @@ impl Arguments {
             methods: self.methods,
             rules: self.rules,
             k: self.k,
+            rule_k: self.rule_k,
             lambdas: self.lambdas,
             time_limit,
             time_limit_per_k,

@@ -113,8 +113,8 @@ impl Arguments {
         let Completion { resumed, computed, total } =
             study.run(folder, self.parts.shard, session.control()).inspect_err(hint)?;
         let part = self.parts.shard.map(|shard| format!("shard {shard}: ")).unwrap_or_default();
-        let (done, total_in_words) = (resumed + computed, counted(total, "replicate"));
-        session.note(format!("{part}{done} of {total_in_words} are stored, {resumed} from earlier runs"));
+        let done = resumed + computed;
+        session.note(format!("{part}replicates stored: {done} of {total}, {resumed} from earlier runs"));
         if done < total {
             hint(&Error::Interrupted);
         }

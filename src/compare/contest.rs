@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::record::{Outcome, Record, Selection};
 use super::scores::Best;
 use super::{Choosing, Confusion, Settings};
-use crate::method::{Method, Procedure, Rule, Support};
+use crate::method::{Method, Procedure, Rule, Sizes, Support};
 use crate::replicate::{Design, Matrix, Replicate, Simulation, Source, derive_seed};
 use crate::{Control, Degeneracy, Error, Result, Status};
 
@@ -28,6 +28,8 @@ impl Contest {
         for &method in &self.settings.methods {
             let (procedure, Design { n, p, .. }) = (self.settings.procedure(method), self.design());
             procedure.check_for(&data)?;
+            let bounded = Procedure { k: self.settings.rule_k.clone(), ..procedure.clone() };
+            bounded.check_for(&data).map_err(|error| Error::input(format!("in --rule-k: {error}")))?;
             if method == Method::Backward && p + 1 >= *n {
                 let message =
                     format!("backward elimination needs the full model, which n = {n} cannot fit at p = {p}");
@@ -83,10 +85,11 @@ impl Contest {
     pub fn run(&self, index: usize, control: &Control) -> Result<Vec<Record>> {
         self.each_method(index, |procedure, replicate| {
             let (method, rules) = (procedure.method, self.rules_for(procedure.method));
-            Ok(excused(record(procedure, &rules, replicate, control))?.unwrap_or_else(|cause| {
-                let outcomes = rules.iter().map(|&rule| outcome(rule, Err(cause))).collect();
-                Record { method, by_size: Vec::new(), statuses: Vec::new(), outcomes }
-            }))
+            Ok(excused(record(procedure, &rules, self.settings.rule_k.clone(), replicate, control))?
+                .unwrap_or_else(|cause| {
+                    let outcomes = rules.iter().map(|&rule| outcome(rule, Err(cause))).collect();
+                    Record { method, by_size: Vec::new(), statuses: Vec::new(), outcomes }
+                }))
         })
     }
 }
@@ -94,6 +97,7 @@ impl Contest {
 fn record(
     procedure: &Procedure,
     rules: &[Choosing],
+    rule_sizes: Option<Sizes>,
     replicate: Replicate,
     control: &Control,
 ) -> Result<Record> {
@@ -106,7 +110,7 @@ fn record(
         best.offer(confusion);
         peeks && best.can_be_beaten_after(confusion)
     };
-    let survey = procedure.survey_while(replicate.sample, &practical, follow, control)?;
+    let survey = procedure.survey_while(replicate.sample, &practical, rule_sizes, follow, control)?;
     let statuses = statuses(&survey.by_size);
     let mut outcomes = Vec::new();
     if peeks {
@@ -116,7 +120,7 @@ fn record(
         let (best, certified) = (best.found().ok_or(Degeneracy::TooFewRows), share_proved(&statuses));
         outcomes.push(outcome(
             Choosing::Best,
-            best.map(|(confusion, scores)| Selection { confusion, scores, certified }),
+            best.map(|(confusion, scores)| Selection { confusion, scores, certified, at_cap: false }),
         ));
     }
     for (rule, chosen) in practical.into_iter().zip(survey.chosen) {
@@ -125,6 +129,7 @@ fn record(
             Selection {
                 confusion,
                 scores: confusion.scores(),
+                at_cap: support.at_cap,
                 certified: share_proved(&self::statuses(&[support])),
             }
         });

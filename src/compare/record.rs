@@ -36,6 +36,9 @@ pub(crate) struct Selection {
     pub scores: Scores,
     /// The share of best subset's sizes that were proved; under a rule, 1 if its choice was and 0 if not.
     pub certified: Option<f64>,
+    /// Whether the model is as large as its rule was allowed to choose.
+    #[serde(default)]
+    pub at_cap: bool,
 }
 
 impl Record {

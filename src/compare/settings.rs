@@ -37,6 +37,9 @@ pub struct Settings {
     pub rules: Vec<Choosing>,
     /// The sizes: 1 to 15 unless given, widened to 1.5 times the number of true predictors.
     pub k: Option<Sizes>,
+    /// The sizes among which criteria and cross-validation choose in best subset and the stepwise methods.
+    /// Unless given, they are those of a [`Procedure`] without `k`.
+    pub rule_k: Option<Sizes>,
     /// The number of penalties on a penalised path.
     pub lambdas: usize,
     /// Seconds for best subset on all sizes of one data set.
@@ -60,6 +63,7 @@ impl Default for Settings {
             methods: [Method::default(), Method::Forward, Method::Lasso].into_iter().chain(nets).collect(),
             rules: vec![Choosing::Best],
             k: None,
+            rule_k: None,
             lambdas: 1000,
             time_limit: None,
             time_limit_per_k: None,

@@ -44,6 +44,8 @@ pub struct SummaryRow {
     pub mean_size: Option<f64>,
     /// The number of empty selections.
     pub empty: usize,
+    /// The number of selections as large as the rule was allowed to choose.
+    pub at_cap: usize,
     /// The mean of F1 minus that of the first method under this rule, replicate by replicate.
     pub f1_difference: Option<f64>,
     /// Its Monte Carlo error.
@@ -157,6 +159,7 @@ struct RuleTotals {
     f2: Distribution,
     mcc: Distribution,
     size: Distribution,
+    at_cap: usize,
     f1_difference: Distribution,
     certified: Distribution,
 }
@@ -170,6 +173,7 @@ impl RuleTotals {
         self.f2.add(scores.f2);
         self.mcc.add(scores.mcc);
         self.size.add(selection.confusion.selected() as f64);
+        self.at_cap += usize::from(selection.at_cap);
         self.f1_difference.add(baseline.map(|baseline| scores.f1 - baseline.scores.f1));
         self.certified.add(selection.certified);
     }
@@ -193,6 +197,7 @@ impl RuleTotals {
             se_mcc: self.mcc.standard_error(),
             mean_size: self.size.mean(),
             empty: self.f1.count() - self.precision.count(),
+            at_cap: self.at_cap,
             f1_difference: self.f1_difference.mean(),
             se_f1_difference: self.f1_difference.standard_error(),
             share_certified: self.certified.mean(),

@@ -13,6 +13,7 @@ pub(super) trait Experiment: Send + Sync {
     /// Everything but the seed that decides a replicate's result. A folder with other settings is refused.
     ///
     /// The number of replicates and the narrowing are not among them, so a folder can be extended.
+    /// A setting added in a later release must be null unless it is given, or older folders would be refused.
     fn settings(&self) -> Value;
 
     /// The scenarios that are left after narrowing.

@@ -74,11 +74,11 @@ pub(super) fn check(folder: &Path, identity: &Value) -> Result<()> {
     })
 }
 
-/// The first setting that differs. One that the folder lacks came with a later release, and is no difference.
+/// The first setting that differs. One that the folder lacks came with a later release, and counts as null.
 fn difference(name: &str, stored: &Value, current: &Value) -> Option<String> {
     match (stored, current) {
-        (Value::Object(stored), Value::Object(_)) => {
-            stored.iter().find_map(|(name, stored)| difference(name, stored, &current[name]))
+        (Value::Object(there), Value::Object(here)) => {
+            there.keys().chain(here.keys()).find_map(|name| difference(name, &stored[name], &current[name]))
         }
         (Value::Array(stored), Value::Array(current)) if stored.len() == current.len() => {
             stored.iter().zip(current).find_map(|(stored, current)| difference(name, stored, current))

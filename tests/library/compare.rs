@@ -132,6 +132,15 @@ fn sizes_widen_with_the_truth_and_a_rule_goes_only_to_methods_that_it_suits() {
 }
 
 #[test]
+fn rule_sizes_bound_the_criteria_of_unpenalised_methods_and_the_cap_is_counted() {
+    let mut settings = Settings { rule_k: "1..2".parse().ok(), ..settings("bss,forward,lasso", "bic") };
+    settings.design.snr = Some(100.0);
+    let rows = run(&settings).summary;
+    assert!(rows[..2].iter().all(|row| row.mean_size == Some(2.0) && row.at_cap == 9), "{rows:?}");
+    assert!(rows[2].mean_recall == Some(1.0) && rows[2].at_cap == 0);
+}
+
+#[test]
 fn an_interrupted_comparison_equals_a_shorter_one() {
     let stop = Control::default();
     let control = stop.clone().observed_by(move |progress| {

@@ -1,7 +1,7 @@
 //! A method's supports on one sample, for comparison with the truth.
 
 use super::chooser::Chooser;
-use super::{Procedure, Rule};
+use super::{Procedure, Rule, Sizes};
 use crate::data::Sample;
 use crate::method::Model;
 use crate::method::elastic_net::{Accuracy, ElasticNet};
@@ -14,11 +14,13 @@ pub struct Support {
     pub terms: Vec<usize>,
     /// What best subset proved.
     pub certificate: Option<Box<Certificate>>,
+    /// Whether a rule chose it, and it is as large as the rule was allowed to choose.
+    pub at_cap: bool,
 }
 
 impl From<Model> for Support {
     fn from(model: Model) -> Self {
-        Self { terms: model.terms, certificate: model.certificate }
+        Self { terms: model.terms, certificate: model.certificate, at_cap: false }
     }
 }
 
@@ -40,14 +42,17 @@ impl Procedure {
     /// `k` gives the sizes of `by_size` alone: rules range over the sizes that they take without it.
     /// `select` is not read.
     pub fn survey(&self, sample: &Sample, rules: &[Rule], control: &Control) -> Result<Survey> {
-        self.survey_while(sample, rules, |_| true, control)
+        self.survey_while(sample, rules, None, |_| true, control)
     }
 
     /// The same, with `along_grid` ending at the first support after which `go_on` says no.
+    ///
+    /// Criteria and cross-validation choose among `rule_sizes`, if given, in a method that is not penalised.
     pub(crate) fn survey_while(
         &self,
         sample: &Sample,
         rules: &[Rule],
+        rule_sizes: Option<Sizes>,
         go_on: impl FnMut(&[usize]) -> bool,
         control: &Control,
     ) -> Result<Survey> {
@@ -60,11 +65,20 @@ impl Procedure {
             }
             None => Vec::new(),
         };
-        let mut chooser = Chooser::new(&unbounded, sample, control);
+        let bounded = Self { k: rule_sizes.filter(|_| self.method.alpha().is_none()), ..self.clone() };
+        let mut chooser = Chooser::new(&bounded, sample, control);
+        let choose = |&rule: &Rule| {
+            let (model, choice) = match rule {
+                // Its size comes from its error bound.
+                Rule::Stability => Chooser::new(&unbounded, sample, control).choose(rule)?,
+                _ => chooser.choose(rule)?,
+            };
+            Ok(Support { at_cap: choice.at_cap, ..model.into() })
+        };
         Ok(Survey {
             by_size: by_size.models.into_iter().map(Support::from).collect(),
-            along_grid: along_grid.into_iter().map(|terms| Support { terms, certificate: None }).collect(),
-            chosen: rules.iter().map(|&rule| Ok(chooser.choose(rule)?.0.into())).collect(),
+            along_grid: along_grid.into_iter().map(|terms| Support { terms, ..Support::default() }).collect(),
+            chosen: rules.iter().map(choose).collect(),
         })
     }
 }

@@ -127,12 +127,16 @@ impl Comparison {
                     .into(),
             );
         }
-        for SummaryRow { method, rule, failed, empty, .. } in &self.summary {
+        for SummaryRow { method, rule, failed, empty, at_cap, .. } in &self.summary {
             if *failed > 0 {
                 notes.push(format!(
                     "{method} with {rule} failed on {}, left out above.",
                     counted(*failed, "replicate")
                 ));
+            }
+            if *at_cap > 0 {
+                let replicates = counted(*at_cap, "replicate");
+                notes.push(format!("{method} with {rule} chose the largest size allowed in {replicates}."));
             }
             if *empty > 0 {
                 let replicates = counted(*empty, "replicate");

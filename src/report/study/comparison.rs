@@ -44,6 +44,14 @@ impl Presented for ComparisonFindings {
         if self.overall.iter().any(|row| row.rule == Choosing::Best) {
             page.note(PEEKS);
         }
+        let at_cap: usize =
+            self.scenarios.iter().flat_map(|scenario| &scenario.summary).map(|row| row.at_cap).sum();
+        if at_cap > 0 {
+            page.note(format!(
+                "Rules chose the largest size allowed {}: see at_cap in summary.csv.",
+                counted(at_cap, "time")
+            ));
+        }
         let failed: usize =
             self.scenarios.iter().flat_map(|scenario| &scenario.summary).map(|row| row.failed).sum();
         if failed > 0 {
