@@ -30,8 +30,13 @@ impl Refit {
     pub fn new(data: &Standardised, columns: &[usize], ridge: f64) -> Self {
         let k = columns.len();
         let mut sources: Vec<&[f64]> = columns.iter().map(|&j| data.column(j)).chain([data.y()]).collect();
-        let compressed = if data.n() > TALL.max(8 * k) { compress(&sources, &|| false) } else { None };
-        if let Some(compressed) = &compressed {
+        let compressed;
+        // Wide fits come in series, which soon repay compressing all the columns once.
+        if data.n() > TALL && data.is_compressible() && 6 * k > data.p() {
+            let all = data.short_columns();
+            sources = columns.iter().chain([&data.p()]).map(|&j| all[j]).collect();
+        } else if data.n() > TALL.max(8 * k) {
+            compressed = compress(&sources);
             sources = compressed.chunks(k + 1).collect();
         }
         let n = sources[k].len();

@@ -10,6 +10,8 @@ use crate::{Error, vectorised};
 
 /// Values below which standardising on one thread is quicker than on several.
 const PARALLEL_VALUES: usize = 1 << 18;
+/// Beyond this many columns a stripe of rows leaves the cache, and compressing takes too long.
+const MOST_COMPRESSED_COLUMNS: usize = 256;
 
 /// Regression data as the caller holds them.
 #[derive(Clone, Copy, Debug)]
@@ -53,6 +55,7 @@ pub struct Standardised {
     correlations: Vec<f64>,
     gram: OnceLock<Vec<f64>>,
     gram_columns: OnceLock<Vec<OnceLock<Vec<f64>>>>,
+    compressed: OnceLock<Vec<f64>>,
 }
 
 impl Standardised {
@@ -89,8 +92,18 @@ impl Standardised {
             return Err(Error::invalid("the response is too large or too small to square: change its unit"));
         }
         let correlations = unit_x.chunks(n).map(|column| algebra::dot(column, &unit_y)).collect();
-        let (gram, gram_columns) = (OnceLock::new(), OnceLock::new());
-        Ok(Self { x: unit_x, y: unit_y, scales, y_scale, intercept, correlations, gram, gram_columns })
+        let (gram, gram_columns, compressed) = Default::default();
+        Ok(Self {
+            x: unit_x,
+            y: unit_y,
+            scales,
+            y_scale,
+            intercept,
+            correlations,
+            gram,
+            gram_columns,
+            compressed,
+        })
     }
 
     /// The number of rows.
@@ -167,6 +180,19 @@ impl Standardised {
     /// Whether `X'X` is small, or no larger than the data.
     pub fn has_small_gram(&self) -> bool {
         self.p() <= self.n().max(2048)
+    }
+
+    /// The columns and then the response. Tall data are compressed, once, to p + 1 rows with the same inner products.
+    pub(crate) fn short_columns(&self) -> Vec<&[f64]> {
+        let columns: Vec<&[f64]> = self.x.chunks(self.n()).chain([self.y()]).collect();
+        if !self.is_compressible() {
+            return columns;
+        }
+        self.compressed.get_or_init(|| algebra::compress(&columns)).chunks(columns.len()).collect()
+    }
+
+    pub(crate) fn is_compressible(&self) -> bool {
+        self.p() <= MOST_COMPRESSED_COLUMNS && self.n() > 3 * (self.p() + 1)
     }
 
     /// `X'v`.

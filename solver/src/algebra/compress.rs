@@ -6,18 +6,15 @@ use crate::vectorised;
 /// Values in a stripe of rows, chosen so that it stays in cache.
 const STRIPE_VALUES: usize = 1 << 16;
 
-/// The m x m triangular factor R of `columns = Q R`, column after column. `None` if `halt` said to stop.
+/// The m x m triangular factor R of `columns = Q R`, column after column.
 ///
 /// Each stripe of rows is stacked on the factor so far and reduced by modified Gram-Schmidt, whose R is
 /// backward stable. The data are read once and never copied whole.
-pub(crate) fn compress(columns: &[&[f64]], halt: &dyn Fn() -> bool) -> Option<Vec<f64>> {
+pub(crate) fn compress(columns: &[&[f64]]) -> Vec<f64> {
     let (m, n) = (columns.len(), columns.first().map_or(0, |column| column.len()));
     let stripe = (STRIPE_VALUES / m.max(1)).max(4 * m);
     let (mut factor, mut stack) = (vec![0.0; m * m], Vec::new());
     for start in (0..n).step_by(stripe) {
-        if halt() {
-            return None;
-        }
         let rows = start..n.min(start + stripe);
         let height = m + rows.len();
         stack.clear();
@@ -39,5 +36,5 @@ pub(crate) fn compress(columns: &[&[f64]], halt: &dyn Fn() -> bool) -> Option<Ve
             }
         });
     }
-    Some(factor)
+    factor
 }

@@ -3,18 +3,10 @@
 //! The fixed columns are removed from the free ones and from y by Gram-Schmidt, and what is left is scaled
 //! back to unit length. Near-duplicate columns and nearly exact fits then become well-conditioned problems.
 
-use std::sync::OnceLock;
-
 use super::reduced::{self, Reduced};
 use crate::algebra::padded::Padded;
-use crate::algebra::{add_scaled, compress, dot};
+use crate::algebra::{add_scaled, dot};
 use crate::{DEPENDENT_PIVOT, Problem};
-
-/// The data, compressed on first use where they have many more rows than columns.
-#[derive(Default)]
-pub(super) struct Residuals {
-    compressed: OnceLock<Option<Vec<f64>>>,
-}
 
 /// A vector with a bound on the length of its error.
 struct Uncertain {
@@ -40,25 +32,10 @@ impl Uncertain {
     }
 }
 
-impl Residuals {
-    /// The problem in the `free` terms, each made orthonormal, once `fixed` are in. `None` if `halt` said to stop.
-    pub(super) fn reduce(
-        &self,
-        problem: &Problem,
-        fixed: Vec<usize>,
-        free: Vec<usize>,
-        halt: &dyn Fn() -> bool,
-    ) -> Option<Reduced> {
-        let (data, candidates) = (problem.data, &problem.candidates);
-        let mut sources: Vec<&[f64]> = (0..data.p()).map(|j| data.column(j)).chain([data.y()]).collect();
-        if data.n() > 3 * sources.len() {
-            sources = self
-                .compressed
-                .get_or_init(|| compress(&sources, halt))
-                .as_ref()?
-                .chunks(sources.len())
-                .collect();
-        }
+impl Reduced {
+    /// The problem in the `free` terms, each made orthonormal, once `fixed` are in.
+    pub(super) fn from_data(problem: &Problem, fixed: Vec<usize>, free: Vec<usize>) -> Self {
+        let (data, candidates, sources) = (problem.data, &problem.candidates, problem.data.short_columns());
         let (rows, fixed_columns) = (sources[0].len(), candidates.columns_of(&fixed));
         let starts = reduced::starts(free.iter().map(|&term| candidates.terms[term].len()));
         let m = starts[free.len()];
@@ -108,7 +85,7 @@ impl Residuals {
         let rss_scale = dot(&y.values, &y.values);
         let column_errors: f64 = columns.iter().map(|column| column.error).sum();
         let rss = rss_scale * (1.0 - guard - column_errors) - 2.0 * y.error * (rss_scale.sqrt() + y.error);
-        Some(Reduced {
+        Self {
             fixed,
             fixed_columns: basis.len(),
             terms: free,
@@ -118,6 +95,6 @@ impl Residuals {
             rss,
             rss_scale,
             guard,
-        })
+        }
     }
 }

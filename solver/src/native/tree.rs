@@ -7,7 +7,7 @@ use super::enumerate::MOST_ENUMERATED;
 use super::pairs::{PairSearch, Pairs};
 use super::reduced::{Reduced, SMALL_PIVOT};
 use super::relaxation::{Inheritance, MOST_REFITTED_COLUMNS, Relaxation, Roles, Splitter, factor_work};
-use super::residuals::Residuals;
+
 use crate::Problem;
 use crate::algebra::Cholesky;
 use crate::search::{Entry, Tree, Visit, Widths};
@@ -81,7 +81,7 @@ pub(super) struct Scratch {
 pub(super) struct SubsetTree<'a> {
     problem: &'a Problem<'a>,
     free: &'a [usize],
-    residuals: Residuals,
+
     /// What all sizes share: the problem with the forced terms in, and its first diagonal.
     root: Option<Arc<Reduced>>,
     root_diagonal: OnceLock<Option<Vec<f64>>>,
@@ -89,15 +89,9 @@ pub(super) struct SubsetTree<'a> {
 
 impl<'a> SubsetTree<'a> {
     pub(super) fn new(problem: &'a Problem<'a>, free: &'a [usize], halt: &dyn Fn() -> bool) -> Self {
-        let mut tree = Self {
-            problem,
-            free,
-            residuals: Residuals::default(),
-            root: None,
-            root_diagonal: OnceLock::new(),
-        };
+        let mut tree = Self { problem, free, root: None, root_diagonal: OnceLock::new() };
         if problem.data.p() <= MOST_DENSE_COLUMNS.max(problem.data.n()) && !halt() {
-            tree.root = tree.reduce_from_scratch(free.to_vec(), halt).map(Arc::new);
+            tree.root = Some(Arc::new(tree.reduce_from_scratch(free.to_vec())));
         }
         tree
     }
@@ -108,20 +102,20 @@ impl<'a> SubsetTree<'a> {
         m > rows + 2 || (m > 150 && 4 * m > 3 * rows)
     }
 
-    fn reduce_from_scratch(&self, free: Vec<usize>, halt: &dyn Fn() -> bool) -> Option<Reduced> {
+    fn reduce_from_scratch(&self, free: Vec<usize>) -> Reduced {
         let forced = &self.problem.candidates.forced;
         // Groups go through the data, where each is made orthonormal.
         if free.iter().all(|&term| self.problem.candidates.terms[term].len() == 1) {
             let all = Reduced::of_terms(self.problem, [forced.as_slice(), &free].concat());
             if forced.is_empty() && (0..all.size()).all(|j| all.gram.column(j)[j] > SMALL_PIVOT) {
-                return Some(all);
+                return all;
             }
             let places: Vec<usize> = (0..all.terms.len()).collect();
             if let Some(reduced) = all.narrowed(&places[..forced.len()], &places[forced.len()..]) {
-                return Some(reduced);
+                return reduced;
             }
         }
-        self.residuals.reduce(self.problem, forced.clone(), free, halt)
+        Reduced::from_data(self.problem, forced.clone(), free)
     }
 
     fn expand_blocks(&self, blocks: Blocks, scratch: &mut Scratch, explorer: &mut Explorer) {
@@ -132,10 +126,7 @@ impl<'a> SubsetTree<'a> {
                 .for_each(|(part, share)| explorer.visit.defer_unbounded(Node::Blocks(part), share));
         };
         explorer.visit.work += (self.problem.data.n() + 100) as u64 * (terms.len() as u64).pow(2) / 50;
-        match self.reduce_from_scratch(terms, explorer.visit.halt) {
-            Some(base) => self.search(Arc::new(base), blocks.count, None, scratch, explorer),
-            None => explorer.visit.defer_unbounded(Node::Blocks(blocks), 1.0),
-        }
+        self.search(Arc::new(self.reduce_from_scratch(terms)), blocks.count, None, scratch, explorer);
     }
 
     fn expand_region(&self, region: Region, scratch: &mut Scratch, explorer: &mut Explorer) {
@@ -153,12 +144,16 @@ impl<'a> SubsetTree<'a> {
             return self.search(Arc::new(narrowed), *count, inherited, scratch, explorer);
         }
         let (fixed, terms) = (base.with_fixed(included), free.iter().map(|&term| base.terms[term]).collect());
-        let rows = self.problem.data.n().min(3 * self.problem.data.p());
+        let data = self.problem.data;
+        let rows = if data.is_compressible() { data.p() } else { data.n() };
         explorer.visit.work += ((rows + 50) * (m + fixed.len()) * (m / 8 + fixed.len() + 4) / 4) as u64;
-        match self.residuals.reduce(self.problem, fixed, terms, explorer.visit.halt) {
-            Some(reduced) => self.search(Arc::new(reduced), *count, None, scratch, explorer),
-            None => explorer.visit.defer_unbounded(Node::Region(region), 1.0),
-        }
+        self.search(
+            Arc::new(Reduced::from_data(self.problem, fixed, terms)),
+            *count,
+            None,
+            scratch,
+            explorer,
+        );
     }
 
     /// Searches for `count` of all the terms of `base`, by the method that suits it.

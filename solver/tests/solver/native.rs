@@ -129,6 +129,11 @@ fn a_near_copy_is_not_mistaken_for_its_original() {
 }
 
 #[test]
+fn proves_tall_problems_through_their_compressed_columns() {
+    for_seeds(0..4, |seed| check_ended(&Case::correlated(seed, 9000, 7, 3, 1e4).constrained(seed)));
+}
+
+#[test]
 fn bounds_hold_at_any_limit() {
     for_seeds(0..24, |seed| {
         let case = if seed % 2 == 0 {

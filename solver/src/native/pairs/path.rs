@@ -63,7 +63,7 @@ impl Path {
         self.pairs.push(pair);
         self.work += (40 + self.lengths.stride() * (2 + self.pairs.len()) / 12) as u64;
         vectorised!(|simd| match self.pairs.len() {
-            1 => self.condition(simd, matrix, [Step::default(); 0]),
+            1 => self.condition(simd, matrix, []),
             2 => self.condition(simd, matrix, [Step::default(); 1]),
             3 => self.condition(simd, matrix, [Step::default(); 2]),
             depth => self.condition(simd, matrix, vec![Step::default(); depth - 1]),
