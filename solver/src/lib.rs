@@ -14,6 +14,7 @@ mod refit;
 mod search;
 mod standardised;
 
+pub use algebra::DEPENDENT_PIVOT;
 pub use certificate::{Certificate, CoefficientBounds, Solution, Status, Subset, TracePoint};
 pub use error::Error;
 pub use likelihood::{Deviance, LikelihoodSearch};
@@ -21,7 +22,7 @@ pub use limits::{Control, Limits, Progress};
 pub use mio::{ExportedModel, FileFormat, Formulation, Highs};
 pub use native::Native;
 pub use problem::{Candidates, Criterion, Loss, Problem};
-pub use refit::{DEPENDENT_PIVOT, Refit};
+pub use refit::Refit;
 pub use standardised::{Observations, Scale, Standardised};
 
 /// A way of solving least-squares best subset.

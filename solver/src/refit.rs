@@ -1,10 +1,8 @@
 //! Least squares on a few columns by QR: the accurate word on every subset that a search proposes.
 
 use crate::Standardised;
-use crate::algebra::{add_scaled, compress, dot};
+use crate::algebra::{Basis, compress, dot, magnification};
 
-/// A unit column whose distance from the span of those before it is at most this adds nothing.
-pub const DEPENDENT_PIVOT: f64 = 1e-11;
 /// Rows beyond which the columns are compressed first, so that the work stays in cache.
 const TALL: usize = 8192;
 
@@ -42,48 +40,27 @@ impl Refit {
         let n = sources[k].len();
         // The penalty is k more rows, sqrt(ridge) I.
         let height = if ridge > 0.0 { n + k } else { n };
-        let mut basis = vec![0.0; height * (k + 1)];
-        let mut triangle: Vec<Vec<f64>> = Vec::with_capacity(k + 1);
-        let mut dependent = Vec::new();
-        for (j, source) in sources.iter().enumerate() {
-            let (earlier, rest) = basis.split_at_mut(j * height);
-            let vector = &mut rest[..height];
-            vector[..n].copy_from_slice(source);
-            if ridge > 0.0 && j < k {
-                vector[n + j] = ridge.sqrt();
+        let load = |j: usize| {
+            let mut vector = sources[j].to_vec();
+            vector.resize(height, 0.0);
+            if let Some(entry) = vector.get_mut(n + j) {
+                *entry = ridge.sqrt();
             }
-            let mut entries = Vec::with_capacity(j + 1);
-            for direction in earlier.chunks(height) {
-                let along = dot(direction, vector);
-                add_scaled(vector, -along, direction);
-                entries.push(along);
-            }
-            let mut pivot = dot(vector, vector).sqrt();
-            if j < k {
-                if pivot <= DEPENDENT_PIVOT {
-                    dependent.push(j);
-                    pivot = 0.0;
-                }
-                let inverse = if pivot > 0.0 { 1.0 / pivot } else { 0.0 };
-                vector.iter_mut().for_each(|value| *value *= inverse);
-            }
-            entries.push(pivot);
-            triangle.push(entries);
+            vector
+        };
+        let mut basis = Basis::default();
+        for j in 0..k {
+            basis.push(load(j));
         }
-        let mut coefficients = triangle.pop().unwrap_or_default();
-        let objective = coefficients.pop().map_or(0.0, |length| length * length);
-        for (j, entries) in triangle.iter().enumerate().rev() {
-            let coefficient = if entries[j] > 0.0 { coefficients[j] / entries[j] } else { 0.0 };
-            coefficients[j] = coefficient;
-            add_scaled(&mut coefficients[..j], -coefficient, entries);
-        }
-        let residual = &basis[k * height..][..n];
-        let rss = if ridge > 0.0 { dot(residual, residual) } else { objective };
-        Self { coefficients, objective, rss, dependent, triangle }
+        let mut residual = load(k);
+        let coefficients = basis.coefficients(&basis.remove_from(&mut residual));
+        let (objective, rss) = (dot(&residual, &residual), dot(&residual[..n], &residual[..n]));
+        let dependent = (0..k).filter(|&j| basis.is_dependent(j)).collect();
+        Self { coefficients, objective, rss, dependent, triangle: basis.triangle }
     }
 
     /// A bound on the rounding error in the square root of the objective: `4 eps (1 + |b|_1)`.
     pub fn residual_error(&self) -> f64 {
-        4.0 * f64::EPSILON * (1.0 + self.coefficients.iter().map(|b| b.abs()).sum::<f64>())
+        4.0 * f64::EPSILON * magnification(&self.coefficients)
     }
 }

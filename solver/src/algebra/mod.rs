@@ -1,11 +1,14 @@
 //! Dense linear algebra on plain slices, with vector instructions chosen at run time.
 
+mod basis;
 mod cholesky;
 mod compress;
 mod cross_products;
 pub mod lanes;
 pub(crate) mod padded;
 
+pub use basis::DEPENDENT_PIVOT;
+pub(crate) use basis::{Basis, magnification};
 pub(crate) use cholesky::Cholesky;
 pub(crate) use compress::compress;
 pub use cross_products::{cross_products, gram};

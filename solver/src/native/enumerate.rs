@@ -1,13 +1,18 @@
 //! Tries every way of adding the last term or two, where that is quicker than any bound.
 
+use std::sync::Arc;
+
 use super::projection::Projection;
 use super::reduced::Reduced;
-use super::tree::Explorer;
+use super::tree::{Explorer, Node, Region};
 use crate::algebra::padded::Padded;
+use crate::search::Widths;
 
 /// The most terms that are chosen by enumeration.
 pub(super) const MOST_ENUMERATED: usize = 2;
 const BARRED: f64 = 1e300;
+/// The least effort after which the remaining pairs are deferred.
+const STRETCH_WORK: u64 = 2_000_000;
 
 #[derive(Default)]
 pub(super) struct Enumerator {
@@ -23,68 +28,71 @@ impl Enumerator {
         self.barred.reshape(base.size(), 1);
     }
 
-    /// Offers every promising subset that holds `included` and `count <= 2` of `free`.
+    /// Offers every promising subset that holds `included` and `count <= 2` of `free`, or defers some.
     pub(super) fn run(
         &mut self,
-        base: &Reduced,
+        base: &Arc<Reduced>,
         included: &[usize],
         free: &[usize],
         count: usize,
         explorer: &mut Explorer,
     ) {
         let widths = base.widths(included, free, count);
-        let mut cutoff = explorer.cutoff(widths.clone());
         self.projection.move_to(base, included);
         self.barred.fill(BARRED);
-        free.iter()
-            .map(|&term| base.columns(term))
-            .filter(|span| span.len() == 1)
-            .for_each(|span| self.barred[span.start] = 0.0);
-        let mut offer = |projection: &Projection, cutoff: &mut f64| {
-            let ruled_out = projection.rss() > *cutoff || *cutoff == f64::NEG_INFINITY;
-            if !ruled_out {
-                explorer.offer(base.with_fixed(projection.terms()));
-                *cutoff = explorer.cutoff(widths.clone());
-            }
-        };
-        let mut pushes = 1;
-        match count {
-            0 => offer(&self.projection, &mut cutoff),
-            1 => pushes += self.add_last(base, free, &mut cutoff, &mut offer),
-            _ => {
-                for (place, &term) in free.iter().enumerate() {
-                    self.barred[base.starts[term]] = BARRED;
-                    self.projection.push(base, term);
-                    pushes += 1 + self.add_last(base, &free[place + 1..], &mut cutoff, &mut offer);
-                    self.projection.pop(base);
-                }
-            }
-        }
-        explorer.visit.work += pushes * self.projection.push_work();
+        let singles = free.iter().map(|&term| base.columns(term)).filter(|span| span.len() == 1);
+        singles.for_each(|span| self.barred[span.start] = 0.0);
         explorer.visit.nodes += 1;
+        explorer.visit.work += self.projection.push_work();
+        match count {
+            0 => self.offer(base, &widths, explorer),
+            1 => self.add_last(base, free, &widths, explorer),
+            _ => self.add_two(base, free, &widths, explorer),
+        }
     }
 
-    /// Returns how many columns it pushed.
-    fn add_last(
-        &mut self,
-        base: &Reduced,
-        free: &[usize],
-        cutoff: &mut f64,
-        offer: &mut impl FnMut(&Projection, &mut f64),
-    ) -> u64 {
-        if !base.has_groups() && !self.projection.any_might_reach(&self.barred, *cutoff) {
-            return 0;
+    fn add_two(&mut self, base: &Arc<Reduced>, free: &[usize], widths: &Widths, explorer: &mut Explorer) {
+        // Near ties can send every pair to be refitted, which is too long to go without a look at the limits.
+        let deadline = explorer.visit.work + STRETCH_WORK.max(4 * (free.len() * free.len()) as u64);
+        for (place, &term) in free.iter().enumerate() {
+            if explorer.visit.work > deadline {
+                let (included, free) = (self.projection.terms().to_vec(), free[place..].to_vec());
+                let rest = Region { base: base.clone(), included, free, count: 2, inheritance: None };
+                return explorer.visit.defer_unbounded(Node::Region(rest), 0.0);
+            }
+            self.barred[base.starts[term]] = BARRED;
+            self.push(base, term, explorer);
+            self.add_last(base, &free[place + 1..], widths, explorer);
+            self.projection.pop(base);
         }
-        let mut pushes = 0;
+    }
+
+    fn add_last(&mut self, base: &Reduced, free: &[usize], widths: &Widths, explorer: &mut Explorer) {
+        let cutoff = explorer.cutoff(widths.clone());
+        if !base.has_groups() && !self.projection.any_might_reach(&self.barred, cutoff) {
+            return;
+        }
         for &term in free {
             let columns = base.columns(term);
-            if columns.len() > 1 || self.projection.might_reach(columns.start, *cutoff) {
-                pushes += columns.len() as u64;
-                self.projection.push(base, term);
-                offer(&self.projection, cutoff);
+            if columns.len() > 1 || self.projection.might_reach(columns.start, cutoff) {
+                self.push(base, term, explorer);
+                self.offer(base, widths, explorer);
                 self.projection.pop(base);
             }
         }
-        pushes
+    }
+
+    fn push(&mut self, base: &Reduced, term: usize, explorer: &mut Explorer) {
+        explorer.visit.work += base.columns(term).len() as u64 * self.projection.push_work();
+        self.projection.push(base, term);
+    }
+
+    /// Offers the terms on the stack, unless their bound rules them out.
+    fn offer(&self, base: &Reduced, widths: &Widths, explorer: &mut Explorer) {
+        let cutoff = explorer.cutoff(widths.clone());
+        let is_ruled_out = self.projection.rss() > cutoff || cutoff == f64::NEG_INFINITY;
+        if !is_ruled_out {
+            explorer.offer(base.with_fixed(self.projection.terms()));
+        }
     }
 }

@@ -237,7 +237,11 @@ impl<'a> SubsetTree<'a> {
             return splitter.first(&base.gram, halt);
         }
         // Whichever size gets here first does the work, so none is charged for it.
-        let diagonal = self.root_diagonal.get_or_init(|| splitter.first(&base.gram, halt)).clone();
+        let diagonal = self.root_diagonal.get().cloned().unwrap_or_else(|| splitter.first(&base.gram, halt));
+        // What one size's clock cut short is no answer for the others.
+        if !halt() {
+            self.root_diagonal.get_or_init(|| diagonal.clone());
+        }
         splitter.work = 0;
         if needs_factor { splitter.shrunk_to_fit(&base.gram, diagonal?, halt) } else { diagonal }
     }

@@ -11,6 +11,8 @@ pub(crate) type Widths = RangeInclusive<usize>;
 
 /// The share of the tolerance given up so that ties close a node. The rest is left for rounding.
 const TIE_SHARE: f64 = 0.1;
+/// However much huge coefficients magnify rounding, a longer residual of the unit response is no exact fit.
+const LONGEST_EXACT_RESIDUAL: f64 = 1e-9;
 
 /// A subset with its accurately computed objective, in the caller's units.
 #[derive(Clone, Debug, PartialEq)]
@@ -30,7 +32,8 @@ impl Entry {
         let columns = problem.candidates.columns_of(&terms);
         let refit = Refit::new(problem.data, &columns, problem.ridge);
         let (length, error) = (refit.objective.sqrt(), refit.residual_error());
-        let (low, high) = if length <= error { (0.0, 0.0) } else { (length - error, length + error) };
+        let is_exact = length <= error.min(LONGEST_EXACT_RESIDUAL);
+        let (low, high) = if is_exact { (0.0, 0.0) } else { ((length - error).max(0.0), length + error) };
         let total = problem.data.total_sum_of_squares();
         let subset = Subset { terms, objective: refit.objective * total };
         Self { subset, columns: columns.len(), low: low * low * total, high: high * high * total }

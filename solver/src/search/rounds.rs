@@ -18,7 +18,7 @@ const LANE_WORK: std::ops::RangeInclusive<u64> = 100_000..=2_000_000;
 pub(crate) trait Tree: Sync {
     /// A part of the search space.
     type Node: Send;
-    /// Memory that is reused from node to node. It must not influence the search.
+    /// Memory that a lane reuses from node to node.
     type Scratch: Default;
 
     /// Whether each size costs many times the last, so that sizes are best proved one after another.
@@ -99,9 +99,7 @@ pub(super) fn run_round<T: Tree>(tree: &T, contests: &mut [Contest<T::Node>], bu
     lanes
         .par_iter_mut()
         .with_max_len(1)
-        .for_each_init(T::Scratch::default, |scratch, (_, allowance, visit)| {
-            visit.run(tree, scratch, *allowance)
-        });
+        .for_each(|(_, allowance, visit)| visit.run(tree, &mut T::Scratch::default(), *allowance));
 
     let work: u64 = lanes.iter().map(|(_, _, visit)| visit.work + 1).sum();
     let seconds_per_work = started.elapsed().as_secs_f64() / work.max(1) as f64;

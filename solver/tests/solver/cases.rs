@@ -148,7 +148,9 @@ impl Case {
                 .for_each(|value| *value = value.round().clamp(-1.0, 1.0)),
             1 => self.x[a] = vec![*[0.0, 0.1, 7.0].choose(random).unwrap(); n],
             2 => self.x[a] = mix(&[(*[1.0, -2.0].choose(random).unwrap(), &self.x[b])]),
-            3 => self.x[a] = mix(&[(1.0, &self.x[b]), (1.0, &self.x[c])]),
+            3 if random.random_bool(0.5) => self.x[a] = mix(&[(1.0, &self.x[b]), (1.0, &self.x[c])]),
+            // A start, an end and the short duration between them.
+            3 => self.x[a] = mix(&[(1.0, &self.x[b]), (tiny, &self.x[c])]),
             4 => self.x[a] = mix(&[(1.0, &self.x[b]), (tiny, &normals(random, n))]),
             // A suppressor pair: only the tiny difference of two columns explains y.
             5 => self.x[a] = mix(&[(1.0, &self.x[b]), (tiny, &self.y), (0.3 * tiny, &normals(random, n))]),

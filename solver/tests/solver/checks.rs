@@ -58,7 +58,7 @@ fn residual_error(subset: &Exact, truth: &Truth) -> f64 {
 }
 
 fn is_exact(subset: &Exact, truth: &Truth) -> bool {
-    subset.objective <= residual_error(subset, truth).powi(2)
+    subset.objective <= residual_error(subset, truth).powi(2).min(1e-16 * truth.total)
 }
 
 fn check_consistent(solution: &Solution) {

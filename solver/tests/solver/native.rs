@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use crate::cases::{Case, mix, normals};
 use crate::checks::{check_choice, check_sizes};
+use crate::truth::Truth;
 
 /// Runs `check` on each seed, and names the seed that fails.
 pub fn for_seeds(seeds: std::ops::Range<u64>, check: impl Fn(u64) + Sync) {
@@ -131,6 +132,34 @@ fn a_near_copy_is_not_mistaken_for_its_original() {
 #[test]
 fn proves_tall_problems_through_their_compressed_columns() {
     for_seeds(0..4, |seed| check_ended(&Case::correlated(seed, 9000, 7, 3, 1e4).constrained(seed)));
+}
+
+#[test]
+fn a_small_difference_of_large_columns_is_dependent_and_no_exact_fit() {
+    for_seeds(0..60, |seed| {
+        let (mut case, random) =
+            (Case::correlated(seed, 40, 6, 6, 3.0), &mut ChaCha8Rng::seed_from_u64(!seed));
+        let mut whole = |mean: f64, spread: f64| -> Vec<f64> {
+            normals(random, 40).iter().map(|z| (mean + spread * z).round()).collect()
+        };
+        let (start, duration) = (whole(1.7e9, 10f64.powi(5 + seed as i32 % 4)), whole(20.0, 5.0));
+        case.x.splice(0..0, [start.clone(), mix(&[(1.0, &start), (1.0, &duration)]), duration]);
+        case.candidates = Candidates::columns(9, 1..=9);
+        assert!(!Truth::of(&case).is_borderline);
+        check_ended(&case);
+    });
+}
+
+#[test]
+fn near_ties_among_all_pairs_still_stop_at_the_limit() {
+    let random = &mut ChaCha8Rng::seed_from_u64(5);
+    let (a, b) = (normals(random, 30), normals(random, 30));
+    let x = (0..400).map(|j| mix(&[((j as f64).cos(), &a), ((j as f64).sin(), &b)])).collect();
+    let y = mix(&[(1.0, &a), (0.7, &b), (1e-4, &normals(random, 30))]);
+    let case = Case { candidates: Candidates::columns(400, [2]), ..Case::plain(x, y, 2) };
+    let solution =
+        solve(&case, &Limits { work: Some(0.01), ..Limits::default() }, &Control::default()).remove(0);
+    assert_eq!(solution.certificate.status, Status::WorkLimit);
 }
 
 #[test]

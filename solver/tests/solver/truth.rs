@@ -157,8 +157,7 @@ impl Truth {
             let (columns, objective) = (candidates.columns_of(terms).len(), space.dot(residual, residual).0);
             let coefficients: f64 = residual[case.y.len()..].iter().map(|part| part.0.abs()).sum();
             let magnification = 1.0 + coefficients / self.total.sqrt().max(f64::MIN_POSITIVE);
-            // Two small pivots in a row can hide a dependence that another order of the columns would show.
-            self.is_borderline |= magnification > 1e11;
+
             self.subsets.push(Exact { terms: terms.clone(), columns, objective, magnification });
         }
         if candidates.sizes.last().is_none_or(|&largest| terms.len() >= largest) {
@@ -170,7 +169,10 @@ impl Truth {
                 let mut vector = column.clone();
                 basis.iter().for_each(|direction| space.remove(&mut vector, direction));
                 let square = space.dot(&vector, &vector);
-                let pivot = (square.0 / space.dot(column, column).0).sqrt();
+                // The least distance of one of these unit columns from the span of the rest.
+                let largest =
+                    vector[case.y.len()..].iter().fold(0.0, |most: f64, part| most.max(part.0.abs()));
+                let pivot = square.0.sqrt() / largest;
                 self.is_borderline |= (1e-13..1e-10).contains(&pivot);
                 if pivot > 1e-11 {
                     basis.push((vector, square));

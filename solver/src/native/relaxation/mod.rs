@@ -191,7 +191,7 @@ impl Relaxation {
                 level.screen(base, price - gap);
             }
             if count <= MOST_ENUMERATED {
-                return self.enumerator.run(base, &self.included, &level.free, count, explorer);
+                return self.enumerator.run(&split.base, &self.included, &level.free, count, explorer);
             }
             let Some(place) = level.free.iter().position(|&term| term == branch) else { continue };
             let refit = age >= REFIT_AGE
