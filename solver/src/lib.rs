@@ -14,7 +14,6 @@ mod refit;
 mod search;
 mod standardised;
 
-pub use algebra::DEPENDENT_PIVOT;
 pub use certificate::{Certificate, CoefficientBounds, Solution, Status, Subset, TracePoint};
 pub use error::Error;
 pub use likelihood::{Deviance, LikelihoodSearch};

@@ -1,10 +1,10 @@
 //! The accurate fit of one given model, with standard errors and the name of any degeneracy.
 
+use bestsub_solver::algebra::Basis;
 use bestsub_solver::{Refit, Scale};
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
-use super::basis::Basis;
 use super::cholesky::Cholesky;
 use super::degeneracy::{check_response, degenerate, describe};
 use super::linear::LeastSquares;
@@ -128,7 +128,7 @@ fn by_newton(sample: &Sample, terms: Vec<usize>, columns: &[usize]) -> Result<Es
     let likelihood = Likelihood::on_columns(sample, &x)?;
     let mut basis = Basis::default();
     for j in 0..columns.len() {
-        basis.push(likelihood.design().column(j));
+        basis.push(likelihood.design().column(j).to_vec());
     }
     let vectors = likelihood.with_intercept(basis.directions.iter().map(Vec::as_slice));
     let mut fit = likelihood.fit_vectors(&vectors, None, &mut Derivatives::default());

@@ -3,7 +3,6 @@
 //! A [`Family`] is the loss of one sample as a function of the linear predictor. Everything that differs
 //! between the families is in this module, so that methods are written once for all three.
 
-mod basis;
 mod cholesky;
 mod cox;
 mod degeneracy;

@@ -3,22 +3,26 @@
 use super::{add_scaled, dot};
 
 /// Unit columns are dependent if one of them lies within this of the span of the rest.
-pub const DEPENDENT_PIVOT: f64 = 1e-11;
+const DEPENDENT_PIVOT: f64 = 1e-11;
 
 /// An orthonormal basis for unit columns, built one column at a time.
-#[derive(Default)]
-pub(crate) struct Basis {
+#[derive(Clone, Debug, Default)]
+pub struct Basis {
     /// One for each column; all zeros for a dependent one.
-    pub(crate) directions: Vec<Vec<f64>>,
+    pub directions: Vec<Vec<f64>>,
     /// Each column's coordinates along the directions up to its own. The last is 0 for a dependent one.
-    pub(crate) triangle: Vec<Vec<f64>>,
+    pub triangle: Vec<Vec<f64>>,
 }
 
 impl Basis {
     /// Adds a column. Returns how many times its direction magnifies the rounding in the columns, or 0 if the
     /// column is dependent.
-    pub(crate) fn push(&mut self, mut column: Vec<f64>) -> f64 {
+    pub fn push(&mut self, mut column: Vec<f64>) -> f64 {
         let mut coordinates = self.remove_from(&mut column);
+        // A second pass restores the orthogonality that cancellation cost the first.
+        if dot(&column, &column) < 0.25 {
+            add_scaled(&mut coordinates, 1.0, &self.remove_from(&mut column));
+        }
         let (pivot, coefficients) = (dot(&column, &column).sqrt(), self.coefficients(&coordinates));
         // An earlier column with a large coefficient is that much nearer to the span of the rest. So the pivot
         // alone would take the rounding left of a small difference of two large columns for information.
@@ -33,7 +37,7 @@ impl Basis {
     }
 
     /// Takes off the columns from `start` on, and gives their directions.
-    pub(crate) fn split_off(&mut self, start: usize) -> Vec<Vec<f64>> {
+    pub fn split_off(&mut self, start: usize) -> Vec<Vec<f64>> {
         self.triangle.truncate(start);
         self.directions.split_off(start)
     }
@@ -49,7 +53,7 @@ impl Basis {
     }
 
     /// The coefficients of the columns that give the vector with these coordinates; 0 for a dependent column.
-    pub(crate) fn coefficients(&self, coordinates: &[f64]) -> Vec<f64> {
+    pub fn coefficients(&self, coordinates: &[f64]) -> Vec<f64> {
         let mut coefficients = coordinates.to_vec();
         for (j, entries) in self.triangle.iter().enumerate().rev() {
             let coefficient = if entries[j] > 0.0 { coefficients[j] / entries[j] } else { 0.0 };

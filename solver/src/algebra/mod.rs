@@ -7,8 +7,8 @@ mod cross_products;
 pub mod lanes;
 pub(crate) mod padded;
 
-pub use basis::DEPENDENT_PIVOT;
-pub(crate) use basis::{Basis, magnification};
+pub use basis::Basis;
+pub(crate) use basis::magnification;
 pub(crate) use cholesky::Cholesky;
 pub(crate) use compress::compress;
 pub use cross_products::{cross_products, gram};

@@ -4,14 +4,13 @@
 //! new direction, so a step costs `n p` and nothing is `p x p`. They only rank the candidates: the fits come from
 //! the basis, and so does the rank of any candidate for which too much has cancelled.
 
-use bestsub_solver::algebra::{add_scaled, dot, lanes};
+use bestsub_solver::algebra::{Basis, add_scaled, dot, lanes};
 use bestsub_solver::vectorised;
 use rayon::prelude::*;
 
 use super::{Fitter, Leaders, Position, Step, forced_terms};
 use crate::Result;
 use crate::data::Sample;
-use crate::family::basis::Basis;
 use crate::family::cholesky::Cholesky;
 use crate::family::degeneracy::aliasing;
 use crate::family::linear::{EXACT_FIT, LeastSquares};
@@ -126,12 +125,10 @@ impl<'a> Projection<'a> {
             factor.forward(&mut correlations);
             return (width, dot(&correlations, &correlations));
         }
-        let mut directions = Vec::new();
-        for j in columns {
-            let (direction, entries) = self.basis.remainder(&directions, self.fits.data.column(j));
-            directions.extend((entries.last() > Some(&0.0)).then_some(direction));
-        }
-        (directions.len(), directions.iter().map(|direction| dot(direction, &self.residual).powi(2)).sum())
+        let mut basis = self.basis.clone();
+        let rank = columns.filter(|&j| basis.push(self.fits.data.column(j).to_vec()) > 0.0).count();
+        let directions = basis.split_off(self.columns.len());
+        (rank, directions.iter().map(|direction| dot(direction, &self.residual).powi(2)).sum())
     }
 
     fn objective(&self, rss: f64) -> f64 {
@@ -176,7 +173,7 @@ impl Fitter for Projection<'_> {
         self.candidates.retain(|candidate| candidate.0 != term);
         self.terms.push(term);
         for j in self.sample.data().terms()[term].columns.clone() {
-            if !self.basis.push(self.fits.data.column(j)) {
+            if self.basis.push(self.fits.data.column(j).to_vec()) == 0.0 {
                 self.aliased.push(j);
             }
             let direction = &self.basis.directions[self.columns.len()];
