@@ -57,6 +57,7 @@ def compare(
     methods: str | Sequence[str] | None = None,
     rules: str | Sequence[str] | None = None,
     k: Sizes = None,
+    rule_k: Sizes = None,
     lambdas: int | None = None,
     time_limit: float | None = None,
     time_limit_per_k: float | None = None,
@@ -76,7 +77,7 @@ def compare(
     drawn = given({"design": design, "n": n, "p": p, "rho": rho, "true": true, "position": position, "snr": snr})
     limits = {"time_limit": time_limit, "time_limit_per_k": time_limit_per_k, "work_limit": work_limit}
     contest = {"methods": _listed(methods), "rules": _listed(rules), "k": k, "lambdas": lambdas, "tuning": tuning}
-    settings = as_json({"design": drawn, "replicates": replicates, "seed": seed, **contest, **limits})
+    settings = as_json({"design": drawn, "replicates": replicates, "seed": seed, "rule_k": rule_k, **contest, **limits})
     with running(threads, progress) as runner:
         result = Comparison(_native.compare(_blocks(matrix), settings, runner))
     _warn_unless_proved([row["share_certified"] for row in result.to_dict()["summary"]], "replicates")
