@@ -23,7 +23,6 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use crate::replicate::Distribution;
 pub use crate::replicate::Quartiles;
 pub(crate) use contest::Contest;
 pub(crate) use record::Record;

@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::record::Selection;
-use super::{Choosing, Comparison, Confusion, Contest, Distribution, Quartiles, Record};
+use super::{Choosing, Comparison, Confusion, Contest, Quartiles, Record};
 use crate::method::Method;
+use crate::replicate::Distribution;
 use crate::{Error, Result, Status};
 
 /// One method under one rule.

@@ -10,7 +10,7 @@ use super::degeneracy::{check_response, degenerate, describe};
 use super::linear::LeastSquares;
 use super::{Derivatives, Likelihood, fit_ridge, is_least_squares};
 use crate::data::{Dataset, Sample};
-use crate::method::Model;
+use crate::family::Model;
 use crate::{Degeneracy, Result};
 
 /// A coefficient diverges if it drifts at least this share as fast as the fastest.

@@ -10,7 +10,7 @@ use super::estimate::columns_of;
 use super::{Derivatives, Family, row_indices, row_weights};
 use crate::Result;
 use crate::data::Sample;
-use crate::method::Model;
+use crate::family::Model;
 
 /// An RSS below this share of the total sum of squares is rounding. All such fits get one finite likelihood, so
 /// that criteria prefer the smallest.

@@ -12,6 +12,7 @@ mod estimate;
 pub(crate) mod fitter;
 mod linear;
 mod logistic;
+mod model;
 mod newton;
 
 use bestsub_solver::{Loss, algebra};
@@ -22,6 +23,7 @@ pub(crate) use deviance::ShiftedDeviance;
 pub use estimate::{Estimate, Inference, estimate, estimate_columns, fit_terms};
 pub(crate) use linear::EXACT_FIT;
 pub use linear::fit_ridge;
+pub use model::Model;
 pub(crate) use newton::{Likelihood, NewtonFit};
 
 use crate::data::{Response, Sample};

@@ -11,7 +11,7 @@ use super::cholesky::Cholesky;
 use super::degeneracy::{aliasing, check_response};
 use super::{Derivatives, Family};
 use crate::data::{Response, Sample};
-use crate::method::Model;
+use crate::family::Model;
 use crate::{Degeneracy, Result};
 
 const MOST_STEPS: usize = 200;

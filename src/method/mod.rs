@@ -3,19 +3,20 @@
 pub mod best_subset;
 mod criterion;
 mod elastic_net;
-mod model;
+mod path;
 mod procedure;
 mod stepwise;
 mod tuning;
 
 pub use best_subset::BestSubset;
 pub use criterion::{Criterion, Scorer};
-pub use model::{Model, Path};
+pub use path::Path;
 pub use procedure::{Method, Procedure, Rule, Sizes, Support, Survey};
 pub use stepwise::{Direction, StepRule, Stepwise, Test};
 pub use tuning::{Choice, Score, StableTerms, Tuning};
 
 use crate::data::Sample;
+pub use crate::family::Model;
 use crate::{Control, Result};
 
 /// A selection method: training data give a path of models.

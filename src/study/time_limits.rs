@@ -10,9 +10,9 @@ use super::experiment::{Experiment, Scenario, encode};
 use super::file::StudyFile;
 use super::grid::{Designs, Grid, GridPoint};
 use super::{Checkpoints, Findings};
-use crate::compare::{Confusion, Contest, Distribution, Settings, SizeRow, SizeTotals};
+use crate::compare::{Confusion, Contest, Settings, SizeRow, SizeTotals};
 use crate::method::{Method, Sizes, Support};
-use crate::replicate::{Design, Replicate};
+use crate::replicate::{Design, Distribution, Replicate};
 use crate::{Control, Error, Result, Status};
 
 /// The results of a `time-limits` study.

@@ -9,7 +9,7 @@ use std::cmp::Ordering;
 use super::degeneracy::{aliasing, check_response, check_rows, degenerate, describe};
 use super::is_least_squares;
 use crate::data::{Dataset, Sample};
-use crate::method::Model;
+use crate::family::Model;
 use crate::{Degeneracy, Result};
 
 /// A model in the course of stepwise selection.

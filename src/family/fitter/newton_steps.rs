@@ -16,11 +16,11 @@ use rayon::prelude::*;
 
 use super::{Fitter, Leaders, Position, Step, forced_terms, positions_of, terms_with};
 use crate::data::Sample;
+use crate::family::Model;
 use crate::family::cholesky::Cholesky;
 use crate::family::estimate::columns_of;
 use crate::family::newton::{combine, products};
 use crate::family::{Derivatives, Likelihood, NewtonFit};
-use crate::method::Model;
 use crate::{Degeneracy, Result};
 
 /// Bounds are lowered by this share of the statistic, for rounding and for the gradient left at convergence.

@@ -11,10 +11,10 @@ use rayon::prelude::*;
 use super::{Fitter, Leaders, Position, Step, forced_terms};
 use crate::Result;
 use crate::data::Sample;
+use crate::family::Model;
 use crate::family::cholesky::Cholesky;
 use crate::family::degeneracy::aliasing;
 use crate::family::linear::{EXACT_FIT, LeastSquares};
-use crate::method::Model;
 
 /// A running difference that has fallen below this share of where it began is computed afresh.
 const CANCELLED: f64 = 1e-6;

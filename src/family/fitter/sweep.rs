@@ -11,9 +11,9 @@ use pulp::Simd;
 use super::{Fitter, Leaders, Position, Step, positions_of, terms_with};
 use crate::Result;
 use crate::data::{Dataset, Sample};
+use crate::family::Model;
 use crate::family::cholesky::Cholesky;
 use crate::family::linear::{EXACT_FIT, LeastSquares};
-use crate::method::Model;
 
 /// Cross-products lose as many digits as a variance inflation, or one over the RSS, has. Beyond this, QR takes over.
 const MOST_INFLATION: f64 = 1e5;

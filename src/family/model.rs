@@ -1,8 +1,8 @@
-//! What every method returns.
+//! What every fit and every method returns.
 
 use bestsub_solver::{Certificate, Subset};
 
-use crate::{Degeneracy, Error, Result};
+use crate::Degeneracy;
 
 /// One fitted model, by index into its data set.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -39,26 +39,5 @@ impl Model {
         pairs.sort_unstable_by_key(|pair| pair.0);
         (self.columns, self.coefficients) = pairs.into_iter().unzip();
         self
-    }
-}
-
-/// The models that a method passes through.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Path {
-    /// A model for each size or penalty, in the method's own order.
-    pub models: Vec<Model>,
-    /// The one model that a rule chose, if there was a rule.
-    pub selected: Option<Model>,
-    /// How the rule came to it, where there is more to say than the path shows.
-    pub choice: Option<super::Choice>,
-}
-
-impl Path {
-    /// The rule's choice, or else the last model.
-    pub(crate) fn into_final(mut self) -> Result<Model> {
-        self.selected.or_else(|| self.models.pop()).ok_or_else(|| Error::Degenerate {
-            cause: Degeneracy::TooFewRows,
-            message: "these rows allow no model of the size asked for".into(),
-        })
     }
 }
