@@ -61,6 +61,19 @@ impl Error {
     }
 }
 
+/// Refuses the input with the first of these demands that is not met.
+pub(crate) fn require_all(demands: impl IntoIterator<Item = (bool, impl Into<String>)>) -> Result<()> {
+    demands.into_iter().find(|(met, _)| !met).map_or(Ok(()), |(_, demand)| Err(Error::input(demand)))
+}
+
+/// Sets apart a degeneracy, which belongs to one data set and so must not stop the work on others.
+pub(crate) fn excused<T>(result: Result<T>) -> Result<Result<T, Degeneracy>> {
+    match result {
+        Err(Error::Degenerate { cause, .. }) => Ok(Err(cause)),
+        other => other.map(Ok),
+    }
+}
+
 impl From<bestsub_solver::Error> for Error {
     fn from(error: bestsub_solver::Error) -> Self {
         match error {

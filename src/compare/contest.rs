@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::record::{Outcome, Record, Selection};
 use super::scores::Best;
 use super::{Choosing, Confusion, Settings};
+use crate::error::excused;
 use crate::method::{Method, Procedure, Rule, Sizes, Support};
 use crate::replicate::{Design, Matrix, Replicate, Simulation, Source, derive_seed};
 use crate::{Control, Degeneracy, Error, Result, Status};
@@ -141,14 +142,6 @@ fn record(
 
 fn outcome(rule: Choosing, selection: Result<Selection, Degeneracy>) -> Outcome {
     Outcome { rule, failure: selection.as_ref().err().copied(), selection: selection.ok() }
-}
-
-/// Sets apart the failures that belong to one method on one replicate, and so must not stop the others.
-fn excused<T>(result: Result<T>) -> Result<Result<T, Degeneracy>> {
-    match result {
-        Err(Error::Degenerate { cause, .. }) => Ok(Err(cause)),
-        other => other.map(Ok),
-    }
 }
 
 fn statuses(supports: &[Support]) -> Vec<Status> {

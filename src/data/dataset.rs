@@ -161,6 +161,11 @@ impl Dataset {
         &self.terms
     }
 
+    /// The terms that every model holds, ascending.
+    pub fn forced_terms(&self) -> Vec<usize> {
+        (0..self.terms.len()).filter(|&term| self.terms[term].forced).collect()
+    }
+
     /// The outcome.
     pub fn response(&self) -> &Response {
         &self.response

@@ -46,6 +46,21 @@ impl<'a> Sample<'a> {
         (0..self.n()).map(|i| self.rows.as_ref().map_or(i, |rows| rows[i] as usize))
     }
 
+    /// The same as a list, in the form that [`of_rows`](Self::of_rows) takes.
+    pub(crate) fn row_indices(&self) -> Vec<u32> {
+        self.rows().map(|row| row as u32).collect()
+    }
+
+    /// The weight of a row of the data set: 1 where there are no weights.
+    pub(crate) fn weight_of(&self, row: usize) -> f64 {
+        self.data.weights().map_or(1.0, |weights| weights[row])
+    }
+
+    /// The sum of the rows' weights.
+    pub(crate) fn total_weight(&self) -> f64 {
+        self.data.weights().map_or(self.n() as f64, |weights| self.rows().map(|row| weights[row]).sum())
+    }
+
     /// The centred unit columns and their cross-products, computed once for all methods.
     ///
     /// The response in it is the measurement of a linear model, and zeros in the other families.

@@ -1,5 +1,7 @@
 //! Counts, names and lists as they stand in a sentence.
 
+/// The name of the intercept among those of the columns.
+pub(crate) const INTERCEPT: &str = "(intercept)";
 /// How many items a list names before it counts the rest.
 const NAMED: usize = 8;
 

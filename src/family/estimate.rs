@@ -110,8 +110,7 @@ fn least_squares(sample: &Sample, terms: Vec<usize>, columns: &[usize]) -> Resul
     let variance = refit.rss * fits.data.total_sum_of_squares() / freedom;
     let factor = Cholesky::of_triangle(&refit.triangle);
     let scales: Vec<Scale> = columns.iter().map(|&j| fits.data.scales()[j]).collect();
-    let weights = sample.data().weights();
-    let total_weight = sample.rows().map(|row| weights.map_or(1.0, |weights| weights[row])).sum::<f64>();
+    let total_weight = sample.total_weight();
     let variance_of = |at_mean: f64, mut contrast: Vec<f64>| {
         factor.forward(&mut contrast);
         variance * (at_mean * at_mean / total_weight + squared_length(&contrast))

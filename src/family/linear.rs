@@ -7,7 +7,7 @@ use bestsub_solver::{Refit, Standardised, algebra};
 use super::cholesky::Cholesky;
 use super::degeneracy::aliasing;
 use super::estimate::columns_of;
-use super::{Derivatives, Family, row_indices, row_weights};
+use super::{Derivatives, Family, row_weights};
 use crate::Result;
 use crate::data::Sample;
 use crate::family::Model;
@@ -25,7 +25,7 @@ pub(super) struct Linear {
 
 impl Linear {
     pub fn new(sample: &Sample, y: &[f64]) -> Self {
-        let rows = row_indices(sample);
+        let rows = sample.row_indices();
         let (y, weights): (Vec<f64>, _) =
             (sample.rows().map(|row| y[row]).collect(), row_weights(sample, &rows));
         let centre = if sample.data().has_intercept() { weighted_mean(&y, &weights) } else { 0.0 };

@@ -5,7 +5,7 @@ use bestsub_solver::vectorised;
 use pulp::Simd;
 
 use super::elementary::{exp_of_negative, ln};
-use super::{Derivatives, Family, row_indices, row_weights};
+use super::{Derivatives, Family, row_weights};
 use crate::data::Sample;
 
 pub(super) struct Logistic {
@@ -16,7 +16,7 @@ pub(super) struct Logistic {
 
 impl Logistic {
     pub fn new(sample: &Sample, event: &[bool]) -> Self {
-        let rows = row_indices(sample);
+        let rows = sample.row_indices();
         let mut signed_weights = row_weights(sample, &rows);
         for (weight, &row) in signed_weights.iter_mut().zip(&rows) {
             *weight *= if event[row as usize] { 1.0 } else { -1.0 };

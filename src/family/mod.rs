@@ -127,10 +127,6 @@ fn row_weights(sample: &Sample, rows: &[u32]) -> Vec<f64> {
     }
 }
 
-fn row_indices(sample: &Sample) -> Vec<u32> {
-    sample.rows().map(|row| row as u32).collect()
-}
-
 /// `out = X' diag(weights) X`.
 fn weighted_gram(weights: &[f64], columns: &[&[f64]], out: &mut [f64]) {
     let n = weights.len();

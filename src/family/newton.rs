@@ -96,9 +96,7 @@ impl Likelihood {
         let (y, rows) = (&vec![0.0; data.n()], Some(family.rows()));
         let design = Standardised::new(Observations { x, y, weights: None, rows, intercept })?;
         let constant = vec![1.0 / (n as f64).sqrt(); if data.has_intercept() { n } else { 0 }];
-        let total_weight =
-            data.weights().map_or(n as f64, |weights| sample.rows().map(|row| weights[row]).sum());
-        Ok(Self { family, design, constant, mean_weight: total_weight / n as f64 })
+        Ok(Self { family, design, constant, mean_weight: sample.total_weight() / n as f64 })
     }
 
     /// The loss, in whose row order the columns are.

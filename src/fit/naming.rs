@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 
 use super::{Coefficient, FittedModel, Ratio, Uncertainty};
 use crate::data::Sample;
+use crate::data::wording::INTERCEPT;
 use crate::family::{self, Estimate};
 use crate::method::{Criterion, Method, Model, Path, Procedure, Rule, Scorer};
 use crate::{Degeneracy, Result};
@@ -132,7 +133,7 @@ impl<'a> Namer<'a> {
         let intercept = fit
             .model
             .intercept
-            .map(|value| row("(intercept)".into(), value, fit.intercept_standard_error, false));
+            .map(|value| row(INTERCEPT.into(), value, fit.intercept_standard_error, false));
         let slopes = self.column_names(&fit.model).zip(&fit.model.coefficients).zip(&fit.standard_errors);
         let slopes = slopes.map(|((name, &value), &error)| row(name, value, error, fit.model.rss.is_none()));
         intercept.into_iter().chain(slopes).collect()

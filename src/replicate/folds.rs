@@ -24,7 +24,7 @@ impl<'a> Folds<'a> {
     /// `count` folds, or one for each distinct row if those are fewer.
     pub fn new(sample: &Sample<'a>, count: usize, seed: u64) -> Result<Self> {
         let data = sample.data();
-        let rows: Vec<u32> = sample.rows().map(|row| row as u32).collect();
+        let rows = sample.row_indices();
         let mut distinct = rows.clone();
         distinct.sort_unstable();
         distinct.dedup();

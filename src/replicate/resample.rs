@@ -46,7 +46,7 @@ impl<'a> Resamples<'a> {
         if size < 2 {
             return Err(Error::input(format!("a resample would hold {size} of the {n} rows: too few")));
         }
-        let strata = vec![sample.rows().map(|row| row as u32).collect()];
+        let strata = vec![sample.row_indices()];
         Ok(Self { data: sample.data(), scheme, strata, size, count, seed })
     }
 

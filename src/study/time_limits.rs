@@ -11,6 +11,7 @@ use super::file::StudyFile;
 use super::grid::{Designs, Grid, GridPoint};
 use super::{Checkpoints, Findings};
 use crate::compare::{Confusion, Contest, Settings, SizeRow, SizeTotals};
+use crate::error::require_all;
 use crate::method::{Method, Sizes, Support};
 use crate::replicate::{Design, Distribution, Replicate};
 use crate::{Control, Error, Result, Status};
@@ -127,7 +128,7 @@ impl Body {
             ),
             (!file.options.has_limits(), "a time-limit study takes its limits from seconds_per_k alone"),
         ];
-        demands.iter().find(|(met, _)| !met).map_or(Ok(()), |(_, demand)| Err(Error::input(*demand)))
+        require_all(demands)
     }
 
     fn arm(&self, point: &GridPoint, backend: &BackendTable, study_seed: u64) -> Result<Arm> {

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use crate::data::Ties;
+use crate::error::require_all;
 use crate::{Error, Result};
 
 /// The kind of outcome, and so of model.
@@ -105,18 +106,14 @@ impl Roles {
     /// Checks the roles against each other, so that they can be refused before any data are read.
     pub fn check(&self) -> Result<()> {
         let (linear, cox) = (self.family == FamilyName::Linear, self.family == FamilyName::Cox);
-        let faults = [
+        require_all([
             (
-                cox && self.event.is_none(),
+                !cox || self.event.is_some(),
                 "--family cox needs --event, the column that tells events from censored times",
             ),
-            (!cox && self.event.is_some(), "--event needs --family cox"),
-            (!cox && self.ties != Ties::default(), "--ties is for --family cox"),
-            (linear && self.positive.is_some(), "--positive is for --family logistic and cox"),
-        ];
-        faults
-            .iter()
-            .find(|(at_fault, _)| *at_fault)
-            .map_or(Ok(()), |(_, message)| Err(Error::input(*message)))
+            (cox || self.event.is_none(), "--event needs --family cox"),
+            (cox || self.ties == Ties::default(), "--ties is for --family cox"),
+            (!linear || self.positive.is_none(), "--positive is for --family logistic and cox"),
+        ])
     }
 }

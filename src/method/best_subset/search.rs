@@ -80,7 +80,7 @@ impl<'a> Search<'a> {
     fn candidates(&self, sizes: &[usize]) -> Candidates {
         let data = self.sample.data();
         let terms = data.terms();
-        let forced: Vec<usize> = (0..terms.len()).filter(|&term| terms[term].forced).collect();
+        let forced = data.forced_terms();
         let room = self.sample.n().saturating_sub(usize::from(data.has_intercept()));
         let largest = if self.settings.ridge > 0.0 { terms.len() } else { terms.len().min(room) };
         Candidates {

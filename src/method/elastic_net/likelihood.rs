@@ -11,7 +11,7 @@ use super::kernels::{Columns, largest_magnitude};
 use super::screen::Screen;
 use super::secants::Secants;
 use super::system::{Curvature, Hessian, System};
-use super::{Descent, MOST_ROUNDS, Penalty, free_forced_columns, row_weight, spread};
+use super::{Descent, MOST_ROUNDS, Penalty, free_forced_columns, spread};
 use crate::data::Sample;
 use crate::family::{Derivatives, Likelihood};
 use crate::method::Model;
@@ -96,7 +96,7 @@ impl LikelihoodDescent {
         let likelihood = Likelihood::new(sample)?;
         let (n, p, leading) = (sample.n(), sample.data().p(), likelihood.leading());
         let rows = likelihood.family().rows().iter();
-        let mut row_weights: Vec<f64> = rows.map(|&row| row_weight(sample, row as usize)).collect();
+        let mut row_weights: Vec<f64> = rows.map(|&row| sample.weight_of(row as usize)).collect();
         let scale = n as f64 / row_weights.iter().sum::<f64>();
         row_weights.iter_mut().for_each(|weight| *weight *= scale);
         let mut weights = penalty_weights(sample, &likelihood, &row_weights);

@@ -5,7 +5,7 @@ use bestsub_solver::{Observations, Refit, Standardised};
 
 use super::active::Active;
 use super::least_squares::LeastSquares;
-use super::{Descent, Penalty, free_forced_columns, row_weight, spread};
+use super::{Descent, Penalty, free_forced_columns, spread};
 use crate::data::Sample;
 use crate::family::{self, Family};
 use crate::method::Model;
@@ -73,7 +73,7 @@ impl<'a> LinearDescent<'a> {
     pub fn new(sample: &'a Sample) -> Result<Self> {
         family::check_response(sample)?;
         let unit = sample.standardised()?;
-        let rows: Vec<f64> = sample.rows().map(|row| row_weight(sample, row)).collect();
+        let rows: Vec<f64> = sample.rows().map(|row| sample.weight_of(row)).collect();
         let total_weight: f64 = rows.iter().sum();
         let mut weights = vec![1.0; unit.p()];
         if !unit.has_intercept() {

@@ -143,10 +143,6 @@ impl Selector for ElasticNet {
     }
 }
 
-fn row_weight(sample: &Sample, row: usize) -> f64 {
-    sample.data().weights().map_or(1.0, |weights| weights[row])
-}
-
 /// A column's weight in the penalty: its standard deviation, or its root mean square if it is constant.
 fn spread(mean_square: f64, mean: f64) -> f64 {
     let variance = mean_square - mean * mean;

@@ -58,7 +58,7 @@ impl<'a> Walk<'a> {
             Box::new(LikelihoodDescent::new(sample)?)
         };
         let terms = || data.terms().iter().enumerate();
-        let forced: Vec<usize> = terms().filter(|(_, term)| term.forced).map(|(index, _)| index).collect();
+        let forced = data.forced_terms();
         let term_of = (data.terms().len() < data.p() || !forced.is_empty())
             .then(|| terms().flat_map(|(index, term)| term.columns.clone().map(move |_| index)).collect());
         let lambda = descent.largest_l1() / alpha;

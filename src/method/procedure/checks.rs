@@ -88,7 +88,7 @@ impl Procedure {
     fn check_sizes(&self, data: &Dataset) -> Result<()> {
         let Some(sizes) = &self.k else { return Ok(()) };
         let (smallest, largest, terms) = (sizes.as_slice()[0], sizes.largest(), data.terms().len());
-        let forced = data.terms().iter().filter(|term| term.forced).count();
+        let forced = data.forced_terms().len();
         require(largest <= terms, || format!("--k {largest} is impossible: the data have {terms} terms"))?;
         require(smallest >= forced, || {
             format!("--k {smallest} is impossible: k counts the {forced} terms of --include")

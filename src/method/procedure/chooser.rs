@@ -2,7 +2,6 @@
 
 use std::time::{Duration, Instant};
 
-use super::methods::forced_count;
 use super::{Method, Procedure, Rule};
 use crate::data::Sample;
 use crate::method::elastic_net::{Accuracy, ElasticNet, Grid, refits};
@@ -167,7 +166,7 @@ impl<'a> Chooser<'a> {
             self.path =
                 procedure.plain(data, self.whole_sample_limits()).select(self.sample, self.control)?.models;
         }
-        let forced = forced_count(data);
+        let forced = data.forced_terms().len();
         let for_bound = || tuning::terms_for_bound(&procedure.tuning, data.terms().len() - forced);
         let q = procedure.k.as_ref().map_or_else(for_bound, |sizes| sizes.largest() - forced);
         let limits = self.limits_of_each(procedure.tuning.half_samples, started);

@@ -13,17 +13,13 @@ const DEFAULT_LARGEST: usize = 15;
 const WIDE_CAP: usize = 50;
 const DEFAULT_GRID_LENGTH: usize = 100;
 
-pub(super) fn forced_count(data: &Dataset) -> usize {
-    data.terms().iter().filter(|term| term.forced).count()
-}
-
 impl Procedure {
     /// The sizes of a path that no rule chooses from.
     pub(super) fn path_sizes(&self, data: &Dataset) -> Vec<usize> {
         if let Some(sizes) = &self.k {
             return sizes.as_slice().to_vec();
         }
-        let forced = forced_count(data);
+        let forced = data.forced_terms().len();
         let room = data.n().saturating_sub(1 + usize::from(data.has_intercept())).max(1);
         let largest = DEFAULT_LARGEST.max(forced + 1).min(data.terms().len()).min(room);
         (forced.max(1)..=largest.max(forced)).collect()
@@ -38,7 +34,7 @@ impl Procedure {
             (None, _) if data.p() >= n => WIDE_CAP.min(n / 2),
             (None, _) => n / 2,
         };
-        let forced = forced_count(data);
+        let forced = data.forced_terms().len();
         (forced..=cap.min(data.terms().len()).max(forced)).collect()
     }
 

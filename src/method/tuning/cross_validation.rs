@@ -30,7 +30,7 @@ pub fn cross_validate(
         let models = method.select(fold.sample, control)?.models;
         let held_out = Sample::of_rows(sample.data(), folds.held_out(fold.index));
         let mut judge = Judge::new(sample, &held_out);
-        let weight = total_weight(&held_out);
+        let weight = held_out.total_weight();
         // Both lists are in one order, so each search starts where the last ended.
         let mut next = 0;
         let mut mean = |candidate: &Model| {
@@ -72,10 +72,6 @@ pub fn within_one_standard_error(scores: &[Option<Score>]) -> Option<usize> {
     let best = scores[lowest(scores)?].as_ref()?;
     let limit = best.value + best.standard_error?;
     scores.iter().position(|score| score.as_ref().is_some_and(|score| score.value <= limit))
-}
-
-fn total_weight(sample: &Sample) -> f64 {
-    sample.data().weights().map_or(sample.n() as f64, |weights| sample.rows().map(|row| weights[row]).sum())
 }
 
 /// Scores a fold's models on the rows that they have not seen.

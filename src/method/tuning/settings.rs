@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result};
+use crate::Result;
+use crate::error::require_all;
 
 /// The constants of the rules. Each is read only by the rule that it belongs to.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -40,6 +41,6 @@ impl Tuning {
             ),
             (self.half_samples >= 2, "--half-samples must be at least 2"),
         ];
-        demands.iter().find(|(met, _)| !met).map_or(Ok(()), |(_, demand)| Err(Error::input(*demand)))
+        require_all(demands)
     }
 }

@@ -1,9 +1,10 @@
 //! The figures of a comparison, and the parts of them that studies repeat.
 
-use super::{capitalised, score_name};
+use super::score_name;
 use crate::compare::{Choosing, Comparison, Quartiles, SizeRow, SummaryRow};
 use crate::method::Method;
 use crate::report::plot::{Axis, BoxPlot, Boxes, Figure, Lines, Mark, Series};
+use crate::report::text::capitalised;
 
 /// A score's name, and its mean, standard error and spread in a row.
 pub type Measure = (&'static str, fn(&SummaryRow) -> (Option<f64>, Option<f64>, Option<Quartiles>));

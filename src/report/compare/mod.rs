@@ -4,6 +4,7 @@ pub(super) mod figures;
 
 use serde_json::json;
 
+use super::text::capitalised;
 use super::{Cell, Page, Report, Table, percent, tidy};
 use crate::compare::{Choosing, Comparison, Settings, SizeRow, SummaryRow};
 use crate::data::wording::counted;
@@ -184,11 +185,6 @@ pub(super) fn score_name(score: &str, rule: Choosing) -> String {
         Choosing::Best => format!("{score} at the best possible F1"),
         Choosing::Rule(rule) => format!("{score} under {}", rule.in_words()),
     }
-}
-
-pub(super) fn capitalised(text: &str) -> String {
-    let mut letters = text.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
 pub(super) fn with_error(mean: Option<f64>, error: Option<f64>) -> Cell {

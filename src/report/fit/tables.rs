@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::data::FamilyName;
-use crate::data::wording::listed;
+use crate::data::wording::{INTERCEPT, listed};
 use crate::fit::{Coefficient, Fit, FittedModel};
 use crate::method::{Rule, Score};
 use crate::report::page::WIDTH;
@@ -15,7 +15,7 @@ const LONGEST_TERMS: usize = 130;
 const LONGEST_DIFFERENCE: usize = 60;
 
 /// Objectives of nearby subsets differ only in their later digits.
-fn objective(value: impl Into<Option<f64>>) -> Cell {
+pub(super) fn objective(value: impl Into<Option<f64>>) -> Cell {
     Cell::rounded(value, |value| significant(value, 7))
 }
 
@@ -149,7 +149,7 @@ impl Fit {
             let mut table = Table::new(["", "estimate"]);
             let names = model
                 .intercept
-                .map(|_| "(intercept)")
+                .map(|_| INTERCEPT)
                 .into_iter()
                 .chain(model.coefficients.keys().map(String::as_str));
             names.for_each(|name| table.push([name.into(), own(name).into()]));
@@ -195,7 +195,7 @@ impl Fit {
             .map(|name| name.chars().count())
             .max()
             .unwrap_or(0)
-            .clamp("(intercept)".len(), WIDTH / 3);
+            .clamp(INTERCEPT.len(), WIDTH / 3);
         let tables = models.len().div_ceil((WIDTH - widest) / COLUMN);
         let table_of = |models: &[&FittedModel]| {
             let heading = |model: &&FittedModel| {
@@ -210,7 +210,7 @@ impl Fit {
                     );
                 }
             };
-            push("(intercept)", &|model| model.intercept);
+            push(INTERCEPT, &|model| model.intercept);
             names.iter().for_each(|name| push(name, &|model| model.coefficients.get(*name).copied()));
             table
         };

@@ -1,9 +1,10 @@
 //! What the other back end said of a fit.
 
+use super::tables::objective;
 use crate::fit::{Fit, Verdict};
 use crate::method::Sizes;
 use crate::method::best_subset::Backend;
-use crate::report::{Cell, Page, Table, significant};
+use crate::report::{Cell, Page, Table};
 
 const VERDICTS: [(Verdict, &str); 6] = [
     (Verdict::Disagreed, "DISAGREES at"),
@@ -21,9 +22,9 @@ impl Fit {
         let mut table =
             Table::new(["k", "verdict", "its status", "its objective", "its lower bound", "seconds"]);
         for check in &verification.sizes {
-            let number = |value: f64| Cell::rounded(value, |value| significant(value, 7));
             let words = [check.verdict.name(), check.status.name()].map(Cell::from);
-            let numbers = [number(check.objective), number(check.lower_bound), Cell::fixed(check.seconds, 3)];
+            let numbers =
+                [objective(check.objective), objective(check.lower_bound), Cell::fixed(check.seconds, 3)];
             table.push([check.k.into()].into_iter().chain(words).chain(numbers));
         }
         let clause = |&(verdict, words): &(Verdict, &str)| {

@@ -8,8 +8,9 @@ use crate::data::wording::counted;
 use crate::method::Method;
 use crate::replicate::{Design, Structure};
 use crate::report::compare::figures::{MEASURES, Measure, f1_by_size, shown_methods, unit_axis, with_errors};
-use crate::report::compare::{PEEKS, capitalised, limits_in_words, ranking, score_name, with_error};
+use crate::report::compare::{PEEKS, limits_in_words, ranking, score_name, with_error};
 use crate::report::plot::{Axis, Figure, Lines};
+use crate::report::text::capitalised;
 use crate::report::{Cell, Page, Table, tidy};
 use crate::study::ComparisonFindings;
 

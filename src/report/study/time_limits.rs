@@ -4,8 +4,9 @@ use serde_json::json;
 
 use super::{Presented, grouped};
 use crate::report::compare::figures::{proved_axis, share_proved, size_axis, unit_axis, with_errors};
-use crate::report::compare::{PEEKS, capitalised, with_error};
+use crate::report::compare::{PEEKS, with_error};
 use crate::report::plot::{Axis, Figure, Lines};
+use crate::report::text::capitalised;
 use crate::report::{Cell, Page, Table, percent, tidy};
 use crate::study::{LimitRow, TimeLimitFindings};
 

@@ -17,6 +17,7 @@ use super::file::StudyFile;
 use super::grid::Values;
 use super::{Checkpoints, Findings};
 use crate::data::FamilyName;
+use crate::error::require_all;
 use crate::method::{Method, Procedure, Rule};
 use crate::replicate::{Scheme, derive_seed};
 use crate::stability::{DEFAULT_WORK_LIMIT, Resampling};
@@ -111,9 +112,7 @@ impl Body {
                 "a stability study has its own design, and takes no --matrix".into(),
             ),
         ];
-        if let Some((_, demand)) = demands.into_iter().find(|(met, _)| !met) {
-            return Err(Error::input(demand));
-        }
+        require_all(demands)?;
         let mut fractions = self.fractions.iter().copied().chain([Resampling::default().fraction]);
         fractions.try_for_each(|fraction| {
             Resampling { resamples: self.resamples, fraction, ..Resampling::default() }.check()

@@ -6,11 +6,12 @@ use serde_json::{Value, json};
 use super::Arm;
 use super::design::{self, COVARIATES, TRUE_TERMS};
 use crate::data::{Dataset, Sample};
+use crate::error::excused;
 use crate::family::Estimate;
 use crate::method::{Model, Procedure, Selector};
 use crate::replicate::{Resamples, Scheme, random_stream};
 use crate::stability::{Deviations, Draws, Resampled, Supply, global_model};
-use crate::{Control, Error, Result};
+use crate::{Control, Result};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Record {
@@ -139,14 +140,6 @@ pub(super) struct Trial<'a> {
     pub control: &'a Control,
 }
 
-/// A degenerate data set is part of the result, and any other error ends the study.
-fn unless_degenerate<T>(result: Result<T>) -> Result<Option<T>> {
-    match result {
-        Err(Error::Degenerate { .. }) => Ok(None),
-        other => other.map(Some),
-    }
-}
-
 impl Trial<'_> {
     fn draw(&self, purpose: &str, index: usize) -> Result<Dataset> {
         design::draw(self.arm.family, self.arm.n, &mut random_stream(self.seed, purpose, index))
@@ -156,7 +149,7 @@ impl Trial<'_> {
         let data = self.draw("data", 0)?;
         let selector = Procedure { seed: self.seed, ..self.procedure.clone() }.selector(&data)?;
         let whole = Sample::whole(&data);
-        let global = unless_degenerate(global_model(&whole))?;
+        let global = excused(global_model(&whole))?.ok();
         let mut estimates = Vec::new();
         for &scheme in schemes {
             let draws = if scheme == Scheme::Bootstrap { Draws::Bootstrap } else { Draws::Subsample };
@@ -165,7 +158,7 @@ impl Trial<'_> {
             let resampled = Resampled::collect(&whole, &supply, &*selector, self.control)?;
             estimates.push(Estimates::by_resampling(&resampled, global.as_ref()));
         }
-        let own = unless_degenerate(selector.choose(&whole, self.control))?;
+        let own = excused(selector.choose(&whole, self.control))?;
         estimates.push(own.as_ref().map(Estimates::by_omission).unwrap_or_default());
         Ok(Record { estimands: self.estimands(&*selector, estimand_draws)?, estimates })
     }
@@ -175,8 +168,8 @@ impl Trial<'_> {
         for index in (0..draws).take_while(|_| !self.control.is_interrupted()) {
             let data = self.draw("estimands", index)?;
             let whole = Sample::whole(&data);
-            if let Some(model) = unless_degenerate(selector.choose(&whole, self.control))? {
-                estimands.add(&model, unless_degenerate(global_model(&whole))?.as_ref());
+            if let Ok(model) = excused(selector.choose(&whole, self.control))? {
+                estimands.add(&model, excused(global_model(&whole))?.ok().as_ref());
             }
         }
         Ok(estimands)
