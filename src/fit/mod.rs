@@ -17,6 +17,7 @@ mod naming;
 mod predict;
 mod saved;
 mod verification;
+mod warnings;
 
 pub use concordance::concordance;
 pub use document::{Coefficient, Fit, FittedModel, Ratio, Settings, Uncertainty};
@@ -55,7 +56,7 @@ pub fn fit(data: &Prepared, procedure: &Procedure, control: &Control) -> Result<
         terms: data.dataset.terms().iter().map(|term| term.name.clone()).collect(),
         criterion_sample_size: family::effective_size(&sample),
         standard_deviations: namer.standard_deviations(&path),
-        warnings: namer.warnings(&path),
+        warnings: warnings::warnings(&sample, &procedure, &path),
         interrupted: control.is_interrupted(),
         models: models.collect::<Result<_>>()?,
         selected: path.selected.as_ref().map(|model| namer.in_full(model)).transpose()?,

@@ -6,11 +6,11 @@ use bestsub_solver::Subset;
 use indexmap::IndexMap;
 
 use super::{Coefficient, FittedModel, Ratio, Uncertainty};
+use crate::Result;
 use crate::data::Sample;
 use crate::data::wording::INTERCEPT;
 use crate::family::{self, Estimate};
 use crate::method::{Criterion, Method, Model, Path, Procedure, Rule, Scorer};
-use crate::{Degeneracy, Result};
 
 /// A shrunken model with more columns is not refitted: nobody reads such a table, and it can take minutes.
 const MOST_REFITTED: usize = 200;
@@ -151,68 +151,5 @@ impl<'a> Namer<'a> {
         used.into_iter()
             .map(|j| (data.column_names()[j].clone(), deviation(data.column(j)).min(f64::MAX)))
             .collect()
-    }
-
-    /// A sentence for each kind of degeneracy on the path, and for a choice that deserves doubt.
-    pub fn warnings(&self, path: &Path) -> Vec<String> {
-        let models = || path.models.iter().chain(&path.selected);
-        let causes: BTreeSet<Degeneracy> = models().filter_map(|model| model.degeneracy).collect();
-        let warning = |cause| {
-            let affected = || models().filter(move |model| model.degeneracy == Some(cause));
-            let sizes = crate::method::Sizes::new(affected().map(|model| model.terms.len())).ok()?;
-            let first = affected().next()?;
-            let refit = first
-                .lambda
-                .is_none()
-                .then(|| family::estimate_columns(self.sample, &first.columns).ok())
-                .flatten();
-            let trouble =
-                refit.filter(|refit| refit.model.degeneracy == Some(cause)).and_then(|refit| refit.trouble);
-            let is_unbounded = cause == Degeneracy::Separation && first.lambda.is_none();
-            let advice =
-                if is_unbounded { " Use --exclude, or --method lasso for finite estimates." } else { "" };
-            Some(format!(
-                "At k = {sizes} the coefficients cannot be trusted: {}.{advice}",
-                trouble.as_deref().unwrap_or(in_words(cause))
-            ))
-        };
-        let mut warnings: Vec<String> = causes.into_iter().filter_map(warning).collect();
-        let is_lenient = |rule: &Rule| matches!(rule, Rule::Aic | Rule::Bic | Rule::Hqc);
-        if let Some(rule) =
-            self.procedure.select.filter(|rule| is_lenient(rule) && self.sample.data().p() >= self.sample.n())
-        {
-            warnings.push(format!("With no more rows than columns {} chooses too many terms; ebic, mbic2 and cv allow for that.", rule.in_words()));
-        }
-        if let Some(choice) = &path.choice {
-            let at_grid_end = self.procedure.k.is_none()
-                && path
-                    .models
-                    .last()
-                    .is_some_and(|last| last.lambda.is_some() && path.selected.as_ref() == Some(last));
-            if choice.at_cap && at_grid_end {
-                warnings.push("The rule chose the smallest penalty that it was offered; a smaller one may score better.".into());
-            } else if choice.at_cap {
-                warnings.push(
-                    "The rule chose the largest size that it was offered; a larger --k may score better."
-                        .into(),
-                );
-            }
-            if choice.failed_resamples > 0 {
-                warnings.push(format!(
-                    "The method failed on {} of the resamples, which were left out.",
-                    choice.failed_resamples
-                ));
-            }
-        }
-        warnings
-    }
-}
-
-fn in_words(cause: Degeneracy) -> &'static str {
-    match cause {
-        Degeneracy::Separation => "the likelihood has no finite maximum",
-        Degeneracy::Aliased | Degeneracy::MissingLevel => "a column is a combination of others",
-        Degeneracy::TooFewRows => "there are too few rows",
-        _ => "the fit did not converge",
     }
 }

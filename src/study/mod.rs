@@ -10,6 +10,7 @@ mod file;
 mod folder;
 mod grid;
 mod options;
+mod shard;
 mod slurm;
 mod time_limits;
 mod wallisch;
@@ -22,7 +23,8 @@ use serde_json::Value;
 
 pub use comparison::{ComparisonFindings, OverallRow};
 pub use file::{BUILT_IN, built_in};
-pub use options::{Only, Options, Shard};
+pub use options::{Only, Options};
+pub use shard::Shard;
 pub use slurm::{Submission, Submitted};
 pub use time_limits::{LimitRow, TimeLimitFindings};
 pub use wallisch::{Arm, ModelRow, StabilityFindings, VariableRow};

@@ -2,15 +2,19 @@
 
 mod checks;
 mod chooser;
-mod methods;
-mod names;
+mod method;
+mod rule;
+mod selectors;
+mod sizes;
 mod survey;
 
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-pub use names::{Method, Rule, Sizes};
+pub use method::Method;
+pub use rule::Rule;
+pub use sizes::Sizes;
 pub use survey::{Support, Survey};
 
 use super::Selector;

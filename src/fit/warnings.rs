@@ -1,0 +1,63 @@
+//! Reasons to distrust some of a path's models, or the choice among them.
+
+use std::collections::BTreeSet;
+
+use crate::data::Sample;
+use crate::method::{Model, Path, Procedure, Rule, Sizes};
+use crate::{Degeneracy, family};
+
+/// A sentence for each kind of degeneracy on the path, and for each doubt about the choice.
+pub(super) fn warnings(sample: &Sample, procedure: &Procedure, path: &Path) -> Vec<String> {
+    let models = || path.models.iter().chain(&path.selected);
+    let causes: BTreeSet<Degeneracy> = models().filter_map(|model| model.degeneracy).collect();
+    let degenerate = causes.into_iter().filter_map(|cause| {
+        let affected: Vec<_> = models().filter(|model| model.degeneracy == Some(cause)).collect();
+        untrusted(sample, cause, &affected)
+    });
+    let doubts = [lenient_rule(sample, procedure), choice_at_cap(procedure, path), failed_resamples(path)];
+    degenerate.chain(doubts.into_iter().flatten()).collect()
+}
+
+fn untrusted(sample: &Sample, cause: Degeneracy, affected: &[&Model]) -> Option<String> {
+    let sizes = Sizes::new(affected.iter().map(|model| model.terms.len())).ok()?;
+    let unpenalised = affected.first().filter(|model| model.lambda.is_none());
+    let refit = unpenalised.and_then(|model| family::estimate_columns(sample, &model.columns).ok());
+    let trouble = refit.filter(|refit| refit.model.degeneracy == Some(cause)).and_then(|refit| refit.trouble);
+    let trouble = trouble.as_deref().unwrap_or(in_words(cause));
+    let is_unbounded = cause == Degeneracy::Separation && unpenalised.is_some();
+    let advice = if is_unbounded { " Use --exclude, or --method lasso for finite estimates." } else { "" };
+    Some(format!("At k = {sizes} the coefficients cannot be trusted: {trouble}.{advice}"))
+}
+
+fn in_words(cause: Degeneracy) -> &'static str {
+    match cause {
+        Degeneracy::Separation => "the likelihood has no finite maximum",
+        Degeneracy::Aliased | Degeneracy::MissingLevel => "a column is a combination of others",
+        Degeneracy::TooFewRows => "there are too few rows",
+        _ => "the fit did not converge",
+    }
+}
+
+fn lenient_rule(sample: &Sample, procedure: &Procedure) -> Option<String> {
+    let rule = procedure.select.filter(|rule| matches!(rule, Rule::Aic | Rule::Bic | Rule::Hqc))?.in_words();
+    (sample.data().p() >= sample.n()).then(|| {
+        format!(
+            "With no more rows than columns {rule} chooses too many terms; ebic, mbic2 and cv allow for that."
+        )
+    })
+}
+
+fn choice_at_cap(procedure: &Procedure, path: &Path) -> Option<String> {
+    let is_chosen_penalty = |last: &Model| last.lambda.is_some() && path.selected.as_ref() == Some(last);
+    let warning = if procedure.k.is_none() && path.models.last().is_some_and(is_chosen_penalty) {
+        "The rule chose the smallest penalty that it was offered; a smaller one may score better."
+    } else {
+        "The rule chose the largest size that it was offered; a larger --k may score better."
+    };
+    path.choice.as_ref()?.at_cap.then(|| warning.into())
+}
+
+fn failed_resamples(path: &Path) -> Option<String> {
+    let failed = path.choice.as_ref()?.failed_resamples;
+    (failed > 0).then(|| format!("The method failed on {failed} of the resamples, which were left out."))
+}
