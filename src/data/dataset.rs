@@ -121,7 +121,7 @@ impl Dataset {
     }
 
     /// The same response, weights and intercept with other predictors, each a numeric term.
-    pub fn with_predictors(&self, x: DMatrix<f64>, column_names: Vec<String>) -> Result<Self> {
+    pub(crate) fn with_predictors(&self, x: DMatrix<f64>, column_names: Vec<String>) -> Result<Self> {
         let other = Self::new(x, column_names, self.response.clone())?;
         Ok(Self { weights: self.weights.clone(), intercept: self.intercept, ..other })
     }
@@ -162,7 +162,7 @@ impl Dataset {
     }
 
     /// The terms that every model holds, ascending.
-    pub fn forced_terms(&self) -> Vec<usize> {
+    pub(crate) fn forced_terms(&self) -> Vec<usize> {
         (0..self.terms.len()).filter(|&term| self.terms[term].forced).collect()
     }
 

@@ -32,7 +32,7 @@ impl<'a> Sample<'a> {
     }
 
     /// Whether this is the data set itself, and not a resample of it.
-    pub fn is_whole(&self) -> bool {
+    pub(crate) fn is_whole(&self) -> bool {
         self.rows.is_none()
     }
 

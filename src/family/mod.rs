@@ -20,7 +20,8 @@ use bestsub_solver::{Loss, algebra};
 pub use degeneracy::check_response;
 pub(crate) use degeneracy::{check_rows, lacks_level};
 pub(crate) use deviance::ShiftedDeviance;
-pub use estimate::{Estimate, Inference, estimate, estimate_columns, fit_terms};
+pub(crate) use estimate::estimate_columns;
+pub use estimate::{Estimate, Inference, estimate, fit_terms};
 pub(crate) use linear::EXACT_FIT;
 pub use linear::fit_ridge;
 pub use model::Model;
@@ -103,12 +104,12 @@ pub fn of(sample: &Sample) -> Box<dyn Family> {
 }
 
 /// Whether the loss is a sum of squares, so that cross-products say all there is to know.
-pub fn is_least_squares(sample: &Sample) -> bool {
+pub(crate) fn is_least_squares(sample: &Sample) -> bool {
     matches!(sample.data().response(), Response::Linear(_))
 }
 
 /// The sample size that criteria charge by: events for Cox, otherwise rows.
-pub fn effective_size(sample: &Sample) -> usize {
+pub(crate) fn effective_size(sample: &Sample) -> usize {
     match sample.data().response() {
         Response::Cox { event, .. } => sample.rows().filter(|&row| event[row]).count(),
         _ => sample.n(),

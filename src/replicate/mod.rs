@@ -25,6 +25,7 @@ pub use matrix::Matrix;
 pub use replay::{Replay, write_rows};
 pub use resample::{Resamples, Scheme};
 pub use run::{Loop, Tally};
-pub use seed::{Random, derive_seed, random_stream};
+pub(crate) use seed::derive_seed;
+pub use seed::{Random, random_stream};
 pub use simulation::{Simulated, Simulation};
 pub use source::{Draw, Replicate, Source};

@@ -56,11 +56,6 @@ impl<'a> Resamples<'a> {
         self
     }
 
-    /// The number of rows in each resample.
-    pub fn size(&self) -> usize {
-        self.size
-    }
-
     /// The data set's rows in resample `index`.
     pub fn rows(&self, index: usize) -> Vec<u32> {
         let purpose = if self.scheme == Scheme::Bootstrap { "bootstrap" } else { "subsample" };

@@ -7,7 +7,7 @@ mod fit;
 mod html;
 mod json;
 mod page;
-pub mod plot;
+mod plot;
 mod setting;
 mod simulated;
 mod stability;
@@ -16,15 +16,17 @@ mod table;
 mod text;
 mod tidy;
 
-pub use self::csv::CsvWriter;
-pub use file::{check_output, write_atomically};
+pub(crate) use self::csv::CsvWriter;
+pub(crate) use file::check_output;
+pub use file::write_atomically;
 pub use json::write_json;
 pub use page::Page;
-pub use simulated::write_simulated;
+pub(crate) use simulated::write_simulated;
 pub use study::save_study;
-pub use table::{Cell, Table};
+pub(crate) use table::Cell;
+pub use table::Table;
 pub(crate) use text::printable;
-pub use text::{percent, significant};
+use text::{percent, significant};
 
 /// A result in each form that users can ask for. Its JSON comes from [`write_json`].
 pub trait Report: serde::Serialize {

@@ -28,37 +28,37 @@ pub struct Page {
 
 impl Page {
     /// An empty page.
-    pub fn new(title: impl Into<String>) -> Self {
+    pub(crate) fn new(title: impl Into<String>) -> Self {
         Self { title: title.into(), blocks: Vec::new() }
     }
 
     /// Adds the result in a sentence, set off from the rest.
-    pub fn finding(&mut self, text: impl Into<String>) -> &mut Self {
+    pub(crate) fn finding(&mut self, text: impl Into<String>) -> &mut Self {
         self.add(Block::Finding(text.into()))
     }
 
     /// Starts a section.
-    pub fn heading(&mut self, text: impl Into<String>) -> &mut Self {
+    pub(crate) fn heading(&mut self, text: impl Into<String>) -> &mut Self {
         self.add(Block::Heading(text.into()))
     }
 
     /// Adds a paragraph.
-    pub fn paragraph(&mut self, text: impl Into<String>) -> &mut Self {
+    pub(crate) fn paragraph(&mut self, text: impl Into<String>) -> &mut Self {
         self.add(Block::Paragraph(text.into()))
     }
 
     /// Adds small print, such as a caveat under a table. The terminal puts no empty line between notes.
-    pub fn note(&mut self, text: impl Into<String>) -> &mut Self {
+    pub(crate) fn note(&mut self, text: impl Into<String>) -> &mut Self {
         self.add(Block::Note(text.into()))
     }
 
     /// Adds a table.
-    pub fn table(&mut self, table: Table) -> &mut Self {
+    pub(crate) fn table(&mut self, table: Table) -> &mut Self {
         self.add(Block::Table(table))
     }
 
     /// Adds a figure, which the terminal leaves out.
-    pub fn figure(&mut self, figure: Figure) -> &mut Self {
+    pub(crate) fn figure(&mut self, figure: Figure) -> &mut Self {
         self.add(Block::Figure(figure))
     }
 

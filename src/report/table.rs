@@ -9,7 +9,7 @@ use super::{CsvWriter, percent, printable, significant};
 
 /// A value in a table. People see numbers rounded; CSV has them in full.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Cell {
+pub(crate) enum Cell {
     /// No value.
     Missing,
     /// Words, which stay words in every format.
@@ -96,18 +96,18 @@ pub struct Table {
 
 impl Table {
     /// A table with these columns and no rows.
-    pub fn new(header: impl IntoIterator<Item = impl Into<String>>) -> Self {
+    pub(crate) fn new(header: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { header: header.into_iter().map(Into::into).collect(), rows: Vec::new() }
     }
 
     /// Adds a row. One that is too short ends in missing values.
-    pub fn push(&mut self, cells: impl IntoIterator<Item = Cell>) {
+    pub(crate) fn push(&mut self, cells: impl IntoIterator<Item = Cell>) {
         let padded = cells.into_iter().chain(std::iter::repeat(Cell::Missing));
         self.rows.push(padded.take(self.header.len()).collect());
     }
 
     /// Drops the columns in which every value is missing.
-    pub fn without_empty_columns(mut self) -> Self {
+    pub(crate) fn without_empty_columns(mut self) -> Self {
         for column in (0..self.header.len()).rev() {
             if self.rows.iter().all(|row| row[column] == Cell::Missing) {
                 self.header.remove(column);

@@ -87,7 +87,7 @@ impl Study {
     }
 
     /// The text that [`load`](Self::load) reads.
-    pub fn text_of(name_or_file: &Path) -> Result<String> {
+    pub(crate) fn text_of(name_or_file: &Path) -> Result<String> {
         if let Some(text) = name_or_file.to_str().and_then(built_in) {
             return Ok(text.to_owned());
         }

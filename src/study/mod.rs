@@ -25,7 +25,7 @@ pub use comparison::{ComparisonFindings, OverallRow};
 pub use file::{BUILT_IN, built_in};
 pub use options::{Only, Options};
 pub use shard::Shard;
-pub use slurm::{Submission, Submitted};
+pub(crate) use slurm::{Submission, Submitted};
 pub use time_limits::{LimitRow, TimeLimitFindings};
 pub use wallisch::{Arm, ModelRow, StabilityFindings, VariableRow};
 

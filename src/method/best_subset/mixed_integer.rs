@@ -11,7 +11,7 @@ impl BestSubset {
     /// The best subset of each size according to the back end that these settings do not name.
     ///
     /// HiGHS then gets every term, unscreened, so that the two proofs share as little as they can.
-    pub fn second_opinion(&self, sample: &Sample, control: &Control) -> Result<Vec<Solution>> {
+    pub(crate) fn second_opinion(&self, sample: &Sample, control: &Control) -> Result<Vec<Solution>> {
         require_linear(sample, "--verify")?;
         let native = Self { backend: Backend::Native, nbest: 1, ..self.clone() };
         let mut search = Search::new(&native, sample, control)?;
@@ -22,7 +22,7 @@ impl BestSubset {
     }
 
     /// The mixed-integer model of these settings, which must have one size.
-    pub fn export(&self, sample: &Sample, formulation: Formulation) -> Result<ExportedModel> {
+    pub(crate) fn export(&self, sample: &Sample, formulation: Formulation) -> Result<ExportedModel> {
         require_linear(sample, "--export-model")?;
         if self.sizes.len() != 1 {
             return Err(Error::input("--export-model writes the model of one size: give it, as in --k 5"));

@@ -101,7 +101,7 @@ impl Procedure {
     }
 
     /// Checks that the method can be tuned by this rule.
-    pub fn check_rule(&self, rule: Rule) -> Result<()> {
+    pub(crate) fn check_rule(&self, rule: Rule) -> Result<()> {
         let stepwise = matches!(self.method, Method::Forward | Method::Backward);
         match rule {
             Rule::Significance(level) => {
@@ -117,7 +117,7 @@ impl Procedure {
     }
 
     /// Checks that the method can be tuned by this rule on these data.
-    pub fn check_rule_for(&self, rule: Rule, data: &Dataset) -> Result<()> {
+    pub(crate) fn check_rule_for(&self, rule: Rule, data: &Dataset) -> Result<()> {
         self.check_rule(rule)?;
         let (n, p, folds) = (data.n(), data.p(), self.tuning.folds);
         match rule {

@@ -95,12 +95,12 @@ impl Procedure {
     }
 
     /// Gives best subset this time limit, unless it has a limit of any kind.
-    pub fn or_time_limit(self, seconds: f64) -> Self {
+    pub(crate) fn or_time_limit(self, seconds: f64) -> Self {
         if self.lacks_limit() { Self { time_limit: Some(seconds), ..self } } else { self }
     }
 
     /// Gives best subset this work limit, unless it has a limit of any kind.
-    pub fn or_work_limit(self, units: f64) -> Self {
+    pub(crate) fn or_work_limit(self, units: f64) -> Self {
         if self.lacks_limit() { Self { work_limit: Some(units), ..self } } else { self }
     }
 

@@ -6,7 +6,7 @@ use super::thinned;
 use crate::data::FamilyName;
 use crate::fit::{Fit, FittedModel};
 use crate::method::{Rule, Score};
-use crate::report::plot::{Axis, Bar, Bars, Figure, HeatMap, Lines, Mark, Series, Shading};
+use crate::report::plot::{Axis, Bar, Bars, Figure, HeatMap, Lines, Mark, Series};
 
 const MOST_ROWS: usize = 40;
 const MOST_COLUMNS: usize = 50;
@@ -64,7 +64,7 @@ impl Fit {
             rows: names.iter().map(|name| name.to_string()).collect(),
             columns: models.iter().map(label).collect(),
             column_title: if self.is_grid() { format!("{SIZE}, as the penalty falls") } else { SIZE.into() },
-            shading: Shading::Diverging(if limit > 0.0 { limit } else { 1.0 }),
+            limit: if limit > 0.0 { limit } else { 1.0 },
             key_title: "Effect of 1 SD".into(),
         };
         let mut caption = format!(

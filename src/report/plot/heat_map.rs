@@ -21,36 +21,10 @@ pub struct HeatMap {
     pub column_title: String,
     /// The values, row after row. A cell that holds NaN is left blank.
     pub values: Vec<f64>,
-    /// How values become colours.
-    pub shading: Shading,
+    /// Colours run from vermilion at minus this value, through pale at 0, to blue at this value.
+    pub limit: f64,
     /// What the colours mean.
     pub key_title: String,
-}
-
-/// How values become colours.
-#[derive(Clone, Copy, Debug, Default)]
-pub enum Shading {
-    /// From pale at 0 to blue at 1.
-    #[default]
-    Share,
-    /// From vermilion at minus this value, through pale at 0, to blue at plus this value.
-    Diverging(f64),
-}
-
-impl Shading {
-    fn ends(self) -> (f64, f64) {
-        match self {
-            Self::Share => (0.0, 1.0),
-            Self::Diverging(limit) => (-limit, limit),
-        }
-    }
-
-    fn colour(self, value: f64) -> RGBColor {
-        let strength = (value / self.ends().1).abs().min(1.0);
-        let full = if value < 0.0 { VERMILION } else { BLUE };
-        let mix = |full: u8| (228.0 + strength * (f64::from(full) - 228.0)) as u8;
-        RGBColor(mix(full.0), mix(full.1), mix(full.2))
-    }
 }
 
 /// Where the parts of a heat map go.
@@ -66,6 +40,13 @@ fn widest(labels: &[String]) -> i32 {
 }
 
 impl HeatMap {
+    fn colour(&self, value: f64) -> RGBColor {
+        let strength = (value / self.limit).abs().min(1.0);
+        let full = if value < 0.0 { VERMILION } else { BLUE };
+        let mix = |full: u8| (228.0 + strength * (f64::from(full) - 228.0)) as u8;
+        RGBColor(mix(full.0), mix(full.1), mix(full.2))
+    }
+
     fn geometry(&self, width: i32) -> Geometry {
         let (labels, count) = (widest(&self.rows) + 20, self.columns.len().max(1) as i32);
         let cell = ((width - labels - KEY_WIDTH - LINE) / count).clamp(1, 120);
@@ -101,7 +82,7 @@ impl HeatMap {
             for (column, &value) in values.iter().enumerate().filter(|(_, value)| !value.is_nan()) {
                 let x = left + column as i32 * cell;
                 let corners = [(x + 1, top + 1), (x + (cell - 1).max(2), top + LINE + 3)];
-                area.draw(&Rectangle::new(corners, self.shading.colour(value).filled()))?;
+                area.draw(&Rectangle::new(corners, self.colour(value).filled()))?;
             }
         }
         let every = upright.map_or(1, |_| (LINE - 6 + cell - 1) / cell) as usize;
@@ -119,13 +100,13 @@ impl HeatMap {
 
     fn draw_key(&self, area: &Area, left: i32) -> Drawn {
         const BANDS: i32 = 40;
-        let (low, high) = self.shading.ends();
+        let (low, high) = (-self.limit, self.limit);
         let top = LINE / 2 + (width_of(&self.key_title) - KEY_HEIGHT).max(0) / 2;
         for band in 0..BANDS {
             let value = high - (high - low) * (f64::from(band) + 0.5) / f64::from(BANDS);
             let y = top + band * KEY_HEIGHT / BANDS;
             let corners = [(left + LINE, y), (left + LINE + 24, y + KEY_HEIGHT / BANDS + 1)];
-            area.draw(&Rectangle::new(corners, self.shading.colour(value).filled()))?;
+            area.draw(&Rectangle::new(corners, self.colour(value).filled()))?;
         }
         for (step, value) in [high, (low + high) / 2.0, low].into_iter().enumerate() {
             let label = tick_label(format!("{value:.1e}").parse().unwrap_or(value));

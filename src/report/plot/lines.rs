@@ -43,8 +43,7 @@ pub enum Mark {
     LineAndPoints,
     /// A line alone.
     Line,
-    /// A dashed line.
-    Dashed,
+
     /// Markers alone.
     Points,
     /// A line that keeps each value until the next point.
@@ -88,7 +87,7 @@ impl Mark {
         }
         if self != Self::Points {
             let style = look.colour().stroke_width(if look.0.is_some() { 4 } else { 2 });
-            stroke(area, line, style, self == Self::Dashed || look.repeats_a_colour())?;
+            stroke(area, line, style, look.repeats_a_colour())?;
         }
         if matches!(self, Self::Points | Self::LineAndPoints) || points.len() == 1 {
             points.iter().try_for_each(|&point| look.mark(area, point))?;

@@ -12,7 +12,7 @@ mod style;
 
 pub use axis::Axis;
 pub use categories::{Bar, Bars, BoxPlot, Boxes};
-pub use heat_map::{HeatMap, Shading};
+pub use heat_map::HeatMap;
 pub use lines::{Lines, Mark, Series};
 
 /// One or more panels with a caption.

@@ -1,6 +1,6 @@
 //! The figures of a stability report.
 
-use crate::report::plot::{Axis, Bar, Bars, BoxPlot, Boxes, Figure, HeatMap, Shading};
+use crate::report::plot::{Axis, Bar, Bars, BoxPlot, Boxes, Figure, HeatMap};
 use crate::stability::{Coefficient, Stability};
 
 /// The most rows in a figure, and the most in a map.
@@ -90,7 +90,7 @@ impl Stability {
             rows: names.clone(),
             columns: names,
             values,
-            shading: Shading::Diverging((10.0 * limit).ceil() / 10.0),
+            limit: (10.0 * limit).ceil() / 10.0,
             key_title: "Correlation".into(),
             ..HeatMap::default()
         };

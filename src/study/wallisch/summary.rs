@@ -107,7 +107,7 @@ pub struct VariableRow {
 
 impl VariableRow {
     /// Whether the scheme is the bootstrap.
-    pub fn is_bootstrap(&self) -> bool {
+    pub(crate) fn is_bootstrap(&self) -> bool {
         self.scheme == BOOTSTRAP
     }
 }
