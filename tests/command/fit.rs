@@ -176,3 +176,13 @@ fn ctrl_c_gives_what_was_found_and_status_130() {
     assert_eq!((&result["interrupted"], models.len()), (&json!(true), 25));
     assert!(models.iter().any(|model| model["certificate"]["status"] == "interrupted"));
 }
+
+#[test]
+fn a_choice_under_a_ridge_claims_only_its_own_size() {
+    let words = |flags: &str| {
+        let text = stdout(&mut bestsub(&format!("{DIABETES} --select bic {flags}")));
+        text.split_whitespace().collect::<Vec<_>>().join(" ")
+    };
+    assert!(words("").contains("proved that no subset of any size considered has a lower BIC"));
+    assert!(words("--ridge 0.5").contains("proved that no subset of its size has a lower RSS + ridge"));
+}

@@ -67,6 +67,10 @@ impl Fit {
     fn proof_of_choice(&self) -> Option<String> {
         let (rule, proof) = (self.settings.procedure.select?, self.selected.as_ref()?.certificate.as_ref()?);
         let rivals = match rule {
+            // A ridge makes the degrees of freedom depend on the subset, so only each size's objective is bounded.
+            _ if self.settings.procedure.ridge > 0.0 => {
+                format!("of its size has a lower {}", self.objective_name())
+            }
             Rule::Cv | Rule::CvOneSe | Rule::Stability | Rule::Significance(_) => {
                 "of its size fits better".into()
             }
