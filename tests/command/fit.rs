@@ -186,3 +186,14 @@ fn a_choice_under_a_ridge_claims_only_its_own_size() {
     assert!(words("").contains("proved that no subset of any size considered has a lower BIC"));
     assert!(words("--ridge 0.5").contains("proved that no subset of its size has a lower RSS + ridge"));
 }
+
+#[test]
+fn only_a_choice_with_a_penalty_is_marked_among_the_penalties() {
+    let folder = tempfile::tempdir().unwrap();
+    let report = folder.path().join("fit.html");
+    for (rule, marked) in [("bic", true), ("stability", false)] {
+        stdout(bestsub(&format!("{DIABETES} --method lasso --select {rule} --report")).arg(&report));
+        let html = std::fs::read_to_string(&report).unwrap();
+        assert_eq!(html.contains("The dashed line marks the chosen model"), marked, "{rule}");
+    }
+}

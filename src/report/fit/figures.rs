@@ -84,8 +84,7 @@ impl Fit {
 
     /// The horizontal axis of a path: the penalty where it is not set by the size.
     fn along(&self) -> (Axis, impl Fn(usize, Option<f64>) -> f64) {
-        let procedure = &self.settings.procedure;
-        let by_penalty = procedure.method.alpha().is_some() && procedure.k.is_none();
+        let by_penalty = self.is_by_penalty();
         let axis = if by_penalty {
             Axis::new("Penalty, lambda").logarithmic().reversed()
         } else {
@@ -95,9 +94,16 @@ impl Fit {
     }
 
     fn path_plot(&self, y: &str, series: Vec<Series>) -> Lines {
-        let (x, place) = self.along();
-        let x_rules = self.selected.iter().map(|model| place(model.k, model.lambda)).collect();
-        Lines { x_rules, ..Lines::new(x, Axis::new(y), series) }
+        Lines {
+            x_rules: Vec::from_iter(self.place_of_choice()),
+            ..Lines::new(self.along().0, Axis::new(y), series)
+        }
+    }
+
+    /// Stability selection ends with an unpenalised model, which has no place on an axis of penalties.
+    fn place_of_choice(&self) -> Option<f64> {
+        let model = self.selected.as_ref().filter(|model| model.lambda.is_some() || !self.is_by_penalty())?;
+        Some(self.along().1(model.k, model.lambda))
     }
 
     fn path_mark(&self) -> Mark {
@@ -107,7 +113,7 @@ impl Fit {
     fn with_rule(&self, caption: &str) -> String {
         format!(
             "{caption}{}",
-            if self.selected.is_some() { " The dashed line marks the chosen model." } else { "" }
+            if self.place_of_choice().is_some() { " The dashed line marks the chosen model." } else { "" }
         )
     }
 

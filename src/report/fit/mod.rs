@@ -78,10 +78,15 @@ impl Fit {
         self.selected.as_ref().filter(|_| !self.models.iter().any(|model| self.is_selected(model)))
     }
 
+    /// Whether the models are those of penalties rather than of sizes.
+    fn is_by_penalty(&self) -> bool {
+        let procedure = &self.settings.procedure;
+        procedure.method.alpha().is_some() && procedure.k.is_none()
+    }
+
     /// Whether the models lie on a grid of penalties that the user did not spell out.
     fn is_grid(&self) -> bool {
-        let procedure = &self.settings.procedure;
-        procedure.method.alpha().is_some() && procedure.k.is_none() && procedure.lambda.is_none()
+        self.is_by_penalty() && self.settings.procedure.lambda.is_none()
     }
 
     /// The models of the path that are shown, with the selected one in its place.
