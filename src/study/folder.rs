@@ -11,11 +11,12 @@ use crate::{Error, FORMAT_VERSION, Result};
 
 const MANIFEST: &str = "study.json";
 /// What a study writes, and so must not find in a folder that is not yet its own.
-const WRITTEN: [&str; 8] = [
+const WRITTEN: [&str; 9] = [
     "checkpoints",
     "summary.csv",
     "summary.json",
     "by_k.csv",
+    "by_variable.csv",
     "records.csv",
     "report.html",
     "figures",

@@ -97,7 +97,14 @@ impl Designs {
             }
             let fingerprint =
                 |matrix: Arc<Matrix>| json!({ "matrix": matrix.name(), "checksum": checksum(&matrix) });
-            designs.matrices.push(matrix.map_or(Value::Null, fingerprint));
+            let own = matrix.map_or(Value::Null, fingerprint);
+            // Scenarios know a matrix by its name, so those of a namesake would pass for repeats.
+            if designs.matrices.iter().any(|other| other["matrix"] == own["matrix"] && *other != own) {
+                let message =
+                    format!("another grid has a different matrix called {}: rename one file", own["matrix"]);
+                return Err(in_grid(Error::Input(message)));
+            }
+            designs.matrices.push(own);
         }
         if file.options.matrix.is_some() && designs.matrices.iter().all(Value::is_null) {
             return Err(Error::input(

@@ -233,3 +233,23 @@ fn folders_of_format_version_1_stay_readable() {
         }
     }
 }
+
+#[test]
+fn different_matrices_of_one_name_are_refused() {
+    let workspace = Workspace::new(
+        "methods = [\"forward\"]\n[[grid]]\nmatrix = \"genes.csv\"\n[[grid]]\nmatrix = \"genes.txt\"",
+    );
+    let matrix = fs::read_to_string(in_repository("data/diabetes.csv")).unwrap();
+    fs::write(workspace.path("genes.csv"), &matrix).unwrap();
+    fs::write(workspace.path("genes.txt"), matrix.replacen("151", "152", 1)).unwrap();
+    assert_refused(&mut workspace.study("--out parts"), &["grid 2", "different matrix", "genes"]);
+}
+
+#[test]
+fn a_folder_with_any_file_that_a_study_writes_is_refused() {
+    for name in ["by_k.csv", "by_variable.csv", "records.csv", "summary.json", "report.html"] {
+        let workspace = Workspace::new(STUDY);
+        fs::write(workspace.path(name), "mine").unwrap();
+        assert_refused(&mut workspace.study("--out ."), &[name, "not a study's"]);
+    }
+}
