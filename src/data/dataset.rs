@@ -78,12 +78,17 @@ pub struct Dataset {
 impl Dataset {
     /// Each column is a numeric term of its own; there is an intercept, and there are no weights.
     pub fn new(x: DMatrix<f64>, column_names: Vec<String>, response: Response) -> Result<Self> {
-        let rows = match &response {
-            Response::Linear(y) => y.len(),
-            Response::Logistic(event) | Response::Cox { event, .. } => event.len(),
+        let n = x.nrows();
+        let (fits, numbers): (_, &[f64]) = match &response {
+            Response::Linear(y) => (y.len() == n, y),
+            Response::Logistic(event) => (event.len() == n, &[]),
+            Response::Cox { time, event, .. } => (time.len() == n && event.len() == n, time),
         };
-        if rows != x.nrows() || column_names.len() != x.ncols() {
+        if !fits || column_names.len() != x.ncols() {
             return Err(Error::input("the predictors, their names and the response differ in size"));
+        }
+        if let Some(row) = numbers.iter().position(|value| !value.is_finite()) {
+            return Err(Error::input(format!("row {}: the response is missing or infinite", row + 1)));
         }
         let numeric = |(j, name): (usize, &String)| Term {
             name: name.clone(),

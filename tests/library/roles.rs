@@ -1,6 +1,7 @@
 //! Columns get their roles, and become terms and a response.
 
-use bestsub::data::{Column, Frame, Prepared, ReadOptions, Response, Roles};
+use bestsub::data::{Column, Dataset, Frame, Prepared, ReadOptions, Response, Roles, Ties};
+use nalgebra::DMatrix;
 
 const TABLE: &str = "\
 y,Hits,CHits,grade,stage,w,lipid
@@ -161,4 +162,18 @@ fn a_matrix_is_the_complete_rows_of_the_numeric_columns() {
     let matrix = frame.into_matrix().unwrap();
     assert_eq!(matrix.names, names("y,Hits,CHits,stage,w,lipid"));
     assert_eq!(matrix.values.column(3).as_slice(), [1.0, 2.0, 10.0, 2.0, 10.0]);
+}
+
+#[test]
+fn a_response_in_memory_must_be_finite_and_as_long_as_the_design() {
+    let cox = |time: &[f64]| Response::Cox { time: time.to_vec(), event: vec![true; 3], ties: Ties::Efron };
+    let dataset = |response| Dataset::new(DMatrix::from_vec(3, 1, vec![1.0, 3.0, 2.0]), names("x"), response);
+    assert!(dataset(cox(&[1.0, 2.0, 3.0])).is_ok());
+    for (response, cause) in [
+        (cox(&[1.0, 2.0]), "differ in size"),
+        (cox(&[1.0, f64::NAN, 3.0]), "row 2"),
+        (Response::Linear(vec![1.0, 2.0, f64::INFINITY]), "row 3"),
+    ] {
+        assert!(dataset(response).unwrap_err().to_string().contains(cause), "{cause}");
+    }
 }
