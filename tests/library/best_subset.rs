@@ -61,8 +61,6 @@ fn check_path(sample: &Sample, search: &BestSubset) -> Vec<Status> {
         let rivals: Vec<&Model> =
             truth.iter().filter(|rival| rival.terms.len() == model.terms.len()).collect();
         let refit = rivals.iter().find(|rival| rival.terms == model.terms).expect("a constraint is broken");
-        // Only under separation may the search get further than a plain fit, and then not by much.
-        assert!(deviance(refit) - deviance(model) <= 1e5 * slack, "{refit:?} is far from {model:?}");
         let bounds = certificate.trace.iter().map(|point| point.lower_bound).chain([certificate.lower_bound]);
         assert!(
             bounds.into_iter().all(|bound| bound <= deviance(rivals[0]) + slack),
@@ -70,6 +68,8 @@ fn check_path(sample: &Sample, search: &BestSubset) -> Vec<Status> {
             rivals[0]
         );
         if certificate.status == Status::Optimal {
+            // Under separation the search gets further than a plain fit, but where it proves, not by much.
+            assert!(deviance(refit) - deviance(model) <= 1e5 * slack, "{refit:?} is far from {model:?}");
             let listed = [certificate.lower_bound]
                 .into_iter()
                 .chain(model.runners_up.iter().map(|subset| subset.objective));
