@@ -3,6 +3,7 @@
 //! `benches/run.py` draws the data, runs this program, and puts each figure beside its peer's.
 
 mod elastic_net;
+mod matrix;
 mod python;
 mod stepwise;
 
@@ -31,6 +32,9 @@ fn main() -> Outcome<()> {
         ["ten_paths", file] => elastic_net::ten_paths(file)?,
         ["path_and_cv", file, family, alpha] => elastic_net::path_and_cv(file, family, alpha)?,
         ["fit_columns", file, rows, procedure] => python::fit_columns(file, rows, procedure)?,
+        ["workflow", name, file, family, procedure, resamples] => {
+            matrix::workflow(name, file, family, procedure, resamples)?
+        }
         _ => "run the benchmarks with: python3 benches/run.py".into(),
     };
     println!("{timings}");
