@@ -130,7 +130,7 @@ fn by_newton(sample: &Sample, terms: Vec<usize>, columns: &[usize]) -> Result<Es
         basis.push(likelihood.design().column(j).to_vec());
     }
     let vectors = likelihood.with_intercept(basis.directions.iter().map(Vec::as_slice));
-    let mut fit = likelihood.fit_vectors(&vectors, None, &mut Derivatives::default());
+    let mut fit = likelihood.fit_vectors(&vectors, None, f64::INFINITY, &mut Derivatives::default());
     let (leading, triangle) = (likelihood.leading(), Cholesky::of_triangle(&basis.triangle));
     triangle.backward(&mut fit.coefficients[leading..]);
     let at_fault: Vec<usize> = if fit.degeneracy == Some(Degeneracy::Separation) {

@@ -4,6 +4,8 @@
 //! that satisfy the score equations, which proves that a finite maximum exists. Under separation, therefore,
 //! steps stay long while the gain vanishes, and that is how it is recognised.
 
+use std::ops::Range;
+
 use bestsub_solver::algebra::lanes;
 use bestsub_solver::{Observations, Scale, Standardised, vectorised};
 
@@ -26,9 +28,23 @@ const FIRST_REACH: f64 = 8.0;
 /// Newton decrements, for unit weights, at which a short step has converged and a long one shows separation.
 const SETTLED_DECREMENT: f64 = 1e-19;
 const VANISHED_DECREMENT: f64 = 1e-10;
+/// Along a diverging direction the loss is `c e^-t`, so each step divides the decrement by `e`. Two decrements in
+/// about that ratio, the last of them small, show that nothing else is left to converge.
+const DIVERGING_RATIO: Range<f64> = 0.33..0.41;
+const LEAPING_DECREMENT: f64 = 0.05;
+/// The reach of a leap. It gains so little that an overshoot raises the loss, and is halved.
+const LEAP_REACH: f64 = 24.0;
 /// The share of a column's information that must be its own: at the start, and once weights have spread.
 const ALIASED_SHARE: f64 = 1e-12;
 const LOST_SHARE: f64 = 1e-14;
+
+/// Bounds are lowered by this share of their statistic, for rounding and for the gradient left at convergence.
+pub(super) const SLACK: f64 = 1e-4;
+
+/// The most by which the gain left can exceed its quadratic estimate, given a Newton step of this reach up to 1.
+pub(super) fn curvature_factor(reach: f64) -> f64 {
+    1.0 + reach / 3.0 + 2.0 * reach * reach / 3.0
+}
 
 /// A sample's likelihood as a function of the coefficients of its centred, unit-length columns.
 ///
@@ -61,6 +77,15 @@ impl NewtonFit {
     /// The inverse of the information matrix, 0 in aliased rows and columns.
     pub fn covariance(&self) -> Vec<f64> {
         self.information.inverse()
+    }
+
+    /// Whether the loss is at its infimum, and the information still has every column that is not aliased.
+    pub(super) fn is_stationary(&self) -> bool {
+        self.degeneracy != Some(Degeneracy::NotConverged) && !self.has_lost_columns()
+    }
+
+    fn has_lost_columns(&self) -> bool {
+        self.information.dependent().count() > self.aliased.len()
     }
 
     /// Those of the fitted columns that are aliased.
@@ -126,19 +151,21 @@ impl Likelihood {
     /// Maximises the likelihood over these columns, from `start` if that helps. The derivatives at the end are
     /// left in `at`.
     pub fn fit(&self, columns: &[usize], start: Option<&[f64]>, at: &mut Derivatives) -> NewtonFit {
-        self.fit_vectors(&self.vectors(columns), start, at)
+        self.fit_vectors(&self.vectors(columns), start, f64::INFINITY, at)
     }
 
+    /// The same for any vectors. The fit is left unfinished once its loss is proved to stay above `ceiling`.
     pub(super) fn fit_vectors(
         &self,
         vectors: &[&[f64]],
         start: Option<&[f64]>,
+        ceiling: f64,
         at: &mut Derivatives,
     ) -> NewtonFit {
         // Only at the null model are the weights even enough to tell aliasing from separation.
         if let Some(start) = start {
-            let fit = self.iterate(vectors, start.to_vec(), at);
-            if fit.aliased.is_empty() && fit.degeneracy.is_none() {
+            let fit = self.iterate(vectors, start.to_vec(), ceiling, at);
+            if fit.aliased.is_empty() && fit.is_stationary() {
                 return fit;
             }
         }
@@ -146,10 +173,16 @@ impl Likelihood {
         if let Some(constant) = self.constant.first() {
             null[0] = self.family.null_intercept() / constant;
         }
-        self.iterate(vectors, null, at)
+        self.iterate(vectors, null, ceiling, at)
     }
 
-    fn iterate(&self, vectors: &[&[f64]], coefficients: Vec<f64>, at: &mut Derivatives) -> NewtonFit {
+    fn iterate(
+        &self,
+        vectors: &[&[f64]],
+        coefficients: Vec<f64>,
+        ceiling: f64,
+        at: &mut Derivatives,
+    ) -> NewtonFit {
         let (n, size) = (self.design.n(), vectors.len());
         let (mut eta, mut change) = (vec![0.0; n], vec![0.0; n]);
         let mut information = vec![0.0; size * size];
@@ -157,6 +190,7 @@ impl Likelihood {
         let loss = self.family.evaluate(&eta, at);
         let mut fit = NewtonFit { coefficients, loss, ..NewtonFit::default() };
         let mut allowed = FIRST_REACH;
+        let mut last_decrement = f64::INFINITY;
         for iteration in 0..MOST_STEPS {
             self.family.information(at, vectors, &mut information);
             self.factor(&information, iteration == 0, &mut fit);
@@ -169,7 +203,7 @@ impl Likelihood {
             if reach >= SAFE_REACH {
                 fit.drift.clone_from(&step);
             }
-            let diverging = reach >= SAFE_REACH || fit.information.dependent().count() > fit.aliased.len();
+            let diverging = reach >= SAFE_REACH || fit.has_lost_columns();
             if diverging && decrement <= VANISHED_DECREMENT {
                 return NewtonFit { degeneracy: Some(Degeneracy::Separation), ..fit };
             }
@@ -178,7 +212,14 @@ impl Likelihood {
                 fit.loss -= 0.5 * decrement * self.mean_weight;
                 return fit;
             }
-            let Some(length) = self.descend(&mut eta, &change, (reach, allowed), &mut fit.loss, at) else {
+            let most_gain = 0.5 * decrement * self.mean_weight * (curvature_factor(reach) + SLACK);
+            if reach <= 1.0 && fit.information.dependent().next().is_none() && fit.loss - most_gain > ceiling
+            {
+                return fit;
+            }
+            let longest = leap(last_decrement, decrement, reach).unwrap_or((allowed / reach).min(1.0));
+            last_decrement = decrement;
+            let Some(length) = self.descend(&mut eta, &change, (reach, longest), &mut fit.loss, at) else {
                 break;
             };
             allowed = FIRST_REACH.max(2.0 * length * reach);
@@ -206,17 +247,15 @@ impl Likelihood {
         ALIASED_SHARE * own + LOST_SHARE * self.mean_weight
     }
 
-    /// Moves `eta` along `change`, at most as far as is allowed and halving until the loss falls. Returns the
-    /// length taken.
+    /// Moves `eta` along `change`, halving `length` until the loss falls, and returns the length taken.
     fn descend(
         &self,
         eta: &mut Vec<f64>,
         change: &[f64],
-        (reach, allowed): (f64, f64),
+        (reach, mut length): (f64, f64),
         loss: &mut f64,
         at: &mut Derivatives,
     ) -> Option<f64> {
-        let mut length = (allowed / reach).min(1.0);
         for _ in 0..MOST_HALVINGS {
             let trial: Vec<f64> = eta.iter().zip(change).map(|(eta, change)| eta + length * change).collect();
             let reached = self.family.evaluate(&trial, at);
@@ -247,6 +286,15 @@ impl Likelihood {
         let (intercept, coefficients) = self.unscale(columns, &fit.coefficients);
         Model { terms, coefficients, intercept, ..fit.summary(sample, columns) }.sorted()
     }
+}
+
+/// How many long steps to take at once: under separation, nearly all that the decrement needs to vanish. The last
+/// two are left to undo what the leap overshoots in the coefficients that converge.
+fn leap(last_decrement: f64, decrement: f64, reach: f64) -> Option<f64> {
+    let only_diverging =
+        decrement <= LEAPING_DECREMENT && DIVERGING_RATIO.contains(&(decrement / last_decrement));
+    let length = ((decrement / VANISHED_DECREMENT).ln() - 2.0).min(LEAP_REACH / reach);
+    (only_diverging && reach >= SAFE_REACH && length > 1.0).then_some(length)
 }
 
 /// `out = sum of coefficient * vector`.

@@ -127,7 +127,7 @@ impl Selector for Stepwise {
         if self.direction == Direction::Backward {
             path.models.reverse();
         } else if let Some(StepRule::Criterion(criterion)) = self.rule {
-            path.selected = criterion.on(sample)?.best(&path.models).cloned();
+            path.selected = criterion.on(sample)?.best(forward_candidates(sample, &path.models)).cloned();
         }
         // An interrupted path holds true steps, but not the rule's choice.
         if control.is_interrupted() {
@@ -144,6 +144,21 @@ impl Selector for Stepwise {
         let path = path.unwrap_or_else(|| self.select(sample, control))?;
         if control.is_interrupted() { Err(Error::Interrupted) } else { path.into_final() }
     }
+}
+
+/// The models of a forward path that a criterion chooses among.
+///
+/// With p >= n a path can separate any response, noise included, and a deviance near 0 then wins under every
+/// criterion. So the candidates end before separation, unless a single term brings it about.
+pub(super) fn forward_candidates<'a>(sample: &Sample, path: &'a [Model]) -> &'a [Model] {
+    let data = sample.data();
+    let forced = data.forced_terms().len();
+    let by_chance = |model: &Model| {
+        data.p() >= sample.n()
+            && model.degeneracy == Some(Degeneracy::Separation)
+            && model.terms.len() > forced + 1
+    };
+    path.iter().position(by_chance).map_or(path, |first| &path[..first.max(1)])
 }
 
 /// A rule on one sample: it ranks steps, and says whether one is worth taking.
@@ -189,8 +204,9 @@ impl<'a> Judge<'a> {
         if self.direction == Direction::Forward && self.residual_freedom(position.rank) <= 1 {
             return None;
         }
-        let steps = fitter.leaders().0.into_iter();
-        steps.filter(|step| self.residual_freedom(self.rank_after(position, step)) > 0).min_by(|a, b| {
+        let is_allowed = |step: &Step| self.residual_freedom(self.rank_after(position, step)) > 0;
+        let leaders = fitter.leaders(&|step| is_allowed(step).then(|| self.cost(position, step)));
+        leaders.0.into_iter().filter(is_allowed).min_by(|a, b| {
             let by_cost = self.cost(position, a).total_cmp(&self.cost(position, b));
             by_cost.then_with(|| a.compare(b, self.sample.data()))
         })

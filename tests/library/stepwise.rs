@@ -2,7 +2,9 @@
 
 use bestsub::data::{Dataset, Response, Sample};
 use bestsub::family::fit_terms;
-use bestsub::method::{Criterion, Direction, Model, Selector, StepRule, Stepwise, Test};
+use bestsub::method::{
+    Criterion, Direction, Method, Model, Procedure, Rule, Selector, StepRule, Stepwise, Test,
+};
 use bestsub::replicate::{Resamples, Scheme};
 use bestsub::{Control, Degeneracy, Error};
 use nalgebra::DMatrix;
@@ -100,6 +102,74 @@ fn forward_ends_at_perfect_separation_and_names_it() {
         let path = whole_path(Direction::Forward, &Sample::whole(&data));
         assert_eq!(path[1].degeneracy, None);
         assert_eq!(path.last().unwrap().degeneracy, Some(Degeneracy::Separation));
+    }
+}
+
+fn chosen_forward(data: &Dataset) -> [Model; 2] {
+    let k = Some("1..25".parse().unwrap());
+    let procedure = Procedure { k, select: Some(Rule::Aic), ..Procedure::new(Method::Forward) };
+    let stepwise = Stepwise { direction: Direction::Forward, sizes: None, rule: Some(AIC) };
+    [&*procedure.selector(data).unwrap(), &stepwise]
+        .map(|selector| selector.choose(&Sample::whole(data), &Control::default()).unwrap())
+}
+
+#[test]
+fn a_criterion_passes_over_the_separation_that_wide_data_always_allow() {
+    for family in ["logistic", "efron"] {
+        for seed in 0..4 {
+            for model in chosen_forward(&draw(family, 30, 60, seed)) {
+                assert!(model.degeneracy.is_none() && !model.terms.is_empty(), "{model:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn ebic_stays_small_on_wide_data_whose_path_would_slide_into_separation() {
+    for family in ["logistic", "efron"] {
+        for seed in [2, 4, 8] {
+            let data = draw(family, 40, 80, seed);
+            let procedure = Procedure { select: Some(Rule::Ebic), ..Procedure::new(Method::Forward) };
+            let path = procedure
+                .selector(&data)
+                .unwrap()
+                .select(&Sample::whole(&data), &Control::default())
+                .unwrap();
+            // 40 / (2 ln 80) is 4.6.
+            assert!(path.models.iter().all(|model| model.terms.len() <= 5));
+            assert_eq!(path.selected.unwrap().degeneracy, None);
+        }
+    }
+}
+
+#[test]
+fn one_term_that_separates_wide_data_is_chosen_and_flagged() {
+    let x = draw("logistic", 30, 60, 2).x().clone();
+    let y = x.column(7).iter().map(|&value| value > 0.0).collect();
+    for model in chosen_forward(&dataset(x, Response::Logistic(y))) {
+        assert_eq!((model.terms, model.degeneracy), (vec![7], Some(Degeneracy::Separation)));
+    }
+}
+
+#[test]
+fn every_step_is_the_best_one_beside_a_rare_column_that_separates() {
+    for family in ["logistic", "efron", "breslow"] {
+        for seed in 0..12 {
+            let data = draw(family, 90, 8, seed);
+            let (Response::Logistic(event) | Response::Cox { event, .. }) = data.response() else { continue };
+            let rare: Vec<usize> = (0..90).filter(|&row| !event[row]).take(2 + seed as usize).collect();
+            let mut x = data.x().clone();
+            (0..90).for_each(|row| x[(row, 2)] = f64::from(rare.contains(&row)));
+            let data = dataset(x, data.response().clone()).with_terms(data.terms().to_vec()).unwrap();
+            let sample = Sample::whole(&data);
+            for direction in [Direction::Forward, Direction::Backward] {
+                assert_eq!(
+                    whole_path(direction, &sample).last().unwrap().degeneracy,
+                    Some(Degeneracy::Separation)
+                );
+                assert_greedy(&sample, direction, 1e-8);
+            }
+        }
     }
 }
 

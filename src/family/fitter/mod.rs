@@ -21,12 +21,15 @@ pub(crate) trait Fitter {
     fn model(&self) -> Model;
 
     /// Among the possible steps of each width, the one that leaves the lowest objective. Every rule prefers that
-    /// one to the others of its width, so the rest need not be fitted.
-    fn leaders(&mut self) -> Leaders;
+    /// one to the others of its width, so the rest need not be fitted. Nor need a width whose `cost` cannot be least.
+    fn leaders(&mut self, cost: Cost) -> Leaders;
 
     /// Adds or drops the term.
     fn take(&mut self, term: usize);
 }
+
+/// What a rule makes of a step: it rises with the step's objective, and is `None` for a step that is not allowed.
+pub(crate) type Cost<'a> = &'a dyn Fn(&Step) -> Option<f64>;
 
 /// The size and fit of a fitter's model.
 #[derive(Clone, Copy, Debug)]
@@ -67,9 +70,9 @@ impl Step {
 pub(crate) struct Leaders(pub Vec<Step>);
 
 impl Leaders {
-    /// Whether a step whose objective is no lower than this one's could still lead.
-    fn admits(&self, step: &Step) -> bool {
-        self.0.iter().all(|leader| leader.width != step.width || step.objective <= leader.objective)
+    /// The objective that a step of this width must reach to lead.
+    fn objective_of(&self, width: usize) -> f64 {
+        self.0.iter().find(|leader| leader.width == width).map_or(f64::INFINITY, |leader| leader.objective)
     }
 
     /// Enters a step, and says whether it now leads.

@@ -7,28 +7,35 @@
 //! - adding a term lowers the deviance by at most `c(r)` times its score statistic;
 //! - dropping one raises it by at least `2t - t^2 c(tr)` times its Wald statistic, for any `t <= 1/r`.
 //!
-//! Candidates are fitted in the order of their bounds, until no bound beats the best fit.
+//! The most promising candidates are fitted first, and no other whose bound fails to beat the best fit. The first
+//! bound holds at every later Newton step too, so a loser's fit is left unfinished.
+//!
+//! The bounds hold under separation too. The fit is then the finite maximum of the likelihood without the rows that
+//! it predicts perfectly, and leaving rows out can only lower a candidate's deviance.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use bestsub_solver::algebra::dot;
 use rayon::prelude::*;
 
-use super::{Fitter, Leaders, Position, Step, forced_terms, positions_of, terms_with};
+use super::{Cost, Fitter, Leaders, Position, Step, forced_terms, positions_of, terms_with};
 use crate::data::Sample;
 use crate::family::Model;
 use crate::family::cholesky::Cholesky;
 use crate::family::estimate::columns_of;
-use crate::family::newton::{combine, products};
+use crate::family::newton::{SLACK, combine, curvature_factor, products};
 use crate::family::{Derivatives, Likelihood, NewtonFit};
 use crate::{Degeneracy, Result};
 
-/// Bounds are lowered by this share of the statistic, for rounding and for the gradient left at convergence.
-const SLACK: f64 = 1e-4;
 /// Multiply-adds in a task of bounding candidates.
 const TASK_WORK: usize = 1 << 18;
 /// A separated model whose loss is below this share of the null model's fits perfectly.
 const PERFECT_FIT: f64 = 1e-9;
+/// From a separated model, a first step that reaches this far moves a diverging coefficient, and is no good start.
+const DIVERGED_REACH: f64 = 10.0;
+/// The Newton steps that a fit usually takes from its neighbour's coefficients.
+const WARM_STEPS: f64 = 3.0;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Mode {
@@ -48,6 +55,8 @@ struct State {
 /// A step whose objective is so far only a lower bound, and a start for its fit.
 struct Trial {
     step: Step,
+    /// The objective that the score or Wald statistic predicts.
+    estimate: f64,
     start: Option<Vec<f64>>,
 }
 
@@ -62,14 +71,10 @@ pub(super) struct NewtonSteps<'a> {
     fitted: Vec<(usize, State)>,
 }
 
-fn curvature_factor(reach: f64) -> f64 {
-    1.0 + reach / 3.0 + 2.0 * reach * reach / 3.0
-}
-
 impl<'a> NewtonSteps<'a> {
     fn new(sample: &'a Sample, mode: Mode, terms: Vec<usize>) -> Result<Self> {
         let likelihood = Likelihood::new(sample)?;
-        let current = State::new(&likelihood, columns_of(sample.data(), &terms), None);
+        let current = State::new(&likelihood, columns_of(sample.data(), &terms), None, f64::INFINITY);
         Ok(Self {
             sample,
             likelihood,
@@ -93,19 +98,23 @@ impl<'a> NewtonSteps<'a> {
         if !aliased.is_empty() {
             let columns: Vec<usize> = (0..sample.data().p()).filter(|j| !aliased.contains(j)).collect();
             steps.terms = terms_with(sample.data(), &columns);
-            steps.current = State::new(&steps.likelihood, columns, None);
+            steps.current = State::new(&steps.likelihood, columns, None, f64::INFINITY);
         }
         Ok((steps, aliased))
     }
 
-    fn fit_after(&self, term: usize, start: Option<&[f64]>) -> State {
+    fn fit_after(&self, term: usize, start: Option<&[f64]>, ceiling: f64) -> State {
         let (mut columns, own) = (self.current.columns.clone(), &self.sample.data().terms()[term].columns);
         if self.mode == Mode::Add {
             columns.extend(own.clone());
         } else {
             columns.retain(|j| !own.contains(j));
         }
-        State::new(&self.likelihood, columns, start)
+        State::new(&self.likelihood, columns, start, ceiling)
+    }
+
+    fn is_perfect(&self, fit: &NewtonFit) -> bool {
+        fit.degeneracy == Some(Degeneracy::Separation) && fit.loss <= PERFECT_FIT * self.first_loss
     }
 
     fn reach(&self, vectors: &[&[f64]], step: &[f64]) -> f64 {
@@ -126,18 +135,20 @@ impl<'a> NewtonSteps<'a> {
         let wald = dot(&multipliers, &fit.coefficients[own.clone()]);
         let mut step = vec![0.0; size];
         combine(&rows, &multipliers, &mut step);
-        let rise = match (self.mode, fit.degeneracy) {
-            (Mode::DropByWald, _) => wald,
-            (_, Some(_)) => f64::NEG_INFINITY,
+        let reach = self.reach(vectors, &step);
+        let rise = match self.mode {
+            Mode::DropByWald => wald,
+            _ if !fit.is_stationary() => f64::NEG_INFINITY,
             _ => {
-                let reach = self.reach(vectors, &step);
                 let length = 1.0 / reach.max(curvature_factor(reach.min(1.0)));
                 wald * (2.0 * length - length * length * curvature_factor(length * reach) - SLACK)
             }
         };
-        let start = (0..size).filter(|j| !own.contains(j)).map(|j| fit.coefficients[j] - step[j]).collect();
+        let origin = self.current.origin();
+        let start = (0..size).filter(|j| !own.contains(j)).map(|j| origin[j] - step[j]).collect();
         let step = Step { term, width: own.len(), objective: 2.0 * fit.loss + rise };
-        Trial { step, start: fit.degeneracy.is_none().then_some(start) }
+        let is_near = fit.degeneracy.is_none() || (fit.is_stationary() && reach < DIVERGED_REACH);
+        Trial { step, estimate: 2.0 * fit.loss + wald, start: is_near.then_some(start) }
     }
 
     /// `curved` is `H X L'^-1` for the model's columns, where `X'HX = L L'`.
@@ -146,8 +157,12 @@ impl<'a> NewtonSteps<'a> {
         let columns = self.sample.data().terms()[term].columns.clone();
         let own: Vec<&[f64]> = columns.map(|j| self.likelihood.design().column(j)).collect();
         let width = own.len();
-        let unbounded = Trial { step: Step { term, width, objective: f64::NEG_INFINITY }, start: None };
-        if fit.degeneracy.is_some() {
+        let unbounded = Trial {
+            step: Step { term, width, objective: f64::NEG_INFINITY },
+            estimate: f64::INFINITY,
+            start: None,
+        };
+        if !fit.is_stationary() {
             return unbounded;
         }
         let mut block = vec![0.0; width * width];
@@ -171,13 +186,15 @@ impl<'a> NewtonSteps<'a> {
         step.iter_mut().for_each(|value| *value = -*value);
         step.extend(&own_step);
         let reach = self.reach(&[vectors, &own].concat(), &step);
-        let fall = if reach <= 1.0 {
-            dot(&score, &own_step) * (curvature_factor(reach) + SLACK)
-        } else {
-            f64::INFINITY
-        };
-        step.iter_mut().zip(&fit.coefficients).for_each(|(step, coefficient)| *step += coefficient);
-        Trial { step: Step { term, width, objective: 2.0 * fit.loss - fall }, start: Some(step) }
+        let statistic = dot(&score, &own_step);
+        let fall = if reach <= 1.0 { statistic * (curvature_factor(reach) + SLACK) } else { f64::INFINITY };
+        step.iter_mut().zip(&*self.current.origin()).for_each(|(step, coefficient)| *step += coefficient);
+        let is_near = fit.degeneracy.is_none() || reach < DIVERGED_REACH;
+        Trial {
+            step: Step { term, width, objective: 2.0 * fit.loss - fall },
+            estimate: 2.0 * fit.loss - statistic,
+            start: is_near.then_some(step),
+        }
     }
 
     fn trials(&self) -> Vec<Trial> {
@@ -188,7 +205,7 @@ impl<'a> NewtonSteps<'a> {
             let free = self.terms.iter().filter(|&&term| !terms[term].forced);
             return free.map(|&term| self.trial_of_dropping(term, &vectors, &covariance)).collect();
         }
-        if fit.degeneracy == Some(Degeneracy::Separation) && fit.loss <= PERFECT_FIT * self.first_loss {
+        if self.is_perfect(fit) {
             return Vec::new();
         }
         let n = self.sample.n();
@@ -212,9 +229,23 @@ impl<'a> NewtonSteps<'a> {
 }
 
 impl State {
-    fn new(likelihood: &Likelihood, columns: Vec<usize>, start: Option<&[f64]>) -> Self {
+    fn new(likelihood: &Likelihood, columns: Vec<usize>, start: Option<&[f64]>, ceiling: f64) -> Self {
         let mut at = Derivatives::default();
-        Self { fit: likelihood.fit(&columns, start, &mut at), columns, at }
+        Self {
+            fit: likelihood.fit_vectors(&likelihood.vectors(&columns), start, ceiling, &mut at),
+            columns,
+            at,
+        }
+    }
+
+    /// The coefficients that a neighbour's fit starts from. Diverging ones are taken back by the steps that it will
+    /// need, or they would drift further with each term until their information was lost in rounding.
+    fn origin(&self) -> Cow<'_, [f64]> {
+        let NewtonFit { coefficients, drift, degeneracy, .. } = &self.fit;
+        if degeneracy.is_none() || drift.is_empty() {
+            return coefficients.into();
+        }
+        coefficients.iter().zip(drift).map(|(coefficient, drift)| coefficient - WARM_STEPS * drift).collect()
     }
 
     fn rank(&self) -> usize {
@@ -235,22 +266,31 @@ impl Fitter for NewtonSteps<'_> {
         self.likelihood.model(self.sample, self.terms.clone(), &self.current.columns, &self.current.fit)
     }
 
-    fn leaders(&mut self) -> Leaders {
-        let (mut trials, mut leaders) = (self.trials(), Leaders::default());
-        trials.sort_by(|a, b| a.step.compare(&b.step, self.sample.data()));
+    fn leaders(&mut self, cost: Cost) -> Leaders {
+        let (mut trials, mut leaders, data) = (self.trials(), Leaders::default(), self.sample.data());
+        trials.sort_by(|a, b| a.estimate.total_cmp(&b.estimate).then_with(|| a.step.compare(&b.step, data)));
+        let (mut least_cost, mut perfect_width) = (f64::INFINITY, usize::MAX);
         self.fitted.clear();
-        for Trial { mut step, start } in trials {
-            if !leaders.admits(&step) {
+        for Trial { mut step, start, .. } in trials {
+            let to_beat = leaders.objective_of(step.width);
+            let is_too_costly =
+                || step.objective.is_finite() && cost(&step).is_none_or(|cost| cost > least_cost);
+            if step.objective > to_beat || step.width >= perfect_width || is_too_costly() {
                 continue;
             }
-            let state = self.fit_after(step.term, start.as_deref());
+            let ceiling = if self.mode == Mode::DropByWald { f64::INFINITY } else { 0.5 * to_beat };
+            let state = self.fit_after(step.term, start.as_deref(), ceiling);
             if self.mode != Mode::DropByWald {
                 step.objective = 2.0 * state.fit.loss;
             }
             if self.mode == Mode::Add {
                 step.width = state.rank().saturating_sub(self.current.rank());
             }
-            if step.width > 0 && leaders.offer(step, self.sample.data()) {
+            if step.width > 0 && leaders.offer(step, data) {
+                least_cost = cost(&step).map_or(least_cost, |cost| cost.min(least_cost));
+                if self.mode == Mode::Add && self.is_perfect(&state.fit) {
+                    perfect_width = step.width;
+                }
                 self.fitted.retain(|(term, _)| leaders.0.iter().any(|leader| leader.term == *term));
                 self.fitted.push((step.term, state));
             }
@@ -260,7 +300,7 @@ impl Fitter for NewtonSteps<'_> {
 
     fn take(&mut self, term: usize) {
         let fitted = self.fitted.drain(..).find(|fitted| fitted.0 == term);
-        self.current = fitted.map_or_else(|| self.fit_after(term, None), |fitted| fitted.1);
+        self.current = fitted.map_or_else(|| self.fit_after(term, None, f64::INFINITY), |fitted| fitted.1);
         if self.mode == Mode::Add {
             self.terms.push(term);
         } else {

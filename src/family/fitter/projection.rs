@@ -8,7 +8,7 @@ use bestsub_solver::algebra::{Basis, add_scaled, dot, lanes};
 use bestsub_solver::vectorised;
 use rayon::prelude::*;
 
-use super::{Fitter, Leaders, Position, Step, forced_terms};
+use super::{Cost, Fitter, Leaders, Position, Step, forced_terms};
 use crate::Result;
 use crate::data::Sample;
 use crate::family::Model;
@@ -153,7 +153,7 @@ impl Fitter for Projection<'_> {
         .sorted()
     }
 
-    fn leaders(&mut self) -> Leaders {
+    fn leaders(&mut self, _: Cost) -> Leaders {
         self.project();
         let (mut leaders, rss) = (Leaders::default(), self.rss());
         let mut candidates = std::mem::take(&mut self.candidates);

@@ -8,7 +8,7 @@ use std::ops::Range;
 use bestsub_solver::{Refit, vectorised};
 use pulp::Simd;
 
-use super::{Fitter, Leaders, Position, Step, positions_of, terms_with};
+use super::{Cost, Fitter, Leaders, Position, Step, positions_of, terms_with};
 use crate::Result;
 use crate::data::{Dataset, Sample};
 use crate::family::Model;
@@ -179,7 +179,7 @@ impl Fitter for Sweep<'_> {
         )
     }
 
-    fn leaders(&mut self) -> Leaders {
+    fn leaders(&mut self, _: Cost) -> Leaders {
         let (mut leaders, rss) = (Leaders::default(), self.rss());
         for (term, rows) in self.terms.iter().filter(|(term, _)| !self.data.terms()[*term].forced) {
             let objective = self.objective(rss + self.rise(rows.clone()));

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use super::{Method, Procedure, Rule};
 use crate::data::Sample;
 use crate::method::elastic_net::{Accuracy, ElasticNet, Grid, refits};
+use crate::method::stepwise::forward_candidates;
 use crate::method::tuning::{self, Choice, Score};
 use crate::method::{BestSubset, Criterion, Model, Path, Selector};
 use crate::replicate::{Folds, Source};
@@ -87,9 +88,12 @@ impl<'a> Chooser<'a> {
                 if self.sample.data().terms().len() == self.sample.data().p() =>
             {
                 self.find_whole_path(Limits::default())?;
-                let scorer = criterion.on(self.sample)?;
-                let scores = Vec::from_iter(self.path.iter().map(|model| Some(Score::by(&scorer, model))));
-                self.pick(tuning::lowest(&scores), &scores, Choice::default())?
+                let (scorer, candidates) =
+                    (criterion.on(self.sample)?, forward_candidates(self.sample, &self.path));
+                let scores = Vec::from_iter(candidates.iter().map(|model| Some(Score::by(&scorer, model))));
+                let (model, choice) = self.pick(tuning::lowest(&scores), &scores, Choice::default())?;
+                // No larger cap would bring more candidates to a path that separation has ended.
+                (model, Choice { at_cap: choice.at_cap && candidates.len() == self.path.len(), ..choice })
             }
             _ => self.by_own_rule(
                 &self.procedure.stepwise(Some(self.sizes.clone()), self.procedure.step_rule(rule)),

@@ -38,8 +38,9 @@ pub struct Procedure {
     /// The numbers of terms, forced ones included. A penalised method gives its first model of each size.
     ///
     /// Without them a penalised method gives its whole grid, and the others take 1 to 15. A rule then chooses
-    /// among all sizes up to min(p, n/2), and at most 50 where p >= n. That cap holds neither for backward
-    /// elimination nor for cross-validation over a grid.
+    /// among all sizes up to min(p, n/2), and at most 50 where p >= n. There forward selection in a logistic or
+    /// Cox model adds at most n / (2 ln p) terms, counting events for Cox. No cap holds for backward elimination or
+    /// for cross-validation over a grid.
     pub k: Option<Sizes>,
     /// The rule that chooses one model.
     pub select: Option<Rule>,

@@ -1,17 +1,23 @@
 //! From a procedure's settings to the methods themselves: the default sizes, and a selector for each method.
 
 use super::{Method, Procedure, Rule};
-use crate::Limits;
 use crate::data::{Dataset, Sample};
 use crate::method::best_subset::Backend;
 use crate::method::elastic_net::{Accuracy, ElasticNet, Grid};
 use crate::method::{BestSubset, Criterion, Direction, Selector, StepRule, Stepwise, Test};
+use crate::{Limits, family};
 
 /// The largest size of a path that is given no sizes.
 const DEFAULT_LARGEST: usize = 15;
 /// The largest size that a rule considers where p >= n. Beyond it, criteria reward fits that are nearly exact.
 const WIDE_CAP: usize = 50;
 const DEFAULT_GRID_LENGTH: usize = 100;
+
+/// The best of `p` noise terms lowers a deviance by about `2 ln p`, so this many lower it by one for each row or
+/// event. Beyond them a forward path slides into separation, and its likelihood outruns every criterion's penalty.
+fn terms_before_noise_fits(sample: &Sample) -> usize {
+    (family::effective_size(sample) as f64 / (2.0 * (sample.data().p() as f64).ln())).ceil() as usize
+}
 
 impl Procedure {
     /// The sizes of a path that no rule chooses from.
@@ -31,6 +37,9 @@ impl Procedure {
         let cap = match (&self.k, self.method) {
             (Some(sizes), _) => return sizes.as_slice().to_vec(),
             (None, Method::Backward) => usize::MAX,
+            (None, Method::Forward) if data.p() >= n && !family::is_least_squares(sample) => {
+                (data.forced_terms().len() + terms_before_noise_fits(sample)).min(WIDE_CAP).min(n / 2)
+            }
             (None, _) if data.p() >= n => WIDE_CAP.min(n / 2),
             (None, _) => n / 2,
         };
