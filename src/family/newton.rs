@@ -281,6 +281,15 @@ impl Likelihood {
         (intercept, coefficients)
     }
 
+    /// A model's coefficients on the unit scale, any intercept first.
+    pub(super) fn rescale(&self, model: &Model) -> Vec<f64> {
+        let scaled = || model.columns.iter().map(|&j| self.design.scales()[j]).zip(&model.coefficients);
+        let at_means =
+            model.intercept.unwrap_or(0.0) + scaled().map(|(scale, b)| b * scale.mean).sum::<f64>();
+        let intercept = self.constant.first().map(|constant| at_means / constant);
+        intercept.into_iter().chain(scaled().map(|(scale, b)| b * scale.length)).collect()
+    }
+
     /// The model of a fit on these columns of the sample, in whatever order they were fitted.
     pub fn model(&self, sample: &Sample, terms: Vec<usize>, columns: &[usize], fit: &NewtonFit) -> Model {
         let (intercept, coefficients) = self.unscale(columns, &fit.coefficients);

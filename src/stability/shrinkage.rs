@@ -7,7 +7,7 @@ use nalgebra::DMatrix;
 
 use super::Factor;
 use crate::data::{Dataset, Sample};
-use crate::family::{self, Estimate};
+use crate::family;
 use crate::replicate::Loop;
 use crate::{Control, Error, Result};
 
@@ -45,27 +45,26 @@ pub fn shrinkage_factors(
     })
 }
 
-fn fit_all(sample: &Sample) -> Result<Estimate> {
-    family::estimate_columns(sample, &Vec::from_iter(0..sample.data().p()))?.into_sound()
-}
-
 /// `(x_ij - centre_j) b_j`, with `b` fitted without row `i`.
 fn held_out_products(data: &Dataset, centred: bool, control: &Control) -> Result<DMatrix<f64>> {
     let (n, whole) = (data.n(), Sample::whole(data));
     let centres =
         Vec::from_iter(whole.standardised()?.scales().iter().map(|scale| f64::from(centred) * scale.mean));
     let (groups, mut products) = (n.min(MOST_REFITS), data.x().clone());
+    let near = family::fit_terms(&whole, &Vec::from_iter(0..data.terms().len()))?;
+    // In the family's own order, a Cox model's rows need no sorting again.
+    let family = family::of(&whole);
     let refit = |group: usize, _: &Control| {
-        let rows = (0..n).filter(|row| row % groups != group).map(|row| row as u32).collect();
-        fit_all(&Sample::of_rows(data, rows)).map_err(|error| match error {
+        let rows = family.rows().iter().copied().filter(|&row| row as usize % groups != group).collect();
+        family::refit_near(&Sample::of_rows(data, rows), &near).map_err(|error| match error {
             Error::Degenerate { cause, message } => {
                 Error::Degenerate { cause, message: format!("without row {}, {message}", group + 1) }
             }
             other => other,
         })
     };
-    let tally = Loop::new("leave-one-out fits", control).run(groups, refit, |group, fit| {
-        for (j, coefficient) in fit.model.coefficients.iter().enumerate() {
+    let tally = Loop::new("leave-one-out fits", control).run(groups, refit, |group, model| {
+        for (j, coefficient) in model.coefficients.iter().enumerate() {
             (group..n)
                 .step_by(groups)
                 .for_each(|i| products[(i, j)] = (products[(i, j)] - centres[j]) * coefficient);
@@ -76,7 +75,7 @@ fn held_out_products(data: &Dataset, centred: bool, control: &Control) -> Result
 }
 
 fn factors(data: &Dataset) -> Result<Vec<Option<Factor>>> {
-    let fit = fit_all(&Sample::whole(data))?;
+    let fit = family::estimate_columns(&Sample::whole(data), &Vec::from_iter(0..data.p()))?.into_sound()?;
     let factor = |(&estimate, error): (&f64, &Option<f64>)| {
         error.map(|standard_error| Factor { estimate, standard_error })
     };

@@ -125,10 +125,6 @@ pub(crate) fn shrinking<'a>(
     }
 }
 
-fn forced_terms(data: &Dataset) -> Vec<usize> {
-    (0..data.terms().len()).filter(|&term| data.terms()[term].forced).collect()
-}
-
 /// The terms that are forced or have one of these ascending columns.
 fn terms_with(data: &Dataset, columns: &[usize]) -> Vec<usize> {
     let kept = |&term: &usize| data.terms()[term].forced || !positions_of(data, term, columns).is_empty();

@@ -19,7 +19,7 @@ use std::ops::Range;
 use bestsub_solver::algebra::dot;
 use rayon::prelude::*;
 
-use super::{Cost, Fitter, Leaders, Position, Step, forced_terms, positions_of, terms_with};
+use super::{Cost, Fitter, Leaders, Position, Step, positions_of, terms_with};
 use crate::data::Sample;
 use crate::family::Model;
 use crate::family::cholesky::Cholesky;
@@ -87,7 +87,7 @@ impl<'a> NewtonSteps<'a> {
     }
 
     pub fn growing(sample: &'a Sample) -> Result<Self> {
-        Self::new(sample, Mode::Add, forced_terms(sample.data()))
+        Self::new(sample, Mode::Add, sample.data().forced_terms())
     }
 
     /// The full model, and the columns left out of it as aliased.

@@ -8,7 +8,7 @@ use bestsub_solver::algebra::{Basis, add_scaled, dot, lanes};
 use bestsub_solver::vectorised;
 use rayon::prelude::*;
 
-use super::{Cost, Fitter, Leaders, Position, Step, forced_terms};
+use super::{Cost, Fitter, Leaders, Position, Step};
 use crate::Result;
 use crate::data::Sample;
 use crate::family::Model;
@@ -70,7 +70,7 @@ impl<'a> Projection<'a> {
             fresh_rss: 1.0,
             projected: 0,
         };
-        forced_terms(sample.data()).into_iter().for_each(|term| projection.take(term));
+        sample.data().forced_terms().into_iter().for_each(|term| projection.take(term));
         Ok(projection)
     }
 
