@@ -7,6 +7,8 @@ from harness import Bench, Row
 
 PAPER_SHAPES = [(1000, 100), (500, 500), (100, 1000)]
 SHAPES = [(200, 20), (5000, 100), (100, 1000), (300, 3000)]
+# Our worst case. It is run for logistic models alone, to keep the topic short.
+WIDEST = (500, 5000)
 
 
 def draw(bench: Bench, n: int, p: int) -> Path:
@@ -22,7 +24,7 @@ def run(bench: Bench) -> Iterator[Row]:
             yield Row(work, ours.json()["paths"], "glmnet", peer["paths"], ours.peak_megabytes, note)
             yield Row("the same, supports only", ours.json()["supports"], "glmnet", peer["paths"])
     for family in ("linear", "logistic", "cox"):
-        for n, p in SHAPES:
+        for n, p in [*SHAPES, WIDEST] if family == "logistic" else SHAPES:
             for alpha in (1, 0.5, 0.1) if family == "logistic" else (1, 0.5):
                 if bench.wants(work := f"{family}, {n} x {p}, alpha {alpha}"):
                     file = draw(bench, n, p)

@@ -221,6 +221,16 @@ fn finds_a_planted_pair_among_too_many_columns_for_cross_products() {
 }
 
 #[test]
+fn a_costly_set_up_is_not_taken_for_a_hopeless_pace() {
+    let random = &mut ChaCha8Rng::seed_from_u64(6);
+    let (x, y) = ((0..2200).map(|_| normals(random, 60)).collect(), normals(random, 60));
+    let case = Case { candidates: Candidates::columns(2200, [3, 12]), ..Case::plain(x, y, 3) };
+    let solutions = solve(&case, &Limits { work: Some(1.0), ..Limits::default() }, &Control::default());
+    let statuses: Vec<Status> = solutions.iter().map(|solution| solution.certificate.status).collect();
+    assert_eq!(statuses, [Status::Optimal, Status::Unproved]);
+}
+
+#[test]
 #[ignore = "a long run; BESTSUB_PROBLEMS sets its length"]
 fn withstands_many_random_problems() {
     let count = std::env::var("BESTSUB_PROBLEMS").map_or(1000, |count| count.parse().unwrap());

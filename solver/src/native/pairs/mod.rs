@@ -47,19 +47,26 @@ impl PairSearch {
         needed: f64,
         explorer: &mut Explorer,
     ) -> Result<(), usize> {
-        explorer.visit.work += 5 * (base.size() * base.size()) as u64;
+        let setup = 5 * (base.size() * base.size()) as u64;
+        explorer.visit.work += setup;
         let matrix = Arc::new(PairMatrix::new(base, needed)?);
         let mut next = Vec::new();
         self.path.restart(&matrix, count);
         self.path.strong_pairs(&matrix, threshold(count), &mut next);
         explorer.visit.work += std::mem::take(&mut self.path.work);
         let range = 0..next.len();
-        defer(Pairs { matrix, count, path: Vec::new(), next: Arc::new(next), range }, 1.0, explorer);
+        // A first stretch in keeping with the set-up often frees the matrix at once, and always shows the pace.
+        let node = Pairs { matrix, count, path: Vec::new(), next: Arc::new(next), range };
+        self.search(node, STRETCH_WORK.max(2 * setup), explorer);
         Ok(())
     }
 
     pub(super) fn resume(&mut self, node: Pairs, explorer: &mut Explorer) {
-        self.deadline = explorer.visit.work + STRETCH_WORK;
+        self.search(node, STRETCH_WORK, explorer);
+    }
+
+    fn search(&mut self, node: Pairs, work: u64, explorer: &mut Explorer) {
+        self.deadline = explorer.visit.work + work;
         self.path.restart(&node.matrix, node.count);
         for &pair in &node.path {
             // The doubtful columns were dealt with before the node was deferred.
