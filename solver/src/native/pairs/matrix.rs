@@ -23,8 +23,8 @@ pub(super) struct PairMatrix {
 }
 
 impl PairMatrix {
-    /// Fails with a column that may gain `needed` on its own.
-    pub(super) fn new(base: Arc<Reduced>, needed: f64) -> Result<Self, usize> {
+    /// Fails with a column that may gain `needed` on its own, or with any column if `halt` says to stop.
+    pub(super) fn new(base: Arc<Reduced>, needed: f64, halt: &dyn Fn() -> bool) -> Result<Self, usize> {
         let (m, c) = (base.size(), &base.correlations);
         let diagonal = |j: usize| base.gram.column(j)[j] - c[j] * c[j] / needed;
         if let Some(j) = (0..m).find(|&j| diagonal(j).is_nan() || diagonal(j) <= DOUBTFUL) {
@@ -35,6 +35,9 @@ impl PairMatrix {
         let mut entries = Padded::zeros(m, m);
         let (mut neighbours, mut ranked) = (Vec::with_capacity(m), Vec::new());
         for j in 0..m {
+            if j % 256 == 255 && halt() {
+                return Err(j);
+            }
             let column = &mut entries.column_mut(j)[..m];
             for (((entry, product), shift), scale) in
                 column.iter_mut().zip(base.gram.column(j)).zip(&shifts).zip(&scales)

@@ -49,7 +49,7 @@ impl PairSearch {
     ) -> Result<(), usize> {
         let setup = 5 * (base.size() * base.size()) as u64;
         explorer.visit.work += setup;
-        let matrix = Arc::new(PairMatrix::new(base, needed)?);
+        let matrix = Arc::new(PairMatrix::new(base, needed, explorer.visit.halt)?);
         let mut next = Vec::new();
         self.path.restart(&matrix, count);
         self.path.strong_pairs(&matrix, threshold(count), &mut next);
