@@ -8,7 +8,6 @@ from pathlib import Path
 from harness import Bench, Row
 
 TALL = (200_000, 100)
-LARGE_FITS = [(1_000_000, 100), (594, 22_277)]
 
 
 def draw(bench: Bench, n: int, p: int) -> Path:
@@ -54,9 +53,3 @@ def run(bench: Bench) -> Iterator[Row]:
         commas = respelt(tall, "commas.csv", lambda value: f"{value:.3f}".replace(".", ","), ";")
         yield read(bench, "the same, decimal commas", commas)
         yield read(bench, "the same, single digits", respelt(tall, "digits.csv", lambda value: f"{abs(value) % 3:.0f}"))
-    for n, p in LARGE_FITS:
-        work = f"fit {n:,} x {p:,}, limit 5 s"
-        if bench.wants(work):
-            ours = bench.bestsub("fit", draw(bench, n, p), "-y", "y", "--time-limit", 5, repeats=1)
-            times = (ours.peak_megabytes or 0) / (8 * n * p / 2**20)
-            yield Row(work, ours.wall, peak_megabytes=ours.peak_megabytes, note=f"{times:.1f} times the matrix")
