@@ -1,4 +1,4 @@
-"""Reading numeric CSV of several shapes, beside data.table's fread, and the memory of fits on large files."""
+"""Reading numeric CSV of several shapes, beside data.table's fread."""
 
 import gzip
 import shutil

@@ -1,6 +1,6 @@
 //! The accurate fit of one given model, with standard errors and the name of any degeneracy.
 
-use bestsub_solver::algebra::Basis;
+use bestsub_solver::algebra::{Basis, dot};
 use bestsub_solver::{Refit, Scale};
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
@@ -125,7 +125,7 @@ fn least_squares(sample: &Sample, terms: Vec<usize>, columns: &[usize]) -> Resul
     let total_weight = sample.total_weight();
     let variance_of = |at_mean: f64, mut contrast: Vec<f64>| {
         factor.forward(&mut contrast);
-        variance * (at_mean * at_mean / total_weight + squared_length(&contrast))
+        variance * (at_mean * at_mean / total_weight + dot(&contrast, &contrast))
     };
     let at_fault: Vec<usize> = refit.dependent.iter().map(|&position| columns[position]).collect();
     let estimate = complete(sample.data(), model, &scales, &at_fault, variance_of);
@@ -158,7 +158,7 @@ fn by_newton(sample: &Sample, terms: Vec<usize>, columns: &[usize]) -> Result<Es
         triangle.forward(&mut contrast);
         contrast.splice(0..0, std::iter::repeat_n(at_mean / (sample.n() as f64).sqrt(), leading));
         fit.information.forward(&mut contrast);
-        squared_length(&contrast)
+        dot(&contrast, &contrast)
     };
     Ok(complete(data, model, likelihood.design().scales(), &at_fault, variance_of))
 }
@@ -169,10 +169,6 @@ fn fastest_first(drift: &[f64], columns: &[usize]) -> Vec<usize> {
         drift.iter().map(|value| value.abs()).zip(columns.iter().copied()).collect();
     speeds.sort_by(|a, b| b.0.total_cmp(&a.0));
     speeds.iter().filter(|speed| speed.0 >= DIVERGING_SHARE * speeds[0].0).map(|speed| speed.1).collect()
-}
-
-fn squared_length(values: &[f64]) -> f64 {
-    values.iter().map(|value| value * value).sum()
 }
 
 /// Adds standard errors, given the variance of `a` times the predictor at the means plus a contrast of the unit

@@ -14,7 +14,7 @@ pub(super) use self::active_set::Roles;
 pub(super) use self::split::factor_work;
 pub(crate) use self::split::{Split, Splitter};
 use super::enumerate::{Enumerator, MOST_ENUMERATED};
-use super::reduced::Reduced;
+use super::reduced::{Reduced, SMALL_PIVOT};
 use super::tree::{Explorer, Node, Region};
 
 /// Beyond this many columns a Newton step on the diagonal costs more than it saves.
@@ -194,10 +194,10 @@ impl Relaxation {
                 return self.enumerator.run(&split.base, &self.included, &level.free, count, explorer);
             }
             let Some(place) = level.free.iter().position(|&term| term == branch) else { continue };
-            let refit = age >= REFIT_AGE
-                && count >= REFIT_COUNT
-                && gap > REFIT_GAP * price
-                && level.free.len() <= MOST_REFITTED_COLUMNS;
+            let is_far = age >= REFIT_AGE && count >= REFIT_COUNT && gap > REFIT_GAP * price;
+            // A cutoff this small drowns in the guard until the included terms are projected out of the data.
+            let is_blurred = depth > 0 && base.rss - needed < SMALL_PIVOT * base.rss_scale;
+            let refit = (is_far || is_blurred) && level.free.len() <= MOST_REFITTED_COLUMNS;
             if refit || (age > 0 && explorer.visit.work > self.deadline) {
                 let refit = refit || 3 * level.free.len() < 2 * base.terms.len();
                 let inheritance = Some(Inheritance { split: split.clone(), roles: level.set.roles(), refit });
