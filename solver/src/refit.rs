@@ -2,9 +2,7 @@
 
 use crate::Standardised;
 use crate::algebra::{Basis, compress, dot, magnification};
-
-/// Rows beyond which the columns are compressed first, so that the work stays in cache.
-const TALL: usize = 8192;
+use crate::standardised::TALL;
 
 /// A least-squares fit on the unit scale of [`Standardised`].
 #[derive(Clone, Debug)]
@@ -29,8 +27,7 @@ impl Refit {
         let k = columns.len();
         let mut sources: Vec<&[f64]> = columns.iter().map(|&j| data.column(j)).chain([data.y()]).collect();
         let compressed;
-        // Wide fits come in series, which soon repay compressing all the columns once.
-        if data.n() > TALL && data.is_compressible() && 6 * k > data.p() {
+        if data.repays_compressing(k) {
             let all = data.short_columns();
             sources = columns.iter().chain([&data.p()]).map(|&j| all[j]).collect();
         } else if data.n() > TALL.max(8 * k) {

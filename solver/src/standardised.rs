@@ -12,6 +12,8 @@ use crate::{Error, vectorised};
 const PARALLEL_VALUES: usize = 1 << 18;
 /// Beyond this many columns a stripe of rows leaves the cache, and compressing takes too long.
 const MOST_COMPRESSED_COLUMNS: usize = 256;
+/// Rows beyond which the columns of a fit no longer stay in cache.
+pub(crate) const TALL: usize = 8192;
 
 /// Regression data as the caller holds them.
 #[derive(Clone, Copy, Debug)]
@@ -183,12 +185,18 @@ impl Standardised {
     }
 
     /// The columns and then the response. Tall data are compressed, once, to p + 1 rows with the same inner products.
-    pub(crate) fn short_columns(&self) -> Vec<&[f64]> {
+    pub fn short_columns(&self) -> Vec<&[f64]> {
         let columns: Vec<&[f64]> = self.x.chunks(self.n()).chain([self.y()]).collect();
         if !self.is_compressible() {
             return columns;
         }
         self.compressed.get_or_init(|| algebra::compress(&columns)).chunks(columns.len()).collect()
+    }
+
+    /// Whether fits of this many columns should use [`short_columns`](Self::short_columns). Such fits come in
+    /// series, which soon repay compressing all the columns once.
+    pub fn repays_compressing(&self, columns: usize) -> bool {
+        self.n() > TALL && self.is_compressible() && 6 * columns > self.p()
     }
 
     pub(crate) fn is_compressible(&self) -> bool {

@@ -69,6 +69,13 @@ fn every_step_is_the_best_one() {
 }
 
 #[test]
+fn forward_steps_stay_right_when_tall_columns_are_compressed_on_the_way() {
+    for seed in [2, 3] {
+        assert_greedy(&Sample::whole(&draw("linear", 9000, 20, seed)), Direction::Forward, 1e-8);
+    }
+}
+
+#[test]
 fn repeated_rows_are_stepped_through_as_a_copy_of_them_would_be() {
     for family in FAMILIES {
         let data = draw(family, 80, 6, 3);

@@ -28,6 +28,8 @@ pub(super) struct Projection<'a> {
     /// The model's columns, in the order of the basis.
     columns: Vec<usize>,
     aliased: Vec<usize>,
+    /// Every unit column, compressed once the model is wide enough to repay that.
+    vectors: Vec<&'a [f64]>,
     basis: Basis,
     /// `Q'y`, and what is left of `y`.
     explained: Vec<f64>,
@@ -61,6 +63,7 @@ impl<'a> Projection<'a> {
             terms: Vec::new(),
             columns: Vec::new(),
             aliased: Vec::new(),
+            vectors: (0..unit.p()).map(|j| unit.column(j)).collect(),
             basis: Basis::default(),
             explained: Vec::new(),
             residual: unit.y().to_vec(),
@@ -80,14 +83,13 @@ impl<'a> Projection<'a> {
 
     /// `X'v`.
     fn products_with(&self, v: &[f64]) -> Vec<f64> {
-        let unit = self.fits.data;
-        let task = TASK_VALUES.div_ceil(unit.n());
+        let (vectors, task) = (&self.vectors, TASK_VALUES.div_ceil(v.len()));
         let fill = |(index, products): (usize, &mut [f64])| {
             vectorised!(|simd| for (j, product) in products.iter_mut().enumerate() {
-                *product = lanes::dot(simd, unit.column(index * task + j), v);
+                *product = lanes::dot(simd, vectors[index * task + j], v);
             })
         };
-        let mut products = vec![0.0; unit.p()];
+        let mut products = vec![0.0; vectors.len()];
         products.par_chunks_mut(task).enumerate().for_each(fill);
         products
     }
@@ -126,9 +128,28 @@ impl<'a> Projection<'a> {
             return (width, dot(&correlations, &correlations));
         }
         let mut basis = self.basis.clone();
-        let rank = columns.filter(|&j| basis.push(self.fits.data.column(j).to_vec()) > 0.0).count();
+        let rank = columns.filter(|&j| basis.push(self.vectors[j].to_vec()) > 0.0).count();
         let directions = basis.split_off(self.columns.len());
         (rank, directions.iter().map(|direction| dot(direction, &self.residual).powi(2)).sum())
+    }
+
+    fn add_column(&mut self, j: usize) {
+        if self.basis.push(self.vectors[j].to_vec()) == 0.0 {
+            self.aliased.push(j);
+        }
+        let direction = &self.basis.directions[self.columns.len()];
+        let explained = dot(direction, &self.residual);
+        add_scaled(&mut self.residual, -explained, direction);
+        self.explained.push(explained);
+        self.columns.push(j);
+    }
+
+    /// Builds the model again on short columns with the same inner products, so that nothing else changes.
+    fn compress(&mut self) {
+        self.vectors = self.fits.data.short_columns();
+        self.residual = self.vectors.pop().unwrap_or_default().to_vec();
+        (self.basis, self.explained, self.aliased) = Default::default();
+        std::mem::take(&mut self.columns).into_iter().for_each(|j| self.add_column(j));
     }
 
     fn objective(&self, rss: f64) -> f64 {
@@ -172,15 +193,10 @@ impl Fitter for Projection<'_> {
     fn take(&mut self, term: usize) {
         self.candidates.retain(|candidate| candidate.0 != term);
         self.terms.push(term);
-        for j in self.sample.data().terms()[term].columns.clone() {
-            if self.basis.push(self.fits.data.column(j).to_vec()) == 0.0 {
-                self.aliased.push(j);
-            }
-            let direction = &self.basis.directions[self.columns.len()];
-            let explained = dot(direction, &self.residual);
-            add_scaled(&mut self.residual, -explained, direction);
-            self.explained.push(explained);
-            self.columns.push(j);
+        self.sample.data().terms()[term].columns.clone().for_each(|j| self.add_column(j));
+        let unit = self.fits.data;
+        if self.residual.len() == unit.n() && unit.repays_compressing(self.columns.len()) {
+            self.compress();
         }
     }
 }
