@@ -37,14 +37,7 @@ impl Refit {
         let n = sources[k].len();
         // The penalty is k more rows, sqrt(ridge) I.
         let height = if ridge > 0.0 { n + k } else { n };
-        let load = |j: usize| {
-            let mut vector = sources[j].to_vec();
-            vector.resize(height, 0.0);
-            if let Some(entry) = vector.get_mut(n + j) {
-                *entry = ridge.sqrt();
-            }
-            vector
-        };
+        let load = |j: usize| with_penalty_rows(sources[j], height, j, ridge);
         let mut basis = Basis::default();
         for j in 0..k {
             basis.push(load(j));
@@ -60,4 +53,14 @@ impl Refit {
     pub fn residual_error(&self) -> f64 {
         4.0 * f64::EPSILON * magnification(&self.coefficients)
     }
+}
+
+/// A column lengthened to `height` by the rows of a ridge penalty, with `sqrt(ridge)` in its own, if there is one.
+pub(crate) fn with_penalty_rows(column: &[f64], height: usize, own_row: usize, ridge: f64) -> Vec<f64> {
+    let mut values = column.to_vec();
+    values.resize(height, 0.0);
+    if let Some(entry) = values.get_mut(column.len() + own_row) {
+        *entry = ridge.sqrt();
+    }
+    values
 }

@@ -254,7 +254,7 @@ fn standardise<S: Simd>(simd: S, column: &mut [f64], root_weights: &[f64], centr
     // Dividing by a power of two is exact, and keeps the squares from overflowing.
     let largest = lanes::largest_magnitude(simd, column).max(f64::MIN_POSITIVE);
     let unit = f64::from_bits(largest.to_bits() & f64::INFINITY.to_bits());
-    multiply(column, 1.0 / unit);
+    lanes::scale(simd, column, 1.0 / unit);
     let weighted = !root_weights.is_empty();
     let total_weight =
         if weighted { lanes::dot(simd, root_weights, root_weights) } else { column.len() as f64 };
@@ -277,11 +277,6 @@ fn standardise<S: Simd>(simd: S, column: &mut [f64], root_weights: &[f64], centr
         column.fill(0.0);
         return Scale { mean: mean * unit, length: 0.0 };
     }
-    multiply(column, 1.0 / length);
+    lanes::scale(simd, column, 1.0 / length);
     Scale { mean: mean * unit, length: length * unit }
-}
-
-#[inline(always)]
-fn multiply(values: &mut [f64], factor: f64) {
-    values.iter_mut().for_each(|value| *value *= factor);
 }

@@ -12,11 +12,9 @@ use super::fit::Coefficients;
 use super::newton::Newton;
 use super::node::{Node, binomial};
 use super::tree::LikelihoodTree;
-use crate::search::{Budget, Contest, Entry, Heuristic, Ledger, Open, settle};
+use crate::search::{Budget, Contest, Entry, Heuristic, Ledger, Open, TOLERANCE, settle};
 use crate::{Criterion, Solution, Status};
 
-/// `optimal` promises that no subset has an objective below `1 - TOLERANCE` times the reported one.
-const TOLERANCE: f64 = 1e-9;
 /// The shaken starts in a row that must fail before a size is left alone.
 const PATIENCE: u32 = 12;
 /// Under a criterion, forward selection stops this many terms after its best score.

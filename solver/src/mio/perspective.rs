@@ -8,7 +8,7 @@ use nalgebra::DVector;
 use super::quadratic::Quadratic;
 use crate::algebra::Cholesky;
 use crate::algebra::padded::Padded;
-use crate::native::Splitter;
+use crate::native::{Splitter, claim};
 
 /// Newton steps on the diagonal, and their number where each costs a noticeable part of a second.
 const DIAGONAL_STEPS: usize = 20;
@@ -18,9 +18,6 @@ const WIDE: usize = 400;
 const FIRST_BARRIER: f64 = 0.3;
 const BARRIER_DECAY: f64 = 0.7;
 const LAST_BARRIER: f64 = 0.01;
-/// The claim to the diagonal of a term at the margin, and of any term.
-const NEAR_CLAIM: f64 = 0.05;
-const LEAST_CLAIM: f64 = 0.002;
 /// Reweightings for each diagonal, and for the last.
 const REWEIGHTINGS: usize = 3;
 const LAST_REWEIGHTINGS: usize = 20;
@@ -61,13 +58,11 @@ impl Perspective {
         solver.solve(&diagonal, LAST_REWEIGHTINGS)
     }
 
-    /// Each column's claim to a large diagonal entry: the rate at which the bound grows with its logarithm, and
-    /// some more for terms near the margin, which branching will soon bring in.
+    /// Each column's part of its term's claim to a large diagonal entry.
     fn claims(&self, quadratic: &Quadratic, shares: &[f64]) -> Vec<f64> {
         let mut claims = Vec::with_capacity(quadratic.len());
         for ((block, share), worth) in quadratic.blocks.iter().zip(shares).zip(&self.worths) {
-            let nearness = (worth / self.margin.0).min(1.0);
-            let claim = share * (1.0 - share) + NEAR_CLAIM * nearness * nearness + LEAST_CLAIM;
+            let claim = claim(*share, worth / self.margin.0);
             claims.extend(block.positions.clone().map(|_| claim / block.positions.len() as f64));
         }
         claims

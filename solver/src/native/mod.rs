@@ -17,15 +17,12 @@ use std::time::Instant;
 
 use self::incumbents::Incumbents;
 pub(crate) use self::reduced::widths;
-pub(crate) use self::relaxation::Splitter;
+pub(crate) use self::relaxation::{Splitter, claim};
 use self::tree::{Node, SubsetTree};
 use crate::heuristic::LocalSearch;
 use crate::presolve::FreeTerms;
-use crate::search::{Budget, Contest, Ledger, Open, settle};
+use crate::search::{Budget, Contest, Ledger, Open, TOLERANCE, settle};
 use crate::{Backend, Control, Criterion, Error, Limits, Problem, Solution};
-
-/// `optimal` promises that no subset has an objective below `1 - TOLERANCE` times the reported one.
-const TOLERANCE: f64 = 1e-9;
 
 /// The built-in branch and bound.
 #[derive(Clone, Copy, Debug, Default)]

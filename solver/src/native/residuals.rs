@@ -7,6 +7,7 @@ use super::reduced::{self, Reduced};
 use crate::Problem;
 use crate::algebra::padded::Padded;
 use crate::algebra::{Basis, dot, magnification};
+use crate::refit::with_penalty_rows;
 
 impl Reduced {
     /// The problem in the `free` terms, each made orthonormal, once `fixed` are in.
@@ -17,14 +18,7 @@ impl Reduced {
         let (f, m) = (fixed_columns.len(), starts[free.len()]);
         // The ridge penalty is one more row for each column.
         let height = if problem.ridge > 0.0 { rows + f + m } else { rows };
-        let load = |j: usize, penalty_row: usize| {
-            let mut values = sources[j].to_vec();
-            values.resize(height, 0.0);
-            if let Some(entry) = values.get_mut(rows + penalty_row) {
-                *entry = problem.ridge.sqrt();
-            }
-            values
-        };
+        let load = |j: usize, own_row: usize| with_penalty_rows(sources[j], height, own_row, problem.ridge);
         let rounding = 4.0 * f64::EPSILON * (1.0 + data.n() as f64 / 1024.0).sqrt();
 
         let mut basis = Basis::default();

@@ -7,7 +7,6 @@ use super::enumerate::MOST_ENUMERATED;
 use super::pairs::{PairSearch, Pairs};
 use super::reduced::{Reduced, SMALL_PIVOT};
 use super::relaxation::{Inheritance, MOST_REFITTED_COLUMNS, Relaxation, Roles, Splitter, factor_work};
-
 use crate::Problem;
 use crate::algebra::Cholesky;
 use crate::search::{Entry, Tree, Visit, Widths};
@@ -81,7 +80,6 @@ pub(super) struct Scratch {
 pub(super) struct SubsetTree<'a> {
     problem: &'a Problem<'a>,
     free: &'a [usize],
-
     /// What all sizes share: the problem with the forced terms in, and its first diagonal.
     root: Option<Arc<Reduced>>,
     root_diagonal: OnceLock<Option<Vec<f64>>>,

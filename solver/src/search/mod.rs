@@ -14,3 +14,7 @@ pub(crate) use ledger::{Entry, Ledger, Widths};
 pub(crate) use record::Record;
 pub(crate) use rounds::{Tree, Visit};
 pub(crate) use schedule::{Heuristic, settle};
+
+/// From a tree search, `optimal` promises that no subset has an objective below `1 - TOLERANCE` times the
+/// reported one.
+pub(crate) const TOLERANCE: f64 = 1e-9;

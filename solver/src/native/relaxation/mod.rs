@@ -12,7 +12,7 @@ use std::sync::Arc;
 use self::active_set::ActiveSet;
 pub(super) use self::active_set::Roles;
 pub(super) use self::split::factor_work;
-pub(crate) use self::split::{Split, Splitter};
+pub(crate) use self::split::{Split, Splitter, claim};
 use super::enumerate::{Enumerator, MOST_ENUMERATED};
 use super::reduced::{Reduced, SMALL_PIVOT};
 use super::tree::{Explorer, Node, Region};
@@ -274,14 +274,10 @@ impl Level {
     }
 }
 
-/// Each column's claim to a large diagonal entry. The bound falls with `ln d_i` at the rate `t^2 z_i (1 - z_i)`,
-/// for a share `z_i`; columns near the threshold get a little too, as the next branchings will activate them.
+/// Each column's part of its term's claim to a large diagonal entry.
 fn claims(set: &ActiveSet, split: &Split) -> Vec<f64> {
-    let nearness = |(g, cost): (&f64, &f64)| 0.05 * (g * g / (cost * set.price())).min(1.0).powi(2) + 0.002;
-    let mut claims: Vec<f64> = set.gradient().iter().zip(&split.costs).map(nearness).collect();
-    for (column, share, _) in set.active(split) {
-        claims[column] += (share * (1.0 - share)).max(0.0);
-    }
-    claims.iter_mut().zip(&split.costs).for_each(|(claim, cost)| *claim *= cost);
-    claims
+    let mut shares = vec![0.0; split.costs.len()];
+    set.active(split).for_each(|(column, share, _)| shares[column] = share);
+    let columns = shares.into_iter().zip(set.gradient()).zip(&split.costs);
+    columns.map(|((share, g), cost)| claim(share, g * g / (cost * set.price())) * cost).collect()
 }

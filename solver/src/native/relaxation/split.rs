@@ -16,6 +16,9 @@ const NEAR_BOUNDARY: f64 = 0.9;
 const POWER_STEPS: usize = 12;
 /// The longest first try at a Newton step, in the norm in which any step shorter than 1 is feasible.
 const STEP_REACH: f64 = 2.5;
+/// The claim to the diagonal of a term at the margin, and of any term.
+const NEAR_CLAIM: f64 = 0.05;
+const LEAST_CLAIM: f64 = 0.002;
 
 /// A reduced problem with its columns rescaled so that `D = I`.
 pub(crate) struct Split {
@@ -173,4 +176,12 @@ impl Splitter {
 /// The effort of one Cholesky factorisation.
 pub(in crate::native) fn factor_work(m: usize) -> u64 {
     (20 * m + m * m / 3 + m * m * m / 100) as u64
+}
+
+/// A term's claim to a large diagonal entry, as a weight for [`Splitter::improve`].
+///
+/// The bound falls with `ln d_i` at the rate `t^2 z (1 - z)`, for a share z. Terms whose worth is near the price
+/// of a term (`nearness` is the ratio) get a little too, as the next branchings will bring them in.
+pub(crate) fn claim(share: f64, nearness: f64) -> f64 {
+    NEAR_CLAIM * nearness.min(1.0).powi(2) + LEAST_CLAIM + (share * (1.0 - share)).max(0.0)
 }
