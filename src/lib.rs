@@ -11,6 +11,8 @@ pub mod replicate;
 pub mod report;
 pub mod stability;
 pub mod study;
+mod table;
+mod wording;
 
 pub use bestsub_solver as solver;
 pub use bestsub_solver::{Certificate, Control, Limits, Progress, Status};

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use bestsub_solver::{Observations, Standardised};
 
-use super::{Dataset, Response};
+use super::dataset::{Dataset, Response};
 use crate::Result;
 
 /// The rows that a method trains on. A resample is a list of row indices, not a copy.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::wording::{counted, listed, quoted};
+use crate::wording::{counted, listed, quoted};
 
 /// The rows and columns that a data set took from a frame.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

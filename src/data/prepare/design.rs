@@ -4,12 +4,15 @@ use std::collections::HashSet;
 
 use nalgebra::DMatrix;
 
+use super::description::Predictor;
 use super::plan::Candidate;
-use super::{Levels, Predictor, Roles};
-use crate::data::frame::make_distinct;
-use crate::data::read::MOST_CELLS;
-use crate::data::wording::{listed, quoted};
-use crate::data::{Frame, Term, TermKind};
+use super::roles::Roles;
+use super::values::Levels;
+use crate::data::dataset::{Term, TermKind};
+use crate::table::Frame;
+use crate::table::frame::make_distinct;
+use crate::table::limits::MOST_CELLS;
+use crate::wording::{listed, quoted};
 use crate::{Error, Result};
 
 /// A column that goes into the design: as it is, or as the dummy columns of these levels.

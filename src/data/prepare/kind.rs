@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::Reason;
+use super::description::Reason;
 use crate::Result;
-use crate::data::Frame;
-use crate::data::cell::Cell;
-use crate::data::frame::Origin;
+use crate::table::Frame;
+use crate::table::cell::{Cell, all_finite, same};
+use crate::table::frame::Origin;
 
 /// A text column with more levels is taken as a factor only when the user says so.
 const MOST_LEVELS: usize = 100;
@@ -78,7 +78,7 @@ impl Frame {
         if wishes.factor || self.factors.contains(&column) {
             return Ok(Kind::Factor);
         }
-        if !super::all_finite(cells) && self.require_numbers(column, "").is_err() {
+        if !all_finite(cells) && self.require_numbers(column, "").is_err() {
             return self.kind_of_text(column, wishes.named);
         }
         let is_compact_date = |cell: f64| cell.fract() == 0.0 && (19_000_101.0..21_000_000.0).contains(&cell);
@@ -164,11 +164,6 @@ impl Frame {
         }
         Ok(Kind::Factor)
     }
-}
-
-/// Whether two packed cells are the same value.
-pub(super) fn same(a: f64, b: f64) -> bool {
-    a == b || a.to_bits() == b.to_bits()
 }
 
 /// Whether a text is a number in the other decimal mark, or an infinite one.

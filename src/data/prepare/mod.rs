@@ -6,8 +6,7 @@ mod kind;
 mod outcome;
 mod plan;
 mod roles;
-
-use std::collections::HashMap;
+mod values;
 
 use nalgebra::DMatrix;
 use rayon::prelude::*;
@@ -15,12 +14,14 @@ use rayon::prelude::*;
 pub use description::{Description, Missing, Predictor, Reason, SetAside};
 pub use roles::{FamilyName, Group, Roles};
 
-use super::cell::Cell;
-use super::wording::{counted, listed, quoted};
-use super::{Dataset, Frame, PARALLEL_CELLS};
+use super::dataset::Dataset;
+use crate::table::Frame;
+use crate::table::cell::{Cell, all_finite, same};
+use crate::table::limits::PARALLEL_CELLS;
+use crate::wording::{counted, listed, quoted};
 use crate::{Degeneracy, Error, Result};
 use design::Source;
-use kind::{Kind, same};
+use kind::Kind;
 use plan::{Candidate, Plan};
 
 /// A data set, with how it was made.
@@ -43,12 +44,6 @@ pub struct NamedMatrix {
     pub names: Vec<String>,
     /// What was left out.
     pub description: Description,
-}
-
-/// The distinct labels of a column in byte order, and which of them each row in use has.
-struct Levels {
-    labels: Vec<String>,
-    codes: Vec<u32>,
 }
 
 impl Frame {
@@ -236,32 +231,4 @@ impl Frame {
         description.predictors = self.predictors(&sources, &mut description.remarks);
         Ok(sources)
     }
-
-    fn numbers(&self, column: usize, rows: &[u32]) -> Vec<f64> {
-        let cells = self.packed(column);
-        rows.iter().map(|&row| cells[row as usize]).collect()
-    }
-
-    fn levels(&self, column: usize, rows: &[u32]) -> Levels {
-        let cells = self.packed(column);
-        // 0 and -0 are one level.
-        let keys = || {
-            rows.iter()
-                .map(|&row| cells[row as usize])
-                .map(|cell| if cell == 0.0 { 0 } else { cell.to_bits() })
-        };
-        let mut codes: HashMap<u64, u32> = HashMap::new();
-        keys().for_each(|key| *codes.entry(key).or_default() = 0);
-        let mut labelled: Vec<_> =
-            codes.keys().map(|&key| (self.label(Cell::unpack(f64::from_bits(key))), key)).collect();
-        labelled.sort_unstable();
-        codes.extend(labelled.iter().map(|(_, key)| *key).zip(0..));
-        let labels = labelled.into_iter().map(|(label, _)| label.into_owned()).collect();
-        Levels { labels, codes: keys().map(|key| codes[&key]).collect() }
-    }
-}
-
-/// Whether packed cells are all finite numbers. It looks at every one, which lets it use vector instructions.
-fn all_finite(cells: &[f64]) -> bool {
-    bestsub_solver::vectorised!(|_simd| cells.iter().fold(true, |finite, cell| finite & cell.is_finite()))
 }

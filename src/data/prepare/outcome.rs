@@ -1,9 +1,12 @@
 //! The response of each family, from the columns that hold it.
 
-use super::{Description, FamilyName, Levels, Roles};
-use crate::data::cell::same_label;
-use crate::data::wording::{listed, quoted};
-use crate::data::{Frame, Response};
+use super::description::Description;
+use super::roles::{FamilyName, Roles};
+use super::values::Levels;
+use crate::data::dataset::Response;
+use crate::table::Frame;
+use crate::table::cell::same_label;
+use crate::wording::quoted;
 use crate::{Degeneracy, Error, Result};
 
 const EVENTS: [&str; 3] = ["1", "true", "yes"];
@@ -119,22 +122,5 @@ impl Frame {
                 Err(self.fault(levels.row_of_rarest(rows), column, &complaint))
             }
         }
-    }
-}
-
-impl Levels {
-    fn in_words(&self) -> String {
-        listed(self.labels.iter().map(|label| quoted(label)))
-    }
-
-    /// The first row with the rarest label, which is the likeliest slip.
-    fn row_of_rarest(&self, rows: &[u32]) -> usize {
-        let mut counts = vec![0usize; self.labels.len()];
-        self.codes.iter().for_each(|&code| counts[code as usize] += 1);
-        self.codes
-            .iter()
-            .zip(rows)
-            .min_by_key(|(code, _)| counts[**code as usize])
-            .map_or(0, |(_, &row)| row as usize)
     }
 }

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::Roles;
 use super::kind::Wishes;
-use crate::data::Frame;
-use crate::data::wording::quoted;
+use super::roles::Roles;
+use crate::table::Frame;
+use crate::wording::quoted;
 use crate::{Error, Result};
 
 /// The columns that the roles speak of.

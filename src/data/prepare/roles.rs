@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::Ties;
+use crate::data::dataset::Ties;
 use crate::error::require_all;
 use crate::{Error, Result};
 

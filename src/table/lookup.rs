@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use super::Frame;
 use super::cell::{Cell, same_label};
-use super::wording::{listed, quoted};
+use super::frame::Frame;
 use crate::Result;
+use crate::wording::{listed, quoted};
 
 const WANTED_BY: &str = "cannot predict";
 

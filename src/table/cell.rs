@@ -13,7 +13,7 @@ const MISSING: [&str; 15] = [
 ];
 
 /// The complaint about a number that could be misread.
-pub(super) const UNSETTLED_MARK: &str = "has a decimal mark or thousands separator that the rest of the file does not \
+pub(crate) const UNSETTLED_MARK: &str = "has a decimal mark or thousands separator that the rest of the file does not \
     confirm; correct it, or use --decimal point or --decimal comma";
 
 /// A value. Frames store it as an `f64`, so that numeric columns need no conversion to become a design.
@@ -43,9 +43,19 @@ impl Cell {
     }
 }
 
+/// Whether two packed cells are the same value.
+pub(crate) fn same(a: f64, b: f64) -> bool {
+    a == b || a.to_bits() == b.to_bits()
+}
+
+/// Whether packed cells are all finite numbers. It looks at every one, which lets it use vector instructions.
+pub(crate) fn all_finite(cells: &[f64]) -> bool {
+    bestsub_solver::vectorised!(|_simd| cells.iter().fold(true, |finite, cell| finite & cell.is_finite()))
+}
+
 /// Gives each distinct text an index, in order of appearance.
 #[derive(Debug, Default)]
-pub(super) struct Interner(HashMap<Box<[u8]>, u32>);
+pub(crate) struct Interner(HashMap<Box<[u8]>, u32>);
 
 impl Interner {
     pub fn cell(&mut self, text: &[u8]) -> Cell {
@@ -74,7 +84,7 @@ pub enum Decimal {
 
 impl Decimal {
     /// A finite number without grouped digits.
-    pub(super) fn parse(self, text: &[u8]) -> Option<f64> {
+    pub(crate) fn parse(self, text: &[u8]) -> Option<f64> {
         let number: f64 = match self {
             Self::Point => fast_float2::parse(text).ok()?,
             Self::Comma => {
@@ -94,7 +104,7 @@ impl Decimal {
     }
 
     /// A finite number as it is typeset: with a true minus sign, or with its thousands grouped.
-    pub(super) fn parse_typeset(self, text: &str) -> Option<f64> {
+    pub(crate) fn parse_typeset(self, text: &str) -> Option<f64> {
         let (mark, other) = if self == Self::Point { ('.', ',') } else { (',', '.') };
         let text = text.replace('\u{2212}', "-");
         let (whole, fraction) = text.split_at(text.find(mark).unwrap_or(text.len()));
@@ -111,12 +121,12 @@ impl Decimal {
     }
 }
 
-pub(super) fn is_missing(text: &[u8]) -> bool {
+pub(crate) fn is_missing(text: &[u8]) -> bool {
     text.len() <= 6 && MISSING.iter().any(|missing| missing.as_bytes() == text)
 }
 
 /// The name of a number that serves as a level: 1, 1.0 and 01 are one level.
-pub(super) fn label_of(number: f64) -> String {
+pub(crate) fn label_of(number: f64) -> String {
     if number != 0.0 && !(1e-6..1e21).contains(&number.abs()) {
         format!("{number:e}")
     } else {

@@ -5,8 +5,8 @@ use std::ops::Range;
 use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
 use memchr::{memchr, memchr_iter, memchr2, memrchr};
 
-use super::Delimiter;
-use crate::data::cell::is_missing;
+use super::options::Delimiter;
+use crate::table::cell::is_missing;
 
 /// The characters that give a text its structure.
 #[derive(Clone, Copy, Debug)]

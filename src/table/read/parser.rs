@@ -1,10 +1,10 @@
 //! One chunk of text, parsed into cells.
 
-use super::ReadOptions;
 use super::layout::Layout;
+use super::options::ReadOptions;
 use super::records::Records;
-use crate::data::cell::{Cell, Decimal, Interner, is_missing};
-use crate::data::wording::counted;
+use crate::table::cell::{Cell, Decimal, Interner, is_missing};
+use crate::wording::counted;
 
 /// A line and what is wrong with it.
 pub(super) type Fault = (u32, String);

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::cell::{Cell, Decimal, Interner, UNSETTLED_MARK, is_missing, label_of};
 use super::grid::Grid;
-use super::wording::{counted, listed, quoted};
+use crate::wording::{counted, listed, quoted};
 use crate::{Error, Result};
 
 /// The values of one column in memory.
@@ -21,7 +21,7 @@ pub enum Column {
 
 /// Where the rows came from, for messages.
 #[derive(Clone, Debug, Default)]
-pub(super) enum Origin {
+pub(crate) enum Origin {
     #[default]
     Memory,
     /// The line of each row.
@@ -45,18 +45,18 @@ pub(super) enum Origin {
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Frame {
-    pub(super) source: String,
-    pub(super) origin: Origin,
+    pub(crate) source: String,
+    pub(crate) origin: Origin,
     /// Distinct names; a column without a name has an empty one.
-    pub(super) names: Vec<String>,
+    pub(crate) names: Vec<String>,
     index: HashMap<String, usize>,
     /// Names that more than one column had.
-    pub(super) repeated: HashSet<String>,
+    pub(crate) repeated: HashSet<String>,
     /// Columns given as [`Column::Levels`].
-    pub(super) factors: HashSet<usize>,
-    pub(super) grid: Grid,
-    pub(super) texts: Vec<String>,
-    pub(super) notes: Vec<String>,
+    pub(crate) factors: HashSet<usize>,
+    pub(crate) grid: Grid,
+    pub(crate) texts: Vec<String>,
+    pub(crate) notes: Vec<String>,
 }
 
 impl Frame {
@@ -117,7 +117,7 @@ impl Frame {
     }
 
     /// Gives the columns their names. A repeated name gets a suffix, as in R and pandas: x, x.1, x.2.
-    pub(super) fn name_columns(&mut self, mut names: Vec<String>) {
+    pub(crate) fn name_columns(&mut self, mut names: Vec<String>) {
         let renamed = make_distinct(&mut names);
         if !renamed.is_empty() {
             let new = listed(renamed.iter().map(|(column, _)| quoted(&names[*column])));
@@ -167,7 +167,7 @@ impl Frame {
     }
 
     /// The packed cells of a column.
-    pub(super) fn packed(&self, column: usize) -> &[f64] {
+    pub(crate) fn packed(&self, column: usize) -> &[f64] {
         self.grid.column(column)
     }
 
@@ -232,7 +232,7 @@ impl Column {
 }
 
 /// Adds a suffix to each name that an earlier one has, and returns their places and old names.
-pub(super) fn make_distinct(names: &mut [String]) -> Vec<(usize, String)> {
+pub(crate) fn make_distinct(names: &mut [String]) -> Vec<(usize, String)> {
     let mut seen = HashSet::with_capacity(names.len());
     let again: Vec<_> =
         (0..names.len()).filter(|&j| !names[j].is_empty() && !seen.insert(&names[j])).collect();

@@ -2,12 +2,14 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use super::decimal;
+use super::options::{Delimiter, ReadOptions};
 use super::records::{Dialect, Records};
 use super::source::Source;
-use super::{Delimiter, LONGEST_LINE, MOST_COLUMNS, ReadOptions, decimal};
 use crate::Result;
-use crate::data::cell::{Decimal, is_missing};
-use crate::data::wording::counted;
+use crate::table::cell::{Decimal, is_missing};
+use crate::table::limits::{LONGEST_LINE, MOST_COLUMNS};
+use crate::wording::counted;
 
 /// How many records are looked at, and how few are enough once they fill this many bytes.
 const MOST_RECORDS: usize = 200;

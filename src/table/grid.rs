@@ -4,14 +4,14 @@
 
 use rayon::prelude::*;
 
-use super::PARALLEL_CELLS;
 use super::cell::Cell;
+use super::limits::PARALLEL_CELLS;
 
 /// The rows and columns copied at a time in transposing: the rows stay in the cache while the columns fill.
 const TILE: (usize, usize) = (256, 8);
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Grid {
+pub(crate) struct Grid {
     cells: Vec<f64>,
     /// The distance between columns.
     room: usize,

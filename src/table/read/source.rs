@@ -5,7 +5,9 @@ use std::io::{self, Cursor, Read};
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::{LONGEST_LINE, MOST_BYTES, ReadOptions, workbook};
+use super::options::ReadOptions;
+use super::workbook;
+use crate::table::limits::{LONGEST_LINE, MOST_BYTES};
 use crate::{Error, Result};
 
 /// The first bytes of formats that are not read, and what to call them.

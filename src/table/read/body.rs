@@ -3,12 +3,13 @@
 use rayon::prelude::*;
 
 use super::layout::Layout;
+use super::options::ReadOptions;
 use super::parser::{Chunk, Fault, Parser, Part};
 use super::source::Source;
-use super::{LONGEST_LINE, MOST_CELLS, ReadOptions};
 use crate::Result;
-use crate::data::cell::{Cell, Interner};
-use crate::data::grid::Grid;
+use crate::table::cell::{Cell, Interner};
+use crate::table::grid::Grid;
+use crate::table::limits::{LONGEST_LINE, MOST_CELLS};
 
 /// The text that one task parses. It and its cells fit in a core's cache.
 const CHUNK_BYTES: usize = 1 << 17;

@@ -4,9 +4,9 @@ use std::io::{Cursor, Write};
 
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
 
-use super::ReadOptions;
-use crate::data::Decimal;
-use crate::data::wording::{listed, quoted};
+use super::options::ReadOptions;
+use crate::table::cell::Decimal;
+use crate::wording::{listed, quoted};
 
 /// The size of an Excel sheet.
 const ROWS: u32 = 1 << 20;

@@ -7,6 +7,7 @@
 mod body;
 mod decimal;
 mod layout;
+mod options;
 mod parser;
 mod records;
 mod source;
@@ -17,76 +18,17 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
+pub use options::{Delimiter, ReadOptions};
 
-use super::cell::{Cell, Decimal};
+use super::cell::Cell;
 use super::frame::{Frame, Origin};
+use super::limits::MOST_BYTES;
 use crate::{Error, Result};
 use body::Body;
 use layout::Layout;
 use source::{Source, Stream};
 
-/// The most values in a table: 16 GB of numbers.
-pub(super) const MOST_CELLS: usize = 2_000_000_000;
-/// The most columns in a table.
-const MOST_COLUMNS: usize = 2_000_000;
-/// The most bytes of text, once unpacked.
-const MOST_BYTES: u64 = 64 << 30;
-/// The most bytes in a line.
-const LONGEST_LINE: usize = 64 << 20;
-
 const TOTALS: [&str; 6] = ["total", "totals", "grand total", "sum", "mean", "average"];
-
-/// What to assume about a file. Whatever is not given is found from the file itself.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, clap::Args)]
-#[serde(default)]
-#[command(next_help_heading = "Reading the file")]
-pub struct ReadOptions {
-    /// The sheet of a workbook, by name or by number from 1; the first with a table unless given
-    #[arg(long, value_name = "NAME")]
-    pub sheet: Option<String>,
-    /// Variables are in rows, each after its name
-    #[arg(long)]
-    pub transpose: bool,
-    /// What separates values
-    #[arg(long)]
-    pub delimiter: Option<Delimiter>,
-    /// The decimal mark
-    #[arg(long)]
-    pub decimal: Option<Decimal>,
-    /// More ways of writing a missing value, such as -99 or ?
-    #[arg(long, value_name = "VALUE,...", value_delimiter = ',', allow_hyphen_values = true)]
-    pub na: Vec<String>,
-    /// The number of lines above the header
-    #[arg(long, value_name = "LINES")]
-    pub skip: Option<u32>,
-    /// There is no header: call the columns V1, V2 and so on
-    #[arg(long)]
-    pub no_header: bool,
-    /// The text encoding, such as windows-1252
-    #[arg(long, value_name = "NAME")]
-    pub encoding: Option<String>,
-    /// Whether a row of empty cells counts as a row, so that results line up with the file.
-    #[arg(skip)]
-    pub keep_empty_rows: bool,
-}
-
-/// What separates the values in a line.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "snake_case")]
-#[allow(missing_docs, reason = "the names say it all, and would be repeated in --help")]
-pub enum Delimiter {
-    #[value(alias = "\t", alias = "\\t")]
-    Tab,
-    #[value(alias = ";")]
-    Semicolon,
-    #[value(alias = "|")]
-    Bar,
-    #[value(alias = ",")]
-    Comma,
-    #[value(alias = " ")]
-    Space,
-}
 
 impl Frame {
     /// Reads delimited text, plain or gzipped, or an `.xlsx` workbook. The path `-` is standard input.

@@ -1,7 +1,7 @@
 //! Which decimal mark a file uses: 1.5 settles it, but 1.500 does not.
 
-use crate::data::cell::{Decimal, UNSETTLED_MARK};
-use crate::data::wording::quoted;
+use crate::table::cell::{Decimal, UNSETTLED_MARK};
+use crate::wording::quoted;
 
 /// This many values like 1.500 in a column of otherwise whole numbers are taken for grouped thousands.
 const SUSPICIOUS: usize = 3;

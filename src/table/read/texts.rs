@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use chardetng::EncodingDetector;
 use encoding_rs::{Encoding, UTF_8};
 
-use super::ReadOptions;
 use super::body::{Body, replace_texts};
 use super::layout::Layout;
-use crate::data::cell::{Cell, Decimal, is_missing};
+use super::options::ReadOptions;
+use crate::table::cell::{Cell, Decimal, is_missing};
 
 /// Gives the names and the distinct texts. A cell that turns out to be a number or missing becomes one.
 pub(super) fn decode(

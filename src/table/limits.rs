@@ -1,0 +1,13 @@
+//! The sizes beyond which input is refused, and the one from which threads pay.
+
+/// The most values in a table: 16 GB of numbers.
+pub(crate) const MOST_CELLS: usize = 2_000_000_000;
+/// The most columns in a table.
+pub(crate) const MOST_COLUMNS: usize = 2_000_000;
+/// The most bytes of text, once unpacked.
+pub(crate) const MOST_BYTES: u64 = 64 << 30;
+/// The most bytes in a line.
+pub(crate) const LONGEST_LINE: usize = 64 << 20;
+
+/// Cells below which a pass over a frame is quicker on one thread than on several.
+pub(crate) const PARALLEL_CELLS: usize = 1 << 18;

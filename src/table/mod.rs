@@ -1,0 +1,13 @@
+//! Files, and the frames of named columns that they are read into. Nothing here knows of models.
+
+pub(crate) mod cell;
+pub(crate) mod frame;
+mod grid;
+pub(crate) mod limits;
+mod lookup;
+mod read;
+
+pub use cell::Decimal;
+pub use frame::{Column, Frame};
+pub(crate) use read::open;
+pub use read::{Delimiter, ReadOptions};
