@@ -1,4 +1,10 @@
+mod message;
+
+use std::fmt::Display;
 use std::path::PathBuf;
+
+pub use message::Message;
+pub(crate) use message::{as_key, option, option_set, unspelled};
 
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -7,10 +13,10 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// The data or the settings are at fault.
-    #[error("{0}")]
+    #[error("{}", Message::from(.0))]
     Input(String),
     /// The model cannot be estimated on these rows. Resampling counts these by cause and goes on.
-    #[error("{message}")]
+    #[error("{}", Message::from(.message))]
     Degenerate {
         /// The kind of trouble.
         cause: Degeneracy,
@@ -58,6 +64,19 @@ pub enum Degeneracy {
 impl Error {
     pub(crate) fn input(message: impl Into<String>) -> Self {
         Self::Input(message.into())
+    }
+
+    /// The text, for an interface to spell the options in it.
+    pub fn message(&self) -> Message {
+        match self {
+            Self::Input(message) | Self::Degenerate { message, .. } => message.into(),
+            other => other.to_string().into(),
+        }
+    }
+
+    /// The error as bad input at this place.
+    pub(crate) fn within(self, place: impl Display) -> Self {
+        Self::input(format!("{place}: {:#}", self.message()))
     }
 }
 

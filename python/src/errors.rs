@@ -1,4 +1,4 @@
-//! The library's errors as Python exceptions with the same words, and settings as JSON.
+//! The library's errors as Python exceptions in Python's spelling, and settings as JSON.
 
 use bestsub::Error;
 use pyo3::exceptions::{PyKeyboardInterrupt, PyOSError, PyRuntimeError, PyValueError};
@@ -13,8 +13,28 @@ pyo3::create_exception!(
     "The model cannot be estimated on these data: one class, no events, too few rows and the like."
 );
 
+/// An option as the package's users write it.
+pub fn as_argument(name: &str, value: Option<&str>) -> String {
+    let name = match (name, value) {
+        ("method", Some("bss")) => return "BestSubset".into(),
+        ("method", Some("lasso" | "enet")) => return "ElasticNetPath".into(),
+        ("family", Some("logistic")) => return "a classifier".into(),
+        ("no_intercept", _) => return "fit_intercept=False".into(),
+        ("alpha", _) => "l1_ratio",
+        ("lambda", _) => "penalties",
+        ("lambdas", _) => "n_penalties",
+        ("lambda_min_ratio", _) => "penalty_min_ratio",
+        ("group", _) => "groups",
+        _ => name,
+    };
+    match value {
+        Some(word) if word.parse::<f64>().is_err() => format!("{name}={word:?}"),
+        number => format!("{name}={}", number.unwrap_or_default()),
+    }
+}
+
 pub fn raise(error: Error) -> PyErr {
-    let message = error.to_string();
+    let message = error.message().spelled(as_argument);
     match error {
         Error::Input(_) => PyValueError::new_err(message),
         Error::Degenerate { .. } => DegenerateDataError::new_err(message),

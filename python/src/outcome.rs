@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use bestsub::Status;
 use bestsub::compare::Comparison;
 use bestsub::fit::{Fit, FittedModel, Pick, SavedFit};
-use bestsub::report::{Report, write_json};
+use bestsub::report::{Message, Report, write_json};
 use bestsub::stability::Stability;
 use numpy::ndarray::Array2;
 use numpy::{IntoPyArray, PyArray1, PyArray2};
@@ -15,7 +15,7 @@ use pyo3::prelude::*;
 use serde_json::json;
 
 use crate::data::{self, Block, Missing};
-use crate::errors::{invalid, raise, to_json};
+use crate::errors::{as_argument, invalid, raise, to_json};
 
 #[allow(clippy::large_enum_variant, reason = "Python holds each one behind a pointer")]
 pub enum Document {
@@ -88,11 +88,12 @@ impl Outcome {
     }
 
     fn text(&self) -> String {
-        with_report!(&self.document, |report| report.summary().to_text())
+        with_report!(&self.document, |report| report.summary().spelled(as_argument).to_text())
     }
 
     fn html(&self, py: Python) -> PyResult<String> {
-        py.detach(|| with_report!(&self.document, |report| report.page().to_html())).map_err(raise)
+        py.detach(|| with_report!(&self.document, |report| report.page().spelled(as_argument).to_html()))
+            .map_err(raise)
     }
 
     /// JSON with all that an estimator needs at once, without the path.
@@ -114,7 +115,7 @@ impl Outcome {
             "dummies": HashMap::<_, _>::from_iter(factors.map(|factor| (&factor.name, &factor.dummies))),
             "unproved_choice": unproved(chosen),
             "unproved_sizes": Vec::from_iter(fit.models.iter().filter_map(unproved)),
-            "warnings": fit.warnings,
+            "warnings": Vec::from_iter(fit.warnings.iter().map(|text| Message::from(text).spelled(as_argument))),
         }))
     }
 

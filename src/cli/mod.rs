@@ -21,6 +21,7 @@ use std::io::Write;
 use clap::error::ErrorKind;
 use clap::{Parser, Subcommand};
 
+use crate::error::Message;
 use crate::report::printable;
 use crate::{Error, Result};
 use session::{Session, SessionFlags};
@@ -106,6 +107,15 @@ fn fail(error: &Error) -> u8 {
         Error::Input(_) | Error::Degenerate { .. } => ("error: ", BAD_INPUT),
         Error::Io { .. } | Error::Failed(_) => ("error: ", FAILURE),
     };
-    let _ = writeln!(std::io::stderr(), "{prefix}{}", printable(&error.to_string()));
+    let _ = writeln!(std::io::stderr(), "{prefix}{}", in_flags(&error.message()));
     status
+}
+
+/// A message on one line, with its options as flags.
+fn in_flags(message: &Message) -> String {
+    printable(&message.spelled(as_flag))
+}
+
+fn as_flag(name: &str, value: Option<&str>) -> String {
+    format!("--{}{}", name.replace('_', "-"), value.map(|value| format!(" {value}")).unwrap_or_default())
 }

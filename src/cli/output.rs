@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::Session;
+use super::{Session, as_flag};
 use crate::report::{self, Report, check_output, write_atomically};
 use crate::{Error, Result};
 
@@ -17,7 +17,7 @@ pub enum Format {
 impl Format {
     pub fn write(self, out: &mut dyn Write, result: &impl Report) -> io::Result<()> {
         match self {
-            Self::Table => out.write_all(result.summary().to_text().as_bytes()),
+            Self::Table => out.write_all(result.summary().spelled(as_flag).to_text().as_bytes()),
             Self::Json => report::write_json(out, result),
             Self::Csv => result.records().write_csv(out),
         }
@@ -108,7 +108,7 @@ impl OutputFlags {
         if self.report.is_none() && self.figures.is_none() {
             return Ok(());
         }
-        let page = result.page();
+        let page = result.page().spelled(as_flag);
         if let Some(path) = &self.report {
             page.save_html(path)?;
         }

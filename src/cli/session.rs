@@ -8,7 +8,8 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use crate::report::printable;
+use super::in_flags;
+use crate::error::Message;
 use crate::{Control, Error, Progress, Result};
 
 /// The work that Ctrl-C stops. A process has one handler, but may run several commands in turn.
@@ -90,9 +91,9 @@ impl Session {
     }
 
     /// Says something on standard error, unless the user asked for quiet.
-    pub fn note(&self, note: impl AsRef<str>) {
+    pub fn note(&self, note: impl Into<Message>) {
         if !self.quiet {
-            self.bar.suspend(|| drop(writeln!(io::stderr(), "note: {}", printable(note.as_ref()))));
+            self.bar.suspend(|| drop(writeln!(io::stderr(), "note: {}", in_flags(&note.into()))));
         }
     }
 

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
 
-use super::Session;
 use super::design_flags::read_matrix;
 use super::flags::LimitFlags;
 use super::output::Format;
+use super::{Session, as_flag};
 use crate::data::ReadOptions;
 use crate::data::wording::counted;
 use crate::report::{Report, check_output, save_study, write_json};
@@ -125,7 +125,7 @@ impl Arguments {
         // A part of a study is shown, but never saved where it could pass for the whole.
         if done == total {
             save_study(study, &summary, folder).inspect_err(hint)?;
-            self.report.iter().try_for_each(|path| summary.page().save_html(path))?;
+            self.report.iter().try_for_each(|path| summary.page().spelled(as_flag).save_html(path))?;
             session.note(format!("wrote summary.csv, records.csv and report.html in {}", folder.display()));
         }
         session.print(|out| self.format.write(out, &summary))

@@ -30,11 +30,13 @@ impl Contest {
             let (procedure, Design { n, p, .. }) = (self.settings.procedure(method), self.design());
             procedure.check_for(&data)?;
             let bounded = Procedure { k: self.settings.rule_k.clone(), ..procedure.clone() };
-            bounded.check_for(&data).map_err(|error| Error::input(format!("in --rule-k: {error}")))?;
+            let renamed =
+                |error: Error| Error::input(format!("{:#}", error.message().renaming("k", "rule_k")));
+            bounded.check_for(&data).map_err(renamed)?;
             if method == Method::Backward && p + 1 >= *n {
                 let message =
                     format!("backward elimination needs the full model, which n = {n} cannot fit at p = {p}");
-                return Err(Error::Input(message));
+                return Err(Error::input(message));
             }
             let rules = self.rules_for(method);
             if rules.is_empty() {

@@ -57,6 +57,6 @@ fn table(table: &Table) -> String {
 }
 
 /// Text for use between tags. No user's text goes into an attribute.
-fn escape(text: &str) -> String {
-    printable(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+fn escape(text: &impl ToString) -> String {
+    printable(&text.to_string()).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }

@@ -17,6 +17,7 @@ mod text;
 mod tidy;
 
 pub(crate) use self::csv::CsvWriter;
+pub use crate::error::Message;
 pub(crate) use file::check_output;
 pub use file::write_atomically;
 pub use json::write_json;

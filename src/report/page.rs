@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::plot::Figure;
 use super::{Table, html, printable, write_atomically};
+use crate::error::Message;
 use crate::{Error, Result};
 
 /// The width of terminal output.
@@ -11,10 +12,10 @@ pub(super) const WIDTH: usize = 100;
 
 #[derive(Clone, Debug)]
 pub(super) enum Block {
-    Finding(String),
-    Heading(String),
-    Paragraph(String),
-    Note(String),
+    Finding(Message),
+    Heading(Message),
+    Paragraph(Message),
+    Note(Message),
     Table(Table),
     Figure(Figure),
 }
@@ -33,22 +34,22 @@ impl Page {
     }
 
     /// Adds the result in a sentence, set off from the rest.
-    pub(crate) fn finding(&mut self, text: impl Into<String>) -> &mut Self {
+    pub(crate) fn finding(&mut self, text: impl Into<Message>) -> &mut Self {
         self.add(Block::Finding(text.into()))
     }
 
     /// Starts a section.
-    pub(crate) fn heading(&mut self, text: impl Into<String>) -> &mut Self {
+    pub(crate) fn heading(&mut self, text: impl Into<Message>) -> &mut Self {
         self.add(Block::Heading(text.into()))
     }
 
     /// Adds a paragraph.
-    pub(crate) fn paragraph(&mut self, text: impl Into<String>) -> &mut Self {
+    pub(crate) fn paragraph(&mut self, text: impl Into<Message>) -> &mut Self {
         self.add(Block::Paragraph(text.into()))
     }
 
     /// Adds small print, such as a caveat under a table. The terminal puts no empty line between notes.
-    pub(crate) fn note(&mut self, text: impl Into<String>) -> &mut Self {
+    pub(crate) fn note(&mut self, text: impl Into<Message>) -> &mut Self {
         self.add(Block::Note(text.into()))
     }
 
@@ -67,6 +68,16 @@ impl Page {
         self
     }
 
+    /// The page with its options written as in [`Message::spelled`].
+    pub fn spelled(mut self, spell: impl Fn(&str, Option<&str>) -> String) -> Self {
+        for block in &mut self.blocks {
+            if let Block::Finding(text) | Block::Paragraph(text) | Block::Note(text) = block {
+                *text = text.spelled(&spell).into();
+            }
+        }
+        self
+    }
+
     /// The page for a terminal 100 columns wide.
     pub fn to_text(&self) -> String {
         let wrap = |text: &str| textwrap::fill(&printable(text), WIDTH);
@@ -75,7 +86,7 @@ impl Page {
         for block in &self.blocks {
             let text = match block {
                 Block::Finding(text) | Block::Heading(text) | Block::Paragraph(text) | Block::Note(text) => {
-                    wrap(text)
+                    wrap(&text.to_string())
                 }
                 Block::Table(table) => table.to_text(),
                 Block::Figure(_) => continue,

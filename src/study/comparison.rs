@@ -9,7 +9,7 @@ use super::grid::{Designs, Grid, GridPoint};
 use super::{Checkpoints, Findings, Options};
 use crate::compare::{Choosing, Comparison, Contest, Record, Settings, Summariser, SummaryRow};
 use crate::method::{Method, Sizes, Tuning};
-use crate::{Control, Error, Result};
+use crate::{Control, Result};
 
 /// The results of a `comparison` study.
 #[derive(Clone, Debug, Serialize)]
@@ -92,8 +92,7 @@ impl Body {
             tuning: self.tuning.clone(),
             seed: scenario.seed(file.header.seed),
         };
-        Contest::new(&settings, point.matrix)
-            .map_err(|error| Error::input(format!("{error} (at {})", scenario.key)))
+        Contest::new(&settings, point.matrix).map_err(|error| error.within(format!("at {}", scenario.key)))
     }
 }
 

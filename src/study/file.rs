@@ -11,6 +11,7 @@ use super::experiment::Experiment;
 use super::time_limits::TimeLimitStudy;
 use super::wallisch::StabilityStudy;
 use super::{Options, Study};
+use crate::error::{as_key, unspelled};
 use crate::{DEFAULT_SEED, Error, Result};
 
 /// The name and the text of each built-in study.
@@ -103,8 +104,11 @@ impl Study {
 
     /// The study in this TOML text. `origin` names it in messages, and relative paths start at its folder.
     pub fn parse(text: &str, origin: &Path, options: &Options) -> Result<Self> {
+        let spell = |name: &str, value: Option<&str>| {
+            if options.sets(name) { unspelled(name, value) } else { as_key(name, value) }
+        };
         build(text, origin, options).map_err(|error| match error {
-            Error::Input(message) => Error::input(format!("{}: {message}", origin.display())),
+            Error::Input(_) => Error::input(error.message().spelled(spell)).within(origin.display()),
             other => other,
         })
     }

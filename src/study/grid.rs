@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::file::StudyFile;
 use crate::data::ReadOptions;
+use crate::error::option;
 use crate::replicate::{Design, DesignSettings, Matrix, Position, Structure};
 use crate::{Error, Result};
 
@@ -86,7 +87,7 @@ impl Designs {
         }
         let (mut designs, mut seen) = (Self { points: Vec::new(), matrices: Vec::new() }, HashSet::new());
         for (grid, number) in grids.iter().zip(1..) {
-            let in_grid = |error| Error::input(format!("grid {number}: {error}"));
+            let in_grid = |error: Error| error.within(format!("grid {number}"));
             let matrix = grid.matrix(file).map_err(in_grid)?;
             for settings in grid.combinations(MOST_DESIGNS - designs.points.len()).map_err(in_grid)? {
                 let point = grid.point(settings, matrix.clone()).map_err(in_grid)?;
@@ -102,14 +103,15 @@ impl Designs {
             if designs.matrices.iter().any(|other| other["matrix"] == own["matrix"] && *other != own) {
                 let message =
                     format!("another grid has a different matrix called {}: rename one file", own["matrix"]);
-                return Err(in_grid(Error::Input(message)));
+                return Err(in_grid(Error::input(message)));
             }
             designs.matrices.push(own);
         }
         if file.options.matrix.is_some() && designs.matrices.iter().all(Value::is_null) {
-            return Err(Error::input(
-                "--matrix is for semi-synthetic studies, and every design here is synthetic",
-            ));
+            return Err(Error::input(format!(
+                "{} is for semi-synthetic studies, and every design here is synthetic",
+                option("matrix")
+            )));
         }
         Ok(designs)
     }

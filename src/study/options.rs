@@ -5,6 +5,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use super::experiment::Scenario;
+use crate::error::option;
 use crate::replicate::Matrix;
 use crate::{Error, Result};
 
@@ -35,6 +36,17 @@ impl Options {
         self.time_limit.or(self.time_limit_per_k).or(self.work_limit).is_some()
     }
 
+    /// Whether the option of this name comes from here, and not from the study's file.
+    pub(super) fn sets(&self, name: &str) -> bool {
+        match name {
+            "only" => true,
+            "replicates" => self.replicates.is_some(),
+            "matrix" => self.matrix.is_some(),
+            "time_limit" | "time_limit_per_k" | "work_limit" => self.has_limits(),
+            _ => false,
+        }
+    }
+
     /// The scenarios that `only` keeps, each with whatever goes with it.
     pub(super) fn narrow<T>(&self, mut scenarios: Vec<(Scenario, T)>) -> Result<Vec<(Scenario, T)>> {
         for (name, wanted) in &self.only.0 {
@@ -62,11 +74,15 @@ fn check_condition<'a>(
     let mut values = fields.clone().filter(|field| field.0 == name).map(|field| field.1.as_str()).peekable();
     if values.peek().is_none() {
         let known = some_of(fields.map(|field| field.0));
-        Err(Error::input(format!("--only: scenarios have no field '{name}': use {known}")))
+        Err(Error::input(format!("{}: scenarios have no field '{name}': use {known}", option("only"))))
     } else if values.clone().any(|value| same(value, wanted)) {
         Ok(())
     } else {
-        Err(Error::input(format!("--only: no scenario has {name}={wanted}: use {}", some_of(values))))
+        Err(Error::input(format!(
+            "{}: no scenario has {name}={wanted}: use {}",
+            option("only"),
+            some_of(values)
+        )))
     }
 }
 

@@ -8,6 +8,7 @@ use super::text::capitalised;
 use super::{Cell, Page, Report, Table, percent, tidy};
 use crate::compare::{Choosing, Comparison, Settings, SizeRow, SummaryRow};
 use crate::data::wording::counted;
+use crate::error::option_set;
 use crate::method::Method;
 
 pub(super) const PEEKS: &str = "\"Best possible\" is the highest F1 along each method's path. It peeks at the truth, so \
@@ -194,11 +195,11 @@ pub(super) fn with_error(mean: Option<f64>, error: Option<f64>) -> Cell {
 
 pub(super) fn limits_in_words(settings: &Settings) -> Option<String> {
     let limits = [
-        settings.work_limit.map(|units| format!("--work-limit {units}")),
-        settings.time_limit.map(|seconds| format!("--time-limit {seconds}")),
-        settings.time_limit_per_k.map(|seconds| format!("--time-limit-per-k {seconds}")),
+        settings.work_limit.map(|units| option_set("work_limit", units)),
+        settings.time_limit.map(|seconds| option_set("time_limit", seconds)),
+        settings.time_limit_per_k.map(|seconds| option_set("time_limit_per_k", seconds)),
     ];
     let limits: Vec<_> = limits.into_iter().flatten().collect();
     let searches = settings.methods.iter().any(|method| matches!(method, Method::BestSubset(_)));
-    searches.then(|| format!("Best subset had {} on each data set.", limits.join(" ")))
+    searches.then(|| format!("Best subset had {} on each data set.", limits.join(" and ")))
 }

@@ -17,7 +17,7 @@ use super::file::StudyFile;
 use super::grid::Values;
 use super::{Checkpoints, Findings};
 use crate::data::FamilyName;
-use crate::error::require_all;
+use crate::error::{option, require_all};
 use crate::method::{Method, Procedure, Rule};
 use crate::replicate::{Scheme, derive_seed};
 use crate::stability::{DEFAULT_WORK_LIMIT, Resampling};
@@ -109,7 +109,7 @@ impl Body {
             (!file.options.has_limits(), "a stability study takes a work_limit in each [[procedure]]".into()),
             (
                 file.options.matrix.is_none(),
-                "a stability study has its own design, and takes no --matrix".into(),
+                format!("a stability study has its own design, and takes no {}", option("matrix")),
             ),
         ];
         require_all(demands)?;
