@@ -216,3 +216,35 @@ fn the_bundled_matrix_is_chosen_by_p() {
         assert_eq!((design(p).design().correlation().as_str(), design(p).design().n), (name, n));
     }
 }
+
+/// A study may resume after an upgrade, so every kind of draw must stay that of the first release.
+#[test]
+fn the_random_streams_never_change() {
+    use rand::Rng;
+    let data = classes(10);
+    let whole = Sample::whole(&data);
+    let resample = |scheme| Resamples::new(&whole, scheme, 2, 2023).unwrap();
+    let simulation = |design| {
+        let (n, p, true_count, position) = (Some(5), Some(4), Some(2), Some(Position::Random));
+        let settings =
+            DesignSettings { design: Some(design), n, p, true_count, position, ..Default::default() };
+        let simulation = Simulation::new(&settings, None, 1, 2023).unwrap();
+        let Draw::Simulated(drawn) = simulation.draw(0).unwrap() else { panic!("not simulated") };
+        format!("{:?} {:?} {:.9}", drawn.data.column_names(), drawn.truth, response(&drawn)[0])
+    };
+    let mut random = bestsub::replicate::random_stream(2023, "any", 1);
+    let uniforms: [f64; 2] = [random.random(), random.sample(rand::distr::Open01)];
+    let coins: String = (0..16).map(|_| if random.random_bool(0.3) { '1' } else { '0' }).collect();
+    // Enough normal deviates to reach the rare branches of their sampler.
+    let normals: f64 = (0..100_000).map(|_| random.sample::<f64, _>(rand_distr::StandardNormal)).sum();
+    let drawn = [
+        format!("{:?}", resample(Scheme::Bootstrap).rows(1)),
+        format!("{:?}", resample(Scheme::Subsample(0.5)).stratified().rows(1)),
+        format!("{:?}", Folds::new(&whole, 3, 2023).unwrap().held_out(0)),
+        simulation(Structure::Block),
+        simulation(Structure::Pbmc),
+        format!("{uniforms:?} {coins} {normals:.6}"),
+    ];
+    let pinned = [""; 6];
+    assert_eq!(drawn, pinned);
+}
