@@ -19,7 +19,7 @@ pub struct LimitFlags {
     /// Seconds for each size
     #[arg(long, value_name = "SECONDS", value_parser = not_negative, allow_negative_numbers = true)]
     pub time_limit_per_k: Option<f64>,
-    /// Counted effort, a unit being about a CPU second: the same result on every machine
+    /// Counted effort, a unit being about a CPU second: the same result on every run
     #[arg(long, value_name = "UNITS", value_parser = not_negative, allow_negative_numbers = true)]
     pub work_limit: Option<f64>,
 }

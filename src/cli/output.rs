@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::{Session, as_flag};
-use crate::report::{self, Report, check_output, write_atomically};
+use crate::report::{self, Report, check_output, resolve, write_atomically};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -85,19 +85,20 @@ pub struct OutputFlags {
 impl OutputFlags {
     /// Refuses paths that cannot be written or are among the inputs. Call it before the work.
     pub fn check(&self, inputs: &[&Path]) -> Result<()> {
-        self.out.check(inputs)?;
-        let mut taken = inputs.to_vec();
-        taken.extend(self.out.path());
-        if let Some(report) = &self.report {
-            check_output(report, &taken)?;
-        }
         if let Some(folder) = &self.figures {
             std::fs::create_dir_all(folder).map_err(|error| {
                 Error::input(format!("cannot make the folder {}: {error}", folder.display()))
             })?;
             check_output(&folder.join("figure.svg"), &[])?;
+            // The figures' names come with the result, so any SVG file there may be replaced.
+            let others = inputs.iter().copied().chain(self.out.path()).chain(self.report.as_deref());
+            for other in others.map(resolve).filter(|other| other.extension() == Some("svg".as_ref())) {
+                check_output(&folder.join(other.file_name().unwrap_or_default()), &[&other])?;
+            }
         }
-        Ok(())
+        self.out.check(inputs)?;
+        let taken = [inputs, self.out.path().as_slice()].concat();
+        self.report.iter().try_for_each(|report| check_output(report, &taken))
     }
 
     /// Writes the result, then any page and figures.

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::{self, BufWriter, IsTerminal, Write};
-use std::num::NonZeroU16;
+use std::num::NonZeroUsize;
 use std::sync::{Mutex, Once, PoisonError};
 use std::time::Duration;
 
@@ -10,6 +10,8 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::in_flags;
 use crate::error::Message;
+use crate::replicate::thread_pool;
+use crate::report::exit_without_drafts;
 use crate::{Control, Error, Progress, Result};
 
 /// The work that Ctrl-C stops. A process has one handler, but may run several commands in turn.
@@ -23,7 +25,7 @@ const PATIENCE: Duration = Duration::from_millis(300);
 pub struct SessionFlags {
     /// How many threads to use [default: one for each core]
     #[arg(long, global = true, value_name = "N")]
-    threads: Option<NonZeroU16>,
+    threads: Option<NonZeroUsize>,
     /// Show no progress and no notes
     #[arg(long, short, global = true)]
     quiet: bool,
@@ -36,14 +38,14 @@ impl SessionFlags {
         command_line: Vec<OsString>,
         command: impl FnOnce(&Session) -> Result<()> + Send,
     ) -> Result<()> {
+        static HANDLER: Once = Once::new();
+        *RUNNING.lock().unwrap_or_else(PoisonError::into_inner) = None;
+        // Without a handler Ctrl-C still ends the program.
+        HANDLER.call_once(|| drop(ctrlc::set_handler(interrupt)));
         let session = Session::new(&self, command_line);
         let result = match self.threads {
             None => command(&session),
-            Some(threads) => rayon::ThreadPoolBuilder::new()
-                .num_threads(threads.get().into())
-                .build()
-                .map_err(|error| Error::Failed(format!("cannot start {threads} threads: {error}")))?
-                .install(|| command(&session)),
+            Some(threads) => thread_pool(threads.get())?.install(|| command(&session)),
         };
         session.bar.finish_and_clear();
         result.and(if session.control.is_interrupted() { Err(Error::Interrupted) } else { Ok(()) })
@@ -55,7 +57,7 @@ pub struct Session {
     control: Control,
     bar: ProgressBar,
     quiet: bool,
-    threads: Option<NonZeroU16>,
+    threads: Option<NonZeroUsize>,
     command_line: Vec<OsString>,
 }
 
@@ -71,7 +73,7 @@ impl Session {
     }
 
     /// The number of threads, if the user gave one.
-    pub fn threads(&self) -> Option<NonZeroU16> {
+    pub fn threads(&self) -> Option<NonZeroUsize> {
         self.threads
     }
 
@@ -83,10 +85,7 @@ impl Session {
     /// The control to hand to the library. From here on Ctrl-C asks the work for what it has, and a second
     /// one ends the program, so call this once the input is read.
     pub fn control(&self) -> &Control {
-        static HANDLER: Once = Once::new();
         *RUNNING.lock().unwrap_or_else(PoisonError::into_inner) = Some(self.control.clone());
-        // Without a handler Ctrl-C still ends the program.
-        HANDLER.call_once(|| drop(ctrlc::set_handler(interrupt)));
         &self.control
     }
 
@@ -113,7 +112,7 @@ impl Session {
 fn interrupt() {
     match &*RUNNING.lock().unwrap_or_else(PoisonError::into_inner) {
         Some(control) if !control.is_interrupted() => control.interrupt(),
-        _ => std::process::exit(super::INTERRUPTED.into()),
+        _ => exit_without_drafts(super::INTERRUPTED.into()),
     }
 }
 

@@ -1,6 +1,5 @@
 //! `bestsub study`.
 
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
@@ -11,8 +10,8 @@ use super::output::Format;
 use super::{Session, as_flag};
 use crate::data::ReadOptions;
 use crate::data::wording::counted;
-use crate::report::{Report, check_output, save_study, write_json};
-use crate::study::{Completion, Only, Options, Shard, Study, Submission, Submitted};
+use crate::report::{Report, check_output, resolve, save_study, write_json};
+use crate::study::{Completion, Only, Options, Shard, Shards, Study, Submission, Submitted, is_written_in};
 use crate::{Error, Result};
 
 /// Run a grid of scenarios, with checkpoints: the same command resumes a stopped study
@@ -63,9 +62,10 @@ struct PartFlags {
     /// Run one of N parts; the command without --shard then finishes what is missing and summarises
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
-    /// Submit N shards as a Slurm job array, each with --threads CPUs, and a job that summarises them
-    #[arg(long, value_name = "N")]
-    slurm: Option<NonZeroUsize>,
+    /// Submit N shards as a Slurm job array, each with --threads CPUs, and a job that summarises them;
+    /// 20%5 runs five at a time
+    #[arg(long, value_name = "N[%LIMIT]")]
+    slurm: Option<Shards>,
     /// An option for sbatch, as in --sbatch=--partition=short; repeat for more
     #[arg(long, value_name = "OPTION", requires = "slurm", allow_hyphen_values = true)]
     sbatch: Vec<String>,
@@ -82,13 +82,21 @@ impl Arguments {
         };
         let study = self.load(session)?;
         study.claim(folder)?;
-        if let Some(report) = &self.report {
-            let inputs = [Some(&self.study), self.matrix.as_ref()];
-            check_output(report, &inputs.into_iter().flatten().map(PathBuf::as_path).collect::<Vec<_>>())?;
-        }
+        self.check_paths(&study, folder)?;
         match self.parts.slurm.filter(|_| !self.parts.submitted) {
-            Some(shards) => self.submit(folder, shards.get(), session),
+            Some(shards) => self.submit(&study, folder, shards, session),
             None => self.compute(&study, folder, session),
+        }
+    }
+
+    /// Neither an input nor the second report may be among the files that the study writes.
+    fn check_paths(&self, study: &Study, folder: &Path) -> Result<()> {
+        let inputs: Vec<&Path> = study.files().iter().chain(&self.matrix).map(PathBuf::as_path).collect();
+        let report =
+            self.report.as_deref().filter(|report| resolve(report) != resolve(&folder.join("report.html")));
+        match inputs.iter().chain(&report).find(|path| is_written_in(&resolve(folder), &resolve(path))) {
+            Some(path) => Err(Error::input(format!("cannot use {}: the study writes there", path.display()))),
+            None => report.map_or(Ok(()), |report| check_output(report, &inputs)),
         }
     }
 
@@ -131,12 +139,18 @@ impl Arguments {
         session.print(|out| self.format.write(out, &summary))
     }
 
-    fn submit(&self, folder: &Path, shards: usize, session: &Session) -> Result<()> {
+    fn submit(&self, study: &Study, folder: &Path, shards: Shards, session: &Session) -> Result<()> {
         if self.parts.shard.is_some() {
             return Err(Error::input("--slurm submits every shard, so it cannot go with --shard"));
         }
         if self.matrix.as_deref() == Some(Path::new("-")) {
             return Err(Error::input("Slurm's jobs cannot read standard input: give --matrix a file"));
+        }
+        if shards.count() > study.replicates() {
+            let (count, limit) = (shards.count(), study.replicates());
+            return Err(Error::input(format!(
+                "--slurm {count} is too many: the limit is the study's {limit} replicates"
+            )));
         }
         let cpus = session.threads().map(|threads| format!("--cpus-per-task={threads}"));
         let submitted = Submission {
@@ -149,7 +163,7 @@ impl Arguments {
         session.print(|out| match (self.format, &submitted) {
             (Format::Json, _) => write_json(out, &submitted),
             (_, Submitted { array_job, summary_job }) => {
-                let shards = counted(shards, "shard");
+                let shards = counted(shards.count(), "shard");
                 writeln!(
                     out,
                     "Submitted {shards} as job {array_job}, and their summary as job {summary_job}."

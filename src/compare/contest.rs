@@ -7,7 +7,9 @@ use super::scores::Best;
 use super::{Choosing, Confusion, Settings};
 use crate::error::excused;
 use crate::method::{Method, Procedure, Rule, Sizes, Support};
-use crate::replicate::{Design, Matrix, Replicate, Simulation, Source, derive_seed};
+use crate::replicate::{
+    Design, Matrix, Replicate, Simulation, Source, copies_in_memory, derive_seed, require_memory,
+};
 use crate::{Control, Degeneracy, Error, Result, Status};
 
 pub(crate) struct Contest {
@@ -20,6 +22,7 @@ impl Contest {
     pub fn new(settings: &Settings, matrix: Option<Arc<Matrix>>) -> Result<Self> {
         let simulation = Simulation::new(&settings.design, matrix, settings.replicates, settings.seed)?;
         let contest = Self { settings: settings.resolve(simulation.design())?, simulation };
+        require_memory(contest.design().working_bytes(), contest.design())?;
         contest.check()?;
         Ok(contest)
     }
@@ -62,6 +65,11 @@ impl Contest {
 
     pub fn design(&self) -> &Design {
         self.simulation.design()
+    }
+
+    /// How many replicates fit in memory at a time.
+    pub fn at_once(&self) -> Result<usize> {
+        copies_in_memory(self.design().working_bytes(), self.design())
     }
 
     /// The rules that suit the method: significance levels suit stepwise methods alone.

@@ -28,8 +28,8 @@ pub(crate) use contest::Contest;
 pub(crate) use record::Record;
 pub use scores::{Confusion, Scores};
 pub use settings::{Choosing, Settings};
-pub use summary::{SizeRow, SummaryRow};
-pub(crate) use summary::{SizeTotals, Summariser};
+pub use summary::{RuleLead, SizeRow, SummaryRow};
+pub(crate) use summary::{SizeTotals, Summariser, leads};
 
 use crate::replicate::{Design, Loop, Matrix};
 use crate::{Control, Error, Result};
@@ -47,6 +47,9 @@ pub struct Comparison {
     pub replicates: usize,
     /// A row for each rule and method.
     pub summary: Vec<SummaryRow>,
+    /// For each rule that several methods share, whether one of them leads on F1.
+    #[serde(default)]
+    pub leads: Vec<RuleLead>,
     /// A row for each method and size.
     pub by_k: Vec<SizeRow>,
 }
@@ -57,7 +60,7 @@ pub struct Comparison {
 pub fn compare(settings: &Settings, matrix: Option<Arc<Matrix>>, control: &Control) -> Result<Comparison> {
     let contest = Contest::new(settings, matrix)?;
     let mut summariser = Summariser::new(&contest);
-    let tally = Loop::new("replicates", control).run(
+    let tally = Loop::new("replicates", control).at_once(contest.at_once()?).run(
         settings.replicates,
         |index, control| contest.run(index, control),
         |_, records| summariser.add(&records),

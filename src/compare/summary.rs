@@ -1,11 +1,13 @@
 //! Means, Monte Carlo errors and quartiles of the records.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::record::Selection;
 use super::{Choosing, Comparison, Confusion, Contest, Quartiles, Record};
 use crate::method::Method;
-use crate::replicate::Distribution;
+use crate::replicate::{Difference, Distribution, Lead};
 use crate::{Error, Result, Status};
 
 /// One method under one rule.
@@ -82,12 +84,38 @@ pub struct SizeRow {
     pub share_certified: Option<f64>,
 }
 
+/// The method with the highest mean F1 under one rule, against its closest rival.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RuleLead {
+    /// The rule.
+    pub rule: Choosing,
+    /// The methods and their difference in F1.
+    #[serde(flatten)]
+    pub lead: Lead<Method>,
+}
+
+/// The lead under each rule. Rows of one rule stand together, and `difference(i, j)` is in F1 between two of them.
+pub(crate) fn leads(
+    rows: impl IntoIterator<Item = (Choosing, Method, Option<f64>)>,
+    difference: impl Fn(usize, usize) -> Option<Difference>,
+) -> Vec<RuleLead> {
+    let rows = Vec::from_iter(rows);
+    let methods: Vec<_> = rows.iter().map(|row| row.1).collect();
+    let lead = |rule| {
+        let means = rows.iter().map(|row| row.2.filter(|_| row.0 == rule));
+        Some(RuleLead { rule, lead: Lead::among(&methods, means, &difference)? })
+    };
+    rows.chunk_by(|a, b| a.0 == b.0).filter_map(|rivals| lead(rivals[0].0)).collect()
+}
+
 /// Gathers the records of a contest, replicate by replicate.
 pub(crate) struct Summariser<'a> {
     contest: &'a Contest,
     replicates: usize,
     /// Each with its rule and the place of its method. The first method of a rule comes first.
     by_rule: Vec<(Choosing, usize, RuleTotals)>,
+    /// For each of those rows, its F1 less that of each other row of its rule.
+    differences: Vec<BTreeMap<usize, Distribution>>,
     /// By method, then size.
     by_size: Vec<Vec<SizeTotals>>,
 }
@@ -104,7 +132,7 @@ impl<'a> Summariser<'a> {
             }
         }
         let by_size = vec![vec![SizeTotals::default(); settings.sizes().len()]; settings.methods.len()];
-        Self { contest, replicates: 0, by_rule, by_size }
+        Self { contest, replicates: 0, differences: vec![BTreeMap::new(); by_rule.len()], by_rule, by_size }
     }
 
     /// Adds one replicate: a record for each method, in order.
@@ -114,11 +142,16 @@ impl<'a> Summariser<'a> {
             return Err(Error::input("a stored record holds other methods than the study"));
         }
         self.replicates += 1;
-        for rivals in self.by_rule.chunk_by_mut(|a, b| a.0 == b.0) {
-            let (rule, first) = (rivals[0].0, rivals[0].1);
-            for (_, place, totals) in rivals {
-                let baseline = records[first].selection(rule).filter(|_| *place != first);
-                records[*place].selection(rule).inspect(|selection| totals.add(selection, baseline));
+        let selections: Vec<_> =
+            self.by_rule.iter().map(|row| (row.0, records[row.1].selection(row.0))).collect();
+        for (row, &(rule, selection)) in selections.iter().enumerate() {
+            let Some(selection) = selection else { continue };
+            self.by_rule[row].2.add(selection);
+            for (other, rival) in
+                selections.iter().enumerate().filter(|rival| rival.0 != row && rival.1.0 == rule)
+            {
+                let difference = rival.1.map(|rival| selection.scores.f1 - rival.scores.f1);
+                self.differences[row].entry(other).or_default().add(difference);
             }
         }
         for (record, totals) in records.iter().zip(&mut self.by_size) {
@@ -132,12 +165,22 @@ impl<'a> Summariser<'a> {
         Ok(())
     }
 
+    /// For each row of the summary, its F1 less that of each other row of its rule.
+    pub fn differences(&self) -> BTreeMap<(usize, usize), Difference> {
+        let pairs =
+            (0..).zip(&self.differences).flat_map(|(row, others)| others.iter().map(move |to| (row, to)));
+        pairs.filter_map(|(row, (&other, values))| Some(((row, other), Difference::of(values)?))).collect()
+    }
+
     pub fn finish(self) -> Comparison {
         let (settings, replicates) = (self.contest.settings(), self.replicates);
-        let summary = self
-            .by_rule
-            .iter()
-            .map(|(rule, place, totals)| totals.row(settings.methods[*place], *rule, replicates));
+        let row = |(row, (rule, place, totals)): (usize, &(Choosing, usize, RuleTotals))| {
+            let from_first = self.differences[row].range(..row).next().map(|first| first.1);
+            totals.row(settings.methods[*place], *rule, replicates, from_first)
+        };
+        let summary: Vec<_> = self.by_rule.iter().enumerate().map(row).collect();
+        let (means, differences) =
+            (summary.iter().map(|row| (row.rule, row.method, row.mean_f1)), self.differences());
         let by_k = settings.methods.iter().zip(&self.by_size).flat_map(|(&method, totals)| {
             settings.sizes().iter().zip(totals).map(move |(&k, totals)| totals.row(method, k))
         });
@@ -146,7 +189,8 @@ impl<'a> Summariser<'a> {
             design: self.contest.design().clone(),
             seed: settings.seed,
             replicates,
-            summary: summary.collect(),
+            leads: leads(means, |row, other| differences.get(&(row, other)).copied()),
+            summary,
             by_k: by_k.collect(),
         }
     }
@@ -161,12 +205,11 @@ struct RuleTotals {
     mcc: Distribution,
     size: Distribution,
     at_cap: usize,
-    f1_difference: Distribution,
     certified: Distribution,
 }
 
 impl RuleTotals {
-    fn add(&mut self, selection: &Selection, baseline: Option<&Selection>) {
+    fn add(&mut self, selection: &Selection) {
         let scores = selection.scores;
         self.f1.add(scores.f1);
         self.precision.add(scores.precision);
@@ -175,11 +218,16 @@ impl RuleTotals {
         self.mcc.add(scores.mcc);
         self.size.add(selection.confusion.selected() as f64);
         self.at_cap += usize::from(selection.at_cap);
-        self.f1_difference.add(baseline.map(|baseline| scores.f1 - baseline.scores.f1));
         self.certified.add(selection.certified);
     }
 
-    fn row(&self, method: Method, rule: Choosing, attempted: usize) -> SummaryRow {
+    fn row(
+        &self,
+        method: Method,
+        rule: Choosing,
+        attempted: usize,
+        from_first: Option<&Distribution>,
+    ) -> SummaryRow {
         SummaryRow {
             method,
             rule,
@@ -199,8 +247,8 @@ impl RuleTotals {
             mean_size: self.size.mean(),
             empty: self.f1.count() - self.precision.count(),
             at_cap: self.at_cap,
-            f1_difference: self.f1_difference.mean(),
-            se_f1_difference: self.f1_difference.standard_error(),
+            f1_difference: from_first.and_then(Distribution::mean),
+            se_f1_difference: from_first.and_then(Distribution::standard_error),
             share_certified: self.certified.mean(),
             f1_quartiles: self.f1.quartiles(),
             precision_quartiles: self.precision.quartiles(),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::Matrix;
+use super::{Matrix, working_bytes};
 use crate::{Error, Result};
 
 /// Values in one simulated data set: 4 GB, far above real use.
@@ -120,7 +120,7 @@ impl DesignSettings {
             snr: self.snr.unwrap_or(0.42),
         };
         match design.fault(matrix.as_deref()) {
-            Some(fault) => Err(Error::Input(fault)),
+            Some(fault) => Err(Error::input(fault)),
             None => Ok((design, matrix)),
         }
     }
@@ -176,6 +176,11 @@ impl Design {
             }
             _ => return None,
         })
+    }
+
+    /// The memory for selection on one data set.
+    pub(crate) fn working_bytes(&self) -> usize {
+        working_bytes(self.n, self.p)
     }
 
     /// The name of the matrix, or of the synthetic structure.

@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::{Replicate, Source};
+use super::{Replicate, Source, thread_pool};
 use crate::{Control, Degeneracy, Error, Progress, Result};
 
 /// A worker doubles its batch while a batch takes less than this, so that locking costs next to nothing.
@@ -26,6 +26,7 @@ const WAITING_BATCHES: usize = 128;
 pub struct Loop<'a> {
     unit: &'static str,
     control: &'a Control,
+    at_once: usize,
 }
 
 /// What became of a loop's replicates.
@@ -51,7 +52,12 @@ impl Tally {
 impl<'a> Loop<'a> {
     /// A loop that reports its progress to `control` in `unit`s, such as "replicates".
     pub fn new(unit: &'static str, control: &'a Control) -> Self {
-        Self { unit, control }
+        Self { unit, control, at_once: usize::MAX }
+    }
+
+    /// Runs no more than this many replicates at a time, which then share the threads.
+    pub(crate) fn at_once(self, at_once: usize) -> Self {
+        Self { at_once, ..self }
     }
 
     /// Runs `work` on each replicate of the source.
@@ -74,7 +80,7 @@ impl<'a> Loop<'a> {
         fold: impl FnMut(usize, T) -> Result<()> + Send,
     ) -> Result<Tally> {
         let threads = rayon::current_num_threads();
-        let workers = threads.min(count).max(1);
+        let workers = threads.min(count).min(self.at_once).max(1);
         let ledger = Ledger {
             claimed: 0,
             done: 0,
@@ -99,10 +105,8 @@ impl<'a> Loop<'a> {
 }
 
 fn in_separate_pools(threads: usize, workers: usize, serve: impl Fn() + Sync) -> Result<()> {
-    let pools = (0..workers)
-        .map(|worker| rayon::ThreadPoolBuilder::new().num_threads((threads + worker) / workers).build())
-        .collect::<Result<Vec<_>, _>>()
-        .map_err(|error| Error::Failed(format!("cannot start {threads} threads: {error}")))?;
+    let pools =
+        (0..workers).map(|worker| thread_pool((threads + worker) / workers)).collect::<Result<Vec<_>>>()?;
     serve_in_each(&pools, &serve);
     Ok(())
 }

@@ -8,7 +8,9 @@ use rand::Rng;
 use rand::seq::SliceRandom;
 use rand_distr::StandardNormal;
 
-use super::{Design, DesignSettings, Draw, Matrix, Source, random_stream, semisynthetic, synthetic};
+use super::{
+    Design, DesignSettings, Draw, Matrix, Source, random_stream, require_memory, semisynthetic, synthetic,
+};
 use crate::Result;
 use crate::data::{Dataset, Response};
 
@@ -69,6 +71,8 @@ impl Simulation {
 
     /// Replicate `index`, with its columns in the design's own order.
     pub fn replicate(&self, index: usize) -> Result<Simulated> {
+        // Half of what selection needs: the values, and one copy on their way out.
+        require_memory(self.design.working_bytes() / 2, &self.design)?;
         let (predictors, y) = self.generate(index)?;
         predictors.with_response(y)
     }

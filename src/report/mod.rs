@@ -18,8 +18,8 @@ mod tidy;
 
 pub(crate) use self::csv::CsvWriter;
 pub use crate::error::Message;
-pub(crate) use file::check_output;
 pub use file::write_atomically;
+pub(crate) use file::{check_output, exit_without_drafts, resolve};
 pub use json::write_json;
 pub use page::Page;
 pub(crate) use simulated::write_simulated;

@@ -2,8 +2,8 @@
 //!
 //! Each run appends to a file of its own in `checkpoints/`, so runs need no locks and nothing is ever
 //! rewritten. A line is a CRC-32 in eight hexadecimal digits, a space, and the JSON array
-//! `[scenario, replicate, record]`. A line that a crash or a full disk cut short fails its checksum, and
-//! that replicate is simply computed again.
+//! `[scenario, replicate, record, study]`, the last being the fingerprint of the study's settings. A line that a
+//! crash or a full disk cut short fails its checksum, and that replicate is simply computed again.
 
 use std::collections::HashMap;
 use std::fs::{self, File};
@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
@@ -19,26 +20,38 @@ use super::Shard;
 use super::experiment::Scenario;
 use crate::{Error, Result};
 
-const FOLDER: &str = "checkpoints";
+pub(super) const FOLDER: &str = "checkpoints";
 /// A written line outlives the process at once. To outlive a power cut it must be synced, which is slow.
 const SYNC_INTERVAL: Duration = Duration::from_secs(2);
 const ABSENT: u64 = u64::MAX;
 
+/// The study whose checkpoints a folder holds.
+#[derive(Clone, Copy)]
+pub(super) struct Owner {
+    pub fingerprint: u64,
+    /// Whether the folder was begun in format version 1, whose lines have no fingerprint.
+    pub takes_unmarked: bool,
+}
+
+#[derive(Deserialize)]
+struct Entry<T>(String, usize, T, #[serde(default)] Option<u64>);
+
 /// The file of one run, made when there is first something to store.
 pub(super) struct Journal {
     folder: PathBuf,
+    fingerprint: u64,
     /// With the time of its last sync.
     file: Mutex<Option<(File, Instant)>>,
 }
 
 impl Journal {
-    pub fn new(study_folder: &Path) -> Self {
-        Self { folder: study_folder.join(FOLDER), file: Mutex::new(None) }
+    pub fn new(study_folder: &Path, fingerprint: u64) -> Self {
+        Self { folder: study_folder.join(FOLDER), fingerprint, file: Mutex::new(None) }
     }
 
     pub fn append(&self, scenario: &Scenario, replicate: usize, record: &Value) -> Result<()> {
         let append = || {
-            let entry = serde_json::to_string(&(&scenario.key, replicate, record))?;
+            let entry = serde_json::to_string(&(&scenario.key, replicate, record, self.fingerprint))?;
             let line = format!("{} {entry}\n", checksum(entry.as_bytes()));
             let mut open = self.file.lock().unwrap_or_else(PoisonError::into_inner);
             let (file, synced) = match &mut *open {
@@ -82,7 +95,7 @@ pub(super) struct Checkpoints<'a> {
 }
 
 impl<'a> Checkpoints<'a> {
-    pub fn read(study_folder: &Path, scenarios: &'a [Scenario]) -> Result<Self> {
+    pub fn read(study_folder: &Path, scenarios: &'a [Scenario], owner: Owner) -> Result<Self> {
         let folder = study_folder.join(FOLDER);
         let offsets = scenarios.iter().map(|scenario| vec![ABSENT; scenario.replicates]).collect();
         let mut stored = Self { scenarios, files: Vec::new(), offsets };
@@ -91,19 +104,27 @@ impl<'a> Checkpoints<'a> {
         let mut offset = 0;
         for path in journals(&folder).map_err(|source| failure(&folder, source))? {
             stored.files.push((path.clone(), offset));
-            stored.index(&path, &places, &mut offset).map_err(|source| failure(&path, source))?;
+            stored.index(&path, &places, &mut offset, owner)?;
         }
         Ok(stored)
     }
 
-    fn index(&mut self, path: &Path, places: &HashMap<&str, usize>, offset: &mut u64) -> io::Result<()> {
-        for line in BufReader::new(File::open(path)?).split(b'\n') {
-            let line = line?;
-            if let Some(Ok((key, replicate, IgnoredAny))) = parse(&line)
-                && let Some(&scenario) = places.get(key.as_str())
-                && let Some(slot) = self.offsets[scenario].get_mut(replicate)
-            {
-                *slot = (*offset).min(*slot);
+    fn index(
+        &mut self,
+        path: &Path,
+        places: &HashMap<&str, usize>,
+        offset: &mut u64,
+        owner: Owner,
+    ) -> Result<()> {
+        for line in BufReader::new(File::open(path).map_err(|source| failure(path, source))?).split(b'\n') {
+            let line = line.map_err(|source| failure(path, source))?;
+            if let Some(Ok(Entry(key, replicate, IgnoredAny, study))) = parse(&line) {
+                owner.check(study, path)?;
+                if let Some(slot) =
+                    places.get(key.as_str()).and_then(|&at| self.offsets[at].get_mut(replicate))
+                {
+                    *slot = (*offset).min(*slot);
+                }
             }
             *offset += line.len() as u64 + 1;
         }
@@ -141,6 +162,20 @@ impl<'a> Checkpoints<'a> {
     }
 }
 
+impl Owner {
+    fn check(self, study: Option<u64>, path: &Path) -> Result<()> {
+        let whose = match study {
+            Some(study) if study != self.fingerprint => "a different study",
+            None if !self.takes_unmarked => "bestsub 0.1.0, which resume only beside their own study.json",
+            _ => return Ok(()),
+        };
+        Err(Error::input(format!(
+            "{} holds checkpoints of {whose}: move it out of the folder",
+            path.display()
+        )))
+    }
+}
+
 fn journals(folder: &Path) -> io::Result<Vec<PathBuf>> {
     if !folder.exists() {
         return Ok(Vec::new());
@@ -155,13 +190,13 @@ fn record_at<T: DeserializeOwned>(path: &Path, offset: u64) -> io::Result<(usize
     let mut file = File::open(path)?;
     file.seek(SeekFrom::Start(offset))?;
     let line = BufReader::new(file).split(b'\n').next().transpose()?.unwrap_or_default();
-    let (_, replicate, record) =
+    let Entry(_, replicate, record, _) =
         parse(&line).ok_or_else(|| io::Error::other("it changed while it was read"))??;
     Ok((replicate, record))
 }
 
 /// The entry of a line, unless the line is damaged.
-fn parse<T: DeserializeOwned>(line: &[u8]) -> Option<serde_json::Result<(String, usize, T)>> {
+fn parse<T: DeserializeOwned>(line: &[u8]) -> Option<serde_json::Result<Entry<T>>> {
     let (sum, entry) = (line.get(..8)?, line.get(9..)?);
     (sum == checksum(entry).as_bytes()).then(|| serde_json::from_slice(entry))
 }

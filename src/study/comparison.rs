@@ -7,8 +7,11 @@ use super::experiment::{Experiment, Scenario, encode};
 use super::file::StudyFile;
 use super::grid::{Designs, Grid, GridPoint};
 use super::{Checkpoints, Findings, Options};
-use crate::compare::{Choosing, Comparison, Contest, Record, Settings, Summariser, SummaryRow};
+use crate::compare::{
+    Choosing, Comparison, Contest, Record, RuleLead, Settings, Summariser, SummaryRow, leads,
+};
 use crate::method::{Method, Sizes, Tuning};
+use crate::replicate::Difference;
 use crate::{Control, Result};
 
 /// The results of a `comparison` study.
@@ -16,6 +19,8 @@ use crate::{Control, Result};
 pub struct ComparisonFindings {
     /// A row for each rule and method.
     pub overall: Vec<OverallRow>,
+    /// For each rule that several methods share, whether one of them leads on that average F1.
+    pub leads: Vec<RuleLead>,
     /// Each scenario, as `compare` gives it with that scenario's seed.
     pub scenarios: Vec<Comparison>,
 }
@@ -37,6 +42,8 @@ pub struct OverallRow {
     pub mean_recall: Option<f64>,
     /// The scenarios in which no method has a higher mean F1 under this rule.
     pub leads: usize,
+    /// Those of them in which the paired differences from all the others bear that out.
+    pub clear_leads: usize,
     /// For best subset, the share proved optimal.
     pub share_certified: Option<f64>,
 }
@@ -132,23 +139,36 @@ impl Experiment for ComparisonStudy {
         &self.scenarios
     }
 
+    fn at_once(&self) -> Result<usize> {
+        self.contests
+            .iter()
+            .max_by_key(|contest| contest.design().working_bytes())
+            .map_or(Ok(1), Contest::at_once)
+    }
+
     fn run(&self, scenario: usize, replicate: usize, control: &Control) -> Result<Value> {
         encode(&self.contests[scenario].run(replicate, control)?)
     }
 
     fn summarise(&self, stored: &Checkpoints) -> Result<Findings> {
-        let mut scenarios = Vec::new();
+        let (mut scenarios, mut differences) = (Vec::new(), Vec::new());
         for (scenario, contest) in self.contests.iter().enumerate() {
             let mut summariser = Summariser::new(contest);
             for entry in stored.records::<Vec<Record>>(scenario) {
                 summariser.add(&entry?.1)?;
             }
+            differences.push(summariser.differences());
             scenarios.push(summariser.finish());
         }
         scenarios.retain(|comparison| comparison.replicates > 0);
         let rows = scenarios.first().map_or(0, |comparison| comparison.summary.len());
-        let overall = (0..rows).map(|row| overall(&scenarios, row)).collect();
-        Ok(Findings::Comparison(ComparisonFindings { overall, scenarios }))
+        let overall: Vec<_> = (0..rows).map(|row| overall(&scenarios, row)).collect();
+        let leads = leads(overall.iter().map(|row| (row.rule, row.method, row.mean_f1)), |row, other| {
+            Difference::average(&Vec::from_iter(
+                differences.iter().flat_map(|of| of.get(&(row, other)).copied()),
+            ))
+        });
+        Ok(Findings::Comparison(ComparisonFindings { overall, leads, scenarios }))
     }
 
     fn each_row(&self, stored: &Checkpoints, visit: &mut dyn FnMut(Value) -> Result<()>) -> Result<()> {
@@ -176,16 +196,19 @@ fn overall(scenarios: &[Comparison], row: usize) -> OverallRow {
         let own = &comparison.summary[row];
         comparison.summary.iter().all(|other| other.rule != own.rule || other.mean_f1 <= own.mean_f1)
     };
+    let SummaryRow { method, rule, .. } = scenarios[0].summary[row];
+    let is_clear = |of: &&RuleLead| of.rule == rule && of.lead.best == method && of.lead.clear;
     // Scenarios have seeds of their own, so their errors are independent.
     let variance: Option<f64> = rows().map(|row| row.se_f1.map(|error| error * error)).sum();
     OverallRow {
-        method: scenarios[0].summary[row].method,
-        rule: scenarios[0].summary[row].rule,
+        method,
+        rule,
         mean_f1: mean(|row| row.mean_f1),
         se_f1: variance.map(|variance| variance.sqrt() / scenarios.len() as f64),
         mean_precision: mean(|row| row.mean_precision),
         mean_recall: mean(|row| row.mean_recall),
         leads: scenarios.iter().filter(leads).count(),
+        clear_leads: scenarios.iter().flat_map(|scenario| &scenario.leads).filter(is_clear).count(),
         share_certified: mean(|row| row.share_certified),
     }
 }

@@ -19,6 +19,9 @@ pub(super) trait Experiment: Send + Sync {
     /// The scenarios that are left after narrowing.
     fn scenarios(&self) -> &[Scenario];
 
+    /// How many replicates fit in memory at a time.
+    fn at_once(&self) -> Result<usize>;
+
     /// The record of one replicate, which may depend on the scenario's seed but not on its place.
     ///
     /// Any error ends the study, so a failure that belongs to the replicate goes into its record.

@@ -1,7 +1,7 @@
 //! Study files: what every kind has in common, and the built-in ones.
 
 use std::cell::RefCell;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -65,6 +65,8 @@ pub(super) struct StudyFile<'a> {
     pub options: &'a Options,
     /// What the user should know about the files that it names.
     pub notes: RefCell<Vec<String>>,
+    /// This file, and those that it names.
+    pub files: RefCell<Vec<PathBuf>>,
 }
 
 impl StudyFile<'_> {
@@ -127,13 +129,19 @@ fn build(text: &str, origin: &Path, options: &Options) -> Result<Study> {
         header,
         options,
         notes: RefCell::default(),
+        files: vec![origin.into()].into(),
     };
     let experiment: Box<dyn Experiment> = match file.header.kind {
         Kind::Comparison => Box::new(ComparisonStudy::new(&file)?),
         Kind::TimeLimits => Box::new(TimeLimitStudy::new(&file)?),
         Kind::Stability => Box::new(StabilityStudy::new(&file)?),
     };
-    Ok(Study { header: file.header, notes: file.notes.into_inner(), experiment })
+    Ok(Study {
+        header: file.header,
+        notes: file.notes.into_inner(),
+        files: file.files.into_inner(),
+        experiment,
+    })
 }
 
 fn located(text: &str, error: &toml::de::Error) -> Error {

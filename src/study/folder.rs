@@ -7,12 +7,16 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Error, FORMAT_VERSION, Result};
+use super::checkpoints::{self, Owner};
+use crate::replicate::derive_seed;
+use crate::{Error, Result};
 
+/// In version 1, checkpoints did not name their study.
+const FORMAT_VERSION: u32 = 2;
 const MANIFEST: &str = "study.json";
 /// What a study writes, and so must not find in a folder that is not yet its own.
 const WRITTEN: [&str; 9] = [
-    "checkpoints",
+    checkpoints::FOLDER,
     "summary.csv",
     "summary.json",
     "by_k.csv",
@@ -31,6 +35,35 @@ struct Manifest {
     study: Value,
 }
 
+/// Whether a study in this folder writes this file. Both paths are resolved.
+pub(crate) fn is_written_in(folder: &Path, path: &Path) -> bool {
+    // Some file systems ignore case.
+    let first = path.strip_prefix(folder).ok().and_then(|inside| inside.iter().next());
+    first.is_some_and(|first| WRITTEN.iter().chain([&MANIFEST]).any(|name| first.eq_ignore_ascii_case(name)))
+}
+
+/// Whether this resolved path is the manifest of any study, or among its checkpoints.
+pub(crate) fn is_store(path: &Path) -> bool {
+    let is_in =
+        |folder: &Path| path == folder.join(MANIFEST) || path.starts_with(folder.join(checkpoints::FOLDER));
+    path.ancestors().any(|folder| is_in(folder) && read(folder).is_ok())
+}
+
+/// A hash of the settings, on which neither their order nor those that are null have any effect.
+pub(super) fn fingerprint(identity: &Value) -> u64 {
+    let sum = |parts: &mut dyn Iterator<Item = (String, &Value)>| {
+        let given = parts.filter(|part| !part.1.is_null());
+        given.fold(0, |sum, (name, value)| sum ^ derive_seed(fingerprint(value), &name, 0))
+    };
+    match identity {
+        Value::Object(fields) => sum(&mut fields.iter().map(|(name, value)| (name.clone(), value))),
+        Value::Array(items) => {
+            sum(&mut items.iter().enumerate().map(|(place, item)| (place.to_string(), item)))
+        }
+        value => derive_seed(0, &value.to_string(), 0),
+    }
+}
+
 pub(super) fn claim(folder: &Path, identity: &Value) -> Result<()> {
     let refuse = |why: String| Error::input(format!("cannot use the folder {}: {why}", folder.display()));
     fs::create_dir_all(folder).map_err(|error| refuse(error.to_string()))?;
@@ -46,7 +79,7 @@ pub(super) fn claim(folder: &Path, identity: &Value) -> Result<()> {
             _ => Err(refuse(source.to_string())),
         })?;
     }
-    check(folder, identity)
+    check(folder, identity).map(drop)
 }
 
 /// Of several processes that start at once, exactly one writes the manifest, and it appears whole.
@@ -57,19 +90,24 @@ fn create(folder: &Path, identity: &Value) -> io::Result<()> {
         tempfile::Builder::new().prefix(".bestsub-").make_in(folder, |path| File::create_new(path))?;
     fs::write(draft.path(), serde_json::to_string_pretty(&manifest)? + "\n")?;
     draft.as_file().sync_data()?;
-    draft.persist_noclobber(folder.join(MANIFEST)).map(drop).map_err(|failure| failure.error)
+    draft.persist_noclobber(folder.join(MANIFEST)).map(drop).map_err(io::Error::from)
 }
 
-pub(super) fn check(folder: &Path, identity: &Value) -> Result<()> {
+fn read(folder: &Path) -> io::Result<Manifest> {
+    Ok(serde_json::from_reader(io::BufReader::new(File::open(folder.join(MANIFEST))?))?)
+}
+
+/// Refuses another study's folder, and says which checkpoints this one may hold.
+pub(super) fn check(folder: &Path, identity: &Value) -> Result<Owner> {
     let path = folder.join(MANIFEST);
-    let read = || -> io::Result<Manifest> { Ok(serde_json::from_slice(&fs::read(&path)?)?) };
     let manifest =
-        read().map_err(|error| Error::input(format!("cannot read {}: {error}", path.display())))?;
+        read(folder).map_err(|error| Error::input(format!("cannot read {}: {error}", path.display())))?;
+    let owner = Owner { fingerprint: fingerprint(identity), takes_unmarked: manifest.format_version == 1 };
     if manifest.format_version > FORMAT_VERSION {
         let (folder, version) = (folder.display(), manifest.version);
         return Err(Error::input(format!("{folder} was written by the newer bestsub {version}: upgrade")));
     }
-    difference("study", &manifest.study, identity).map_or(Ok(()), |difference| {
+    difference("study", &manifest.study, identity).map_or(Ok(owner), |difference| {
         let folder = folder.display();
         Err(Error::input(format!("{folder} belongs to a different study ({difference}): use another folder")))
     })

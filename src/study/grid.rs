@@ -121,6 +121,7 @@ impl Grid {
     fn matrix(&self, file: &StudyFile) -> Result<Option<Arc<Matrix>>> {
         let real =
             |design: &Structure| matches!(design, Structure::Pbmc | Structure::All | Structure::Matrix);
+        file.files.borrow_mut().extend(self.matrix.iter().map(|path| file.folder.join(path)));
         match (&file.options.matrix, &self.matrix) {
             (_, Some(_)) if self.design.0.iter().any(|&design| design != Structure::Matrix) => {
                 Err(Error::input("give a matrix or a design, not both"))

@@ -15,7 +15,7 @@ mod slurm;
 mod time_limits;
 mod wallisch;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde::Serialize;
@@ -23,11 +23,12 @@ use serde_json::Value;
 
 pub use comparison::{ComparisonFindings, OverallRow};
 pub use file::{BUILT_IN, built_in};
+pub(crate) use folder::{is_store, is_written_in};
 pub use options::{Only, Options};
 pub use shard::Shard;
-pub(crate) use slurm::{Submission, Submitted};
+pub(crate) use slurm::{Shards, Submission, Submitted};
 pub use time_limits::{LimitRow, TimeLimitFindings};
-pub use wallisch::{Arm, ModelRow, StabilityFindings, VariableRow};
+pub use wallisch::{Arm, ModelRow, SchemeLead, StabilityFindings, VariableRow};
 
 use crate::replicate::Loop;
 use crate::{Control, Error, Progress, Result};
@@ -39,6 +40,7 @@ use file::Header;
 pub struct Study {
     header: Header,
     notes: Vec<String>,
+    files: Vec<PathBuf>,
     experiment: Box<dyn Experiment>,
 }
 
@@ -89,6 +91,11 @@ impl Study {
         &self.notes
     }
 
+    /// The files that the study was read from.
+    pub(crate) fn files(&self) -> &[PathBuf] {
+        &self.files
+    }
+
     /// The number of scenarios.
     pub fn scenarios(&self) -> usize {
         self.experiment.scenarios().len()
@@ -108,10 +115,12 @@ impl Study {
     ///
     /// Any number of processes may work on one folder at once. An interruption is no error.
     pub fn run(&self, folder: &Path, shard: Option<Shard>, control: &Control) -> Result<Completion> {
+        let at_once = self.experiment.at_once()?;
         self.claim(folder)?;
         let scenarios = self.experiment.scenarios();
-        let (missing, total) = Checkpoints::read(folder, scenarios)?.missing(shard.unwrap_or(Shard::WHOLE));
-        let (journal, computed) = (Journal::new(folder), AtomicUsize::new(0));
+        let (missing, total) = self.stored(folder)?.missing(shard.unwrap_or(Shard::WHOLE));
+        let (journal, computed) =
+            (Journal::new(folder, folder::fingerprint(&self.identity())), AtomicUsize::new(0));
         let report = |done| control.report(Progress { unit: "replicates", done, total: missing.len() });
         let compute = |index: usize, control: &Control| {
             let (scenario, replicate) = (missing[index].0 as usize, missing[index].1 as usize);
@@ -124,7 +133,11 @@ impl Study {
             Ok(())
         };
         report(0);
-        let tally = Loop::new("replicates", &control.silent()).run(missing.len(), compute, |_, ()| Ok(()))?;
+        let tally = Loop::new("replicates", &control.silent()).at_once(at_once).run(
+            missing.len(),
+            compute,
+            |_, ()| Ok(()),
+        )?;
         journal.close()?;
         let completion =
             Completion { resumed: total - missing.len(), computed: computed.into_inner(), total };
@@ -153,8 +166,8 @@ impl Study {
     }
 
     fn stored(&self, folder: &Path) -> Result<Checkpoints<'_>> {
-        folder::check(folder, &self.identity())?;
-        Checkpoints::read(folder, self.experiment.scenarios())
+        let owner = folder::check(folder, &self.identity())?;
+        Checkpoints::read(folder, self.experiment.scenarios(), owner)
     }
 
     fn identity(&self) -> Value {

@@ -230,6 +230,11 @@ impl Experiment for TimeLimitStudy {
         &self.scenarios
     }
 
+    fn at_once(&self) -> Result<usize> {
+        let contests = self.arms.iter().map(|arm| &arm.contest);
+        contests.max_by_key(|contest| contest.design().working_bytes()).map_or(Ok(1), Contest::at_once)
+    }
+
     fn run(&self, scenario: usize, replicate: usize, control: &Control) -> Result<Value> {
         let courses = self.arms[scenario].contest.each_method(replicate, |procedure, replicate| {
             let survey = procedure.survey(replicate.sample, &[], control)?;

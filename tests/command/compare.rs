@@ -90,6 +90,8 @@ fn impossible_requests_are_refused() {
         ("compare --design block --p 5", "true predictors"),
         ("compare --design block --n 99999999 --p 99999999", "too large"),
         ("compare --snr 0", "snr"),
+        ("compare --threads 60000", "the limit is 1024"),
+        ("compare --rule-k 101", "--rule-k 101 is impossible"),
         ("compare --replicates 0", "replicates"),
         ("compare --k 101", "impossible"),
         ("compare --methods lasso,lasso", "twice"),
@@ -101,5 +103,35 @@ fn impossible_requests_are_refused() {
     ];
     for (command, cause) in cases {
         assert_refused(&mut bestsub(command), &[cause]);
+    }
+}
+
+#[test]
+fn the_finding_names_a_leader_only_on_evidence() {
+    let finding = |replicates| {
+        let design = "--design block --n 200 --p 20 --rho 0.9 --methods forward,enet:0.1 --lambdas 50";
+        stdout(&mut bestsub(&format!("compare {design} --replicates {replicates}"))).replace('\n', " ")
+    };
+    let (few, many) = (finding(3), finding(30));
+    assert!(few.contains("No method is clearly ahead") && !few.contains("leads"), "{few}");
+    assert!(
+        many.contains("leads on")
+            && many.contains("difference from forward")
+            && many.contains("95% interval")
+    );
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn what_would_not_fit_in_memory_is_refused() {
+    for command in ["compare --design independent --n 5000000", "simulate --design block --n 50 --p 9000000"]
+    {
+        let mut capped = assert_cmd::Command::new("sh");
+        capped.args([
+            "-c",
+            &format!("ulimit -v 6000000; exec \"$0\" {command} \"$1\""),
+            env!("CARGO_BIN_EXE_bestsub"),
+        ]);
+        assert_refused(&mut capped, &["GB of memory", "the limit here is"]);
     }
 }

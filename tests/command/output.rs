@@ -22,7 +22,13 @@ fn folder_with_table() -> tempfile::TempDir {
 fn the_input_is_never_overwritten() {
     let folder = folder_with_table();
     std::os::unix::fs::symlink("t.csv", folder.path().join("link.csv")).unwrap();
-    for flags in ["--out t.csv", "--out ./link.csv", "--report t.csv", "--out a --report a"] {
+    for flags in [
+        "--out t.csv",
+        "--out ./link.csv",
+        "--report t.csv",
+        "--out a --report a",
+        "--figures f --out f/variables.svg",
+    ] {
         assert_refused(
             &mut in_folder(&folder, &format!("fit t.csv -y y {flags}")),
             &["already reads or writes"],
@@ -75,4 +81,21 @@ fn names_stay_text_in_every_format() {
     assert!(
         cells.iter().any(|cell| cell.starts_with("'=1+1")) && !cells.iter().any(|cell| cell.starts_with('='))
     );
+}
+
+#[test]
+fn ctrl_c_leaves_no_draft() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_bestsub"));
+    command.args("simulate --design independent --n 200000 --out big.csv --quiet".split(' '));
+    let mut child = command.current_dir(&folder).spawn().unwrap();
+    let is_writing = || {
+        fs::read_dir(&folder).unwrap().flatten().flat_map(|file| file.metadata()).any(|file| file.len() > 0)
+    };
+    while !is_writing() && child.try_wait().unwrap().is_none() {
+        std::thread::sleep(std::time::Duration::from_millis(1));
+    }
+    std::process::Command::new("sh").arg("-c").arg(format!("kill -INT {}", child.id())).status().unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(130));
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
 }

@@ -226,6 +226,12 @@ fn folders_of_format_version_1_stay_readable() {
         }
         let summary = json(&mut workspace.study("--out ."));
         assert_eq!(workspace.journals(".").len(), 1, "{name} was computed again");
+        workspace.study("--out . --replicates 3").assert().success();
+        assert_eq!(workspace.journals(".").len(), 2, "{name} did not resume");
+        workspace.study("--out new --shard 9/9").assert().success();
+        fs::create_dir(workspace.path("new/checkpoints")).unwrap();
+        fs::copy(fixture.join("checkpoints/run.log"), workspace.path("new/checkpoints/run.log")).unwrap();
+        assert_refused(&mut workspace.study("--out new"), &["run.log", "their own study.json"]);
         match name {
             "comparison" => assert_eq!(summary["scenarios"][0]["summary"][0]["mean_precision"], 0.625),
             "stability" => assert_eq!(summary["true_model"][0]["mean"], 0.25),
@@ -252,4 +258,74 @@ fn a_folder_with_any_file_that_a_study_writes_is_refused() {
         fs::write(workspace.path(name), "mine").unwrap();
         assert_refused(&mut workspace.study("--out ."), &[name, "not a study's"]);
     }
+}
+
+#[test]
+fn checkpoints_may_be_copied_only_within_one_study() {
+    let workspace = Workspace::new(STUDY);
+    for arguments in ["parts --shard 1/2", "elsewhere --shard 2/2", "other --seed 1 --shard 2/2"] {
+        workspace.study(&format!("--out {arguments}")).assert().success();
+    }
+    let copy =
+        |from| fs::copy(&workspace.journals(from)[0], workspace.path("parts/checkpoints/copy.log")).unwrap();
+    copy("other");
+    assert_refused(&mut workspace.study("--out parts"), &["copy.log", "different study"]);
+    copy("elsewhere");
+    workspace.assert_finishes_as_unbroken("");
+    assert_eq!(workspace.stored_lines("parts"), 24);
+}
+
+#[test]
+fn no_output_replaces_a_studys_files_or_its_inputs() {
+    let workspace =
+        Workspace::new("replicates = 2\nmethods = [\"forward\"]\n[[grid]]\nmatrix = \"genes.csv\"");
+    fs::copy(in_repository("data/diabetes.csv"), workspace.path("genes.csv")).unwrap();
+    workspace.study("--out parts --report parts/report.html").assert().success();
+    let (manifest, journal) = (workspace.path("parts/study.json"), workspace.journals("parts").remove(0));
+    let others = ["study.toml", "genes.csv", "parts/summary.csv", "parts/figures/a.svg"]
+        .map(|name| workspace.path(name));
+    for path in others.iter().chain([&manifest, &journal]) {
+        assert_refused(workspace.study("--out parts --report").arg(path), &["cannot"]);
+    }
+    for path in [&manifest, &journal] {
+        assert_refused(workspace.study("--out new --report").arg(path), &["a study keeps"]);
+        assert_refused(bestsub("fit data/diabetes.csv -y y --out").arg(path), &["a study keeps"]);
+    }
+    workspace.study("--out parts --report parts/copy.html").assert().success();
+}
+
+#[test]
+fn errors_spell_an_option_as_it_was_given() {
+    let workspace = Workspace::new(&format!("rule_k = 13\n{STUDY}"));
+    assert_refused(&mut workspace.study("--out parts"), &["`rule_k = 13` is impossible"]);
+    assert_refused(&mut workspace.study("--out parts --only size=3"), &["--only"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn slurm_gets_one_array_and_one_summary_job_whatever_sbatch_prints() {
+    use std::os::unix::fs::PermissionsExt;
+    let workspace = Workspace::new(STUDY);
+    let sbatch = "#!/bin/sh\necho \"$*\" | sed 's/ -- .*//' >>calls\nprintf 'Welcome; 2 notices\\n41;cluster\\nBye\\n'";
+    fs::write(workspace.path("sbatch"), sbatch).unwrap();
+    fs::set_permissions(workspace.path("sbatch"), fs::Permissions::from_mode(0o755)).unwrap();
+    let submit = |options: &str| {
+        let mut command = workspace.study(&format!("--out parts --slurm {options}"));
+        command.env("PATH", format!("{}:/usr/bin:/bin", workspace.path("").display()));
+        command
+    };
+    for options in
+        ["20%5", "20 --sbatch=--array=1-20%5", "20%5 --sbatch=-a --sbatch=1-20", "20 --sbatch=-a1-20%5"]
+    {
+        fs::write(workspace.path("calls"), "").unwrap();
+        assert_eq!(json(&mut submit(options))["array_job"], "41");
+        let calls = workspace.read("calls");
+        let last_options: Vec<_> = calls.lines().map(|call| call.split_once(".log ").unwrap().1).collect();
+        assert_eq!(last_options, ["--array=1-20%5", "--dependency=afterany:41"]);
+    }
+    assert_refused(&mut submit("20 --sbatch=--array=0-19"), &["within the shards 1-20"]);
+    assert_refused(&mut submit("25"), &["24 replicates"]);
+    let mut job = assert_cmd::Command::new("sh");
+    job.arg(workspace.path("parts/slurm/job.sh")).args(["0", "printenv", "RAYON_NUM_THREADS"]);
+    assert_eq!(stdout(job.env("SLURM_CPUS_ON_NODE", "48")), "48\n");
 }

@@ -154,3 +154,33 @@ fn an_interrupted_comparison_equals_a_shorter_one() {
     assert!((5..100).contains(&cut.replicates));
     assert_eq!(cut.summary, run(&Settings { replicates: cut.replicates, ..long }).summary);
 }
+
+#[test]
+fn a_method_leads_only_if_a_paired_t_test_says_so() {
+    let mut verdicts = Vec::new();
+    for (rho, snr) in [(0.9, 0.3), (0.7, 0.42), (0.7, 2.0), (0.0, 1.0)] {
+        let mut settings = settings("forward,lasso,enet:0.1", "best");
+        settings.design = DesignSettings { rho: Some(rho), snr: Some(snr), ..settings.design };
+        let lead = run(&settings).leads.remove(0).lead;
+        let f1 = |method: bestsub::method::Method| {
+            f1_by_hand(
+                &settings,
+                &Procedure { lambdas: method.alpha().map(|_| 200), ..Procedure::new(method) },
+            )
+        };
+        let lower_end = |rival| {
+            let differences: Vec<_> = f1(lead.best).iter().zip(f1(rival)).map(|(a, b)| a - b).collect();
+            let mean = differences.iter().sum::<f64>() / 9.0;
+            let variance =
+                differences.iter().map(|difference| (difference - mean).powi(2)).sum::<f64>() / 8.0;
+            assert!(mean >= 0.0);
+            // R's qt(0.975, 8).
+            mean - 2.306004135 * variance.sqrt() / 3.0
+        };
+        assert!((lead.interval.unwrap()[0] - lower_end(lead.rival)).abs() < 1e-6);
+        let mut rivals = settings.methods.iter().filter(|&&method| method != lead.best);
+        assert_eq!(lead.clear, rivals.all(|&rival| lower_end(rival) > 0.0));
+        verdicts.push(lead.clear);
+    }
+    assert!(verdicts.contains(&true) && verdicts.contains(&false), "{verdicts:?}");
+}

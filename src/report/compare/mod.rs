@@ -6,10 +6,11 @@ use serde_json::json;
 
 use super::text::capitalised;
 use super::{Cell, Page, Report, Table, percent, tidy};
-use crate::compare::{Choosing, Comparison, Settings, SizeRow, SummaryRow};
+use crate::compare::{Choosing, Comparison, RuleLead, Settings, SizeRow, SummaryRow};
 use crate::data::wording::counted;
 use crate::error::option_set;
 use crate::method::Method;
+use crate::replicate::Lead;
 
 pub(super) const PEEKS: &str = "\"Best possible\" is the highest F1 along each method's path. It peeks at the truth, so \
                                 it shows a method's potential and not what an analyst would get.";
@@ -25,7 +26,7 @@ impl Report for Comparison {
             counted(self.replicates, "replicate"),
             self.seed
         ));
-        page.finding(self.finding());
+        page.finding(self.finding(self.settings.rules[0]));
         self.add_tables(&mut page);
         page
     }
@@ -36,7 +37,7 @@ impl Report for Comparison {
 
     fn page(&self) -> Page {
         let mut page = Page::new("Comparison of selection methods");
-        page.finding(self.finding());
+        page.finding(self.finding(self.settings.rules[0]));
         let replicates = counted(self.replicates, "replicate");
         page.paragraph(format!(
             "Every method saw the same {replicates}: {}; seed {}.",
@@ -58,16 +59,18 @@ impl Comparison {
         self.by_k.iter().filter(move |row| row.method == method)
     }
 
-    fn finding(&self) -> String {
-        let rule = self.settings.rules[0];
+    fn finding(&self, rule: Choosing) -> String {
         let scores = self.rows_of(rule).map(|row| (row.method, row.mean_f1, row.share_certified));
-        capitalised(&ranking(rule, scores.collect()))
+        capitalised(&ranking(rule, scores.collect(), &self.leads))
     }
 
     fn add_tables(&self, page: &mut Page) {
         for &rule in &self.settings.rules {
             page.heading(format!("{} (standard errors in brackets)", capitalised(&score_name("F1", rule))));
             page.table(self.rule_table(rule));
+            if rule != self.settings.rules[0] {
+                page.paragraph(self.finding(rule));
+            }
         }
         page.heading("Mean F1 by the number of terms, k");
         self.settings
@@ -151,32 +154,41 @@ impl Comparison {
     }
 }
 
-/// The finding: who leads, and how best subset fares. Each entry is a method, its F1 and its share proved.
-pub(super) fn ranking(rule: Choosing, mut entries: Vec<(Method, Option<f64>, Option<f64>)>) -> String {
-    entries.sort_by(|a, b| b.1.unwrap_or(-1.0).total_cmp(&a.1.unwrap_or(-1.0)));
-    let Some(&(leader, Some(lead), _)) = entries.first() else {
+/// The finding: who leads, if any, and how best subset fares. Each entry is a method, its F1 and its share proved.
+pub(super) fn ranking(
+    rule: Choosing,
+    entries: Vec<(Method, Option<f64>, Option<f64>)>,
+    leads: &[RuleLead],
+) -> String {
+    let lead = leads.iter().find(|of| of.rule == rule).map(|of| &of.lead);
+    let is_best = |method| lead.is_none_or(|lead| lead.best == method);
+    let Some((best, f1)) =
+        entries.iter().find_map(|entry| Some((entry.0, entry.1.filter(|_| is_best(entry.0))?)))
+    else {
         return "no method could be run on these data.".into();
     };
-    let tied = entries.iter().filter(|entry| entry.1 == Some(lead)).count();
-    let (leader_in_words, score) = (leader.in_words(), score_name("F1", rule));
-    let mut sentence = match (entries.len(), tied) {
-        (1, _) => format!("the {score} of {leader_in_words} has a mean of {lead:.3}"),
-        (_, 1) => format!("{leader_in_words} leads on {score}, with a mean of {lead:.3}"),
-        _ => format!(
-            "{leader_in_words} and {} lead on {score}, with a mean of {lead:.3}",
-            counted(tied - 1, "other")
-        ),
+    let (name, score) = (best.in_words(), score_name("F1", rule));
+    let mut text = match lead.map(|lead| (lead.clear, margin(lead, &lead.rival.in_words(), 3))) {
+        None => format!("the {score} of {name} has a mean of {f1:.3}."),
+        Some((true, margin)) => format!("{name} leads on {score}, with a mean of {f1:.3}; {margin}."),
+        Some((false, margin)) => {
+            format!("no method is clearly ahead on {score}: {name} has a mean of {f1:.3}; {margin}.")
+        }
     };
     if let Some(&(method, Some(f1), Some(share))) = entries.iter().find(|entry| entry.2.is_some()) {
-        sentence += &if method == leader {
-            " and".into()
-        } else {
-            format!("; {} has {f1:.3}, with", method.in_words())
-        };
         let things = if rule == Choosing::Best { "sizes" } else { "choices" };
-        sentence += &format!(" {} of its {things} proved optimal", percent(share, 1).replace(".0%", "%"));
+        let (name, share) = (capitalised(&method.in_words()), percent(share, 1).replace(".0%", "%"));
+        text += &format!(" {name} has {f1:.3}, with {share} of its {things} proved optimal.");
     }
-    sentence + "."
+    text
+}
+
+/// The paired difference of a lead, with its interval.
+pub(super) fn margin<T>(lead: &Lead<T>, rival: &str, decimals: usize) -> String {
+    let interval =
+        lead.interval.map(|[low, high]| format!("95% interval {low:.decimals$} to {high:.decimals$}"));
+    let interval = interval.unwrap_or("too few replicates for an interval".into());
+    format!("the paired difference from {rival} is {:.decimals$} ({interval})", lead.difference)
 }
 
 /// "best possible F1", "recall under BIC".

@@ -19,15 +19,13 @@ const USUAL_SNR: f64 = 0.42;
 
 impl Presented for ComparisonFindings {
     fn finding(&self) -> String {
-        let Some(rule) = self.overall.first().map(|row| row.rule) else { return String::new() };
-        let rows = self.overall.iter().filter(|row| row.rule == rule);
-        let ranking = ranking(rule, rows.map(|row| (row.method, row.mean_f1, row.share_certified)).collect());
-        format!("Over {}, {ranking}", counted(self.scenarios.len(), "scenario"))
+        self.overall.first().map(|row| finding(self, row.rule)).unwrap_or_default()
     }
 
     fn add_overview(&self, page: &mut Page) {
         for (rule, rows) in grouped(&self.overall, |row| row.rule) {
-            let mut table = Table::new(["method", "F1", "precision", "recall", "scenarios led", "proved"]);
+            let mut table =
+                Table::new(["method", "F1", "precision", "recall", "highest in", "leads in", "proved"]);
             for row in rows {
                 table.push([
                     row.method.to_string().into(),
@@ -35,13 +33,18 @@ impl Presented for ComparisonFindings {
                     Cell::fixed(row.mean_precision, 3),
                     Cell::fixed(row.mean_recall, 3),
                     row.leads.into(),
+                    row.clear_leads.into(),
                     Cell::percent(row.share_certified, 2),
                 ]);
             }
             let score = capitalised(&score_name("F1", rule));
             page.heading(format!("{score}, averaged over scenarios (standard errors in brackets)"));
             page.table(table.without_empty_columns());
+            if rule != self.overall[0].rule {
+                page.paragraph(finding(self, rule));
+            }
         }
+        page.note("A method leads in a scenario if the 95% interval of its paired difference from each other is above 0.");
         if self.overall.iter().any(|row| row.rule == Choosing::Best) {
             page.note(PEEKS);
         }
@@ -100,6 +103,16 @@ impl Presented for ComparisonFindings {
             .flat_map(|scenario| scenario.by_k.iter().map(|row| scenario.design.before(json!(row))));
         vec![("by_k.csv", tidy::table(rows))]
     }
+}
+
+fn finding(findings: &ComparisonFindings, rule: Choosing) -> String {
+    let rows = findings.overall.iter().filter(|row| row.rule == rule);
+    let entries = rows.map(|row| (row.method, row.mean_f1, row.share_certified)).collect();
+    format!(
+        "Over {}, {}",
+        counted(findings.scenarios.len(), "scenario"),
+        ranking(rule, entries, &findings.leads)
+    )
 }
 
 /// The scenarios of one n, p and number of true predictors.

@@ -3,10 +3,11 @@
 use serde_json::json;
 
 use super::{Presented, grouped};
+use crate::report::compare::margin;
 use crate::report::plot::{Axis, Figure, Lines, Mark, Series};
 use crate::report::text::capitalised;
 use crate::report::{Cell, Page, Table, percent, tidy};
-use crate::study::{Arm, ModelRow, StabilityFindings, VariableRow};
+use crate::study::{Arm, ModelRow, SchemeLead, StabilityFindings, VariableRow};
 
 type Measure = fn(&VariableRow) -> Option<f64>;
 
@@ -28,23 +29,23 @@ fn in_percent(share: Option<f64>, error: Option<f64>) -> Cell {
 
 impl Presented for StabilityFindings {
     fn finding(&self) -> String {
-        let Some(first) = self.true_model.first() else { return String::new() };
-        let rows = self.true_model.iter().filter(|row| analysis(&row.arm) == analysis(&first.arm));
-        let largest = rows.clone().map(|row| row.arm.n).max();
-        let rows: Vec<_> = rows.filter(|row| Some(row.arm.n) == largest).collect();
-        let scored = rows.iter().filter_map(|row| Some((row, row.estimand?, row.mean?, row.rmse?)));
-        let Some((best, estimand, mean, _)) = scored.min_by(|a, b| a.3.total_cmp(&b.3)) else {
-            return "No data set gave a model.".into();
+        let alike = self.leads.iter().filter(|of| analysis(&of.arm) == analysis(&self.leads[0].arm));
+        let sentence = |SchemeLead { arm, lead }: &SchemeLead| {
+            let best = self.true_model.iter().find(|row| row.arm == *arm && row.scheme == lead.best)?;
+            let (scheme, estimand, mean) = (&best.scheme, percent(best.estimand?, 1), percent(best.mean?, 1));
+            let verdict = match lead.clear {
+                true => format!("{scheme} estimates that with the least error, at"),
+                false => format!("No scheme clearly estimates that best: {scheme} has"),
+            };
+            Some(format!(
+                "{}, N = {}: the true model is selected in {estimand} of data sets. {verdict} a mean of {mean}; \
+                 in squared error {}.",
+                analysis(arm),
+                arm.n,
+                margin(lead, &lead.rival, 4),
+            ))
         };
-        format!(
-            "{}, N = {}: the true model is selected in {} of data sets. {} estimates that with the least error, \
-             at a mean of {}.",
-            analysis(&best.arm),
-            best.arm.n,
-            percent(estimand, 1),
-            best.scheme,
-            percent(mean, 1),
-        )
+        alike.max_by_key(|of| of.arm.n).and_then(sentence).unwrap_or("No data set gave a model.".into())
     }
 
     fn add_overview(&self, page: &mut Page) {

@@ -10,7 +10,7 @@ mod summary;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-pub use summary::{Arm, ModelRow, StabilityFindings, VariableRow};
+pub use summary::{Arm, ModelRow, SchemeLead, StabilityFindings, VariableRow};
 
 use super::experiment::{Experiment, Scenario, encode};
 use super::file::StudyFile;
@@ -19,7 +19,7 @@ use super::{Checkpoints, Findings};
 use crate::data::FamilyName;
 use crate::error::{option, require_all};
 use crate::method::{Method, Procedure, Rule};
-use crate::replicate::{Scheme, derive_seed};
+use crate::replicate::{Scheme, copies_in_memory, derive_seed, working_bytes};
 use crate::stability::{DEFAULT_WORK_LIMIT, Resampling};
 use crate::{Control, Error, Result};
 use record::{Record, Trial};
@@ -127,6 +127,11 @@ impl Experiment for StabilityStudy {
 
     fn scenarios(&self) -> &[Scenario] {
         &self.scenarios
+    }
+
+    fn at_once(&self) -> Result<usize> {
+        let n = self.arms.iter().map(|arm| arm.0.n).max().unwrap_or(0);
+        copies_in_memory(working_bytes(n, design::COVARIATES), format!("a data set of n = {n}"))
     }
 
     fn run(&self, scenario: usize, replicate: usize, control: &Control) -> Result<Value> {

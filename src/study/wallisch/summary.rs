@@ -7,7 +7,7 @@ use super::record::{Estimands, Estimates, Record};
 use crate::Result;
 use crate::data::FamilyName;
 use crate::method::{Method, Rule};
-use crate::replicate::Distribution;
+use crate::replicate::{Difference, Distribution, Lead};
 
 pub(super) const BOOTSTRAP: &str = "B";
 pub(super) const OMISSION: &str = "O";
@@ -22,6 +22,8 @@ pub struct StabilityFindings {
     pub resamples: usize,
     /// A row for each scenario and scheme.
     pub true_model: Vec<ModelRow>,
+    /// For each scenario, whether one scheme has the least squared error in those rows.
+    pub leads: Vec<SchemeLead>,
     /// A row for each scenario, scheme and covariate.
     pub variables: Vec<VariableRow>,
 }
@@ -37,6 +39,17 @@ pub struct Arm {
     pub method: Method,
     /// Its rule.
     pub rule: Rule,
+}
+
+/// The scheme with the least mean squared error for the true model, against its closest rival.
+#[derive(Clone, Debug, Serialize)]
+pub struct SchemeLead {
+    /// The scenario.
+    #[serde(flatten)]
+    pub arm: Arm,
+    /// The schemes and their difference in squared error.
+    #[serde(flatten)]
+    pub lead: Lead<String>,
 }
 
 /// How well a scheme estimates the probability of selecting the true model.
@@ -175,6 +188,21 @@ impl StabilityFindings {
             self.true_model.push(model_row(arm, scheme, estimates, &estimands));
             self.variables
                 .extend((0..COVARIATES).map(|j| variable_row(arm, scheme, j, estimates, &estimands)));
+        }
+        let rows = &self.true_model[self.true_model.len().saturating_sub(schemes.len())..];
+        if rows.first().is_some_and(|row| row.arm == arm) {
+            let difference = |a: usize, b: usize| {
+                let (estimand, pairs) = (rows[a].estimand?, by_scheme[a].iter().zip(&by_scheme[b]));
+                let error = |one: &Estimates| Some((one.model_frequency? - estimand).powi(2));
+                let gains = pairs.filter_map(|(a, b)| Some(error(b)? - error(a)?)).collect();
+                // An error in the estimand moves the difference by twice that of the means times itself.
+                Some(
+                    Difference::of(&gains)?
+                        .widened(2.0 * (rows[a].mean? - rows[b].mean?) * rows[a].se_estimand?),
+                )
+            };
+            let lead = Lead::among(schemes, rows.iter().map(|row| Some(-row.rmse?)), difference);
+            self.leads.extend(lead.map(|lead| SchemeLead { arm, lead }));
         }
         Ok(())
     }
