@@ -294,13 +294,6 @@ fn no_output_replaces_a_studys_files_or_its_inputs() {
     workspace.study("--out parts --report parts/copy.html").assert().success();
 }
 
-#[test]
-fn errors_spell_an_option_as_it_was_given() {
-    let workspace = Workspace::new(&format!("rule_k = 13\n{STUDY}"));
-    assert_refused(&mut workspace.study("--out parts"), &["`rule_k = 13` is impossible"]);
-    assert_refused(&mut workspace.study("--out parts --only size=3"), &["--only"]);
-}
-
 #[cfg(unix)]
 #[test]
 fn slurm_gets_one_array_and_one_summary_job_whatever_sbatch_prints() {

@@ -245,6 +245,13 @@ fn the_random_streams_never_change() {
         simulation(Structure::Pbmc),
         format!("{uniforms:?} {coins} {normals:.6}"),
     ];
-    let pinned = [""; 6];
+    let pinned = [
+        "[7, 9, 1, 6, 2, 2, 1, 3, 2, 2]",
+        "[0, 7, 8, 4, 2]",
+        "[0, 4, 6, 7]",
+        r#"["x4", "x3", "x1", "x2"] [0, 1] -0.542765270"#,
+        r#"["UQCRC1", "YWHAB", "SRGN", "PRMT2"] [0, 3] 5.578732521"#,
+        "[0.6539252343651913, 0.3227164900737939] 1010000011010000 152.463761",
+    ];
     assert_eq!(drawn, pinned);
 }
