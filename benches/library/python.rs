@@ -12,12 +12,13 @@ pub fn fit_columns(file: &str, rows: &str, procedure: &str) -> Outcome<Value> {
     let bytes = std::fs::read(file)?;
     let values: Vec<f64> = bytes.as_chunks::<8>().0.iter().map(|&value| f64::from_ne_bytes(value)).collect();
     let columns: Vec<&[f64]> = values.chunks(rows.parse()?).collect();
-    let procedure = serde_json::from_str::<Procedure>(procedure)?.or_default_rule();
+    let procedure = serde_json::from_str::<Procedure>(procedure)?;
     let roles = Roles::linear(format!("x{}", columns.len() - 1));
     let seconds = median_seconds(|| {
         let named =
             columns.iter().enumerate().map(|(j, column)| (format!("x{j}"), Column::Numbers(column.to_vec())));
-        bestsub::fit::fit(&Frame::from_columns(named)?.prepare(&roles)?, &procedure, &Control::default())
+        let data = Frame::from_columns(named)?.prepare(&roles)?;
+        bestsub::fit::fit(&data, &procedure.clone().or_default_rule(&data.dataset), &Control::default())
     })?;
     Ok(seconds.into())
 }

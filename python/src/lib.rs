@@ -24,10 +24,11 @@ use running::Running;
 #[pyfunction]
 fn fit(py: Python, blocks: Vec<Block>, roles: &str, procedure: &str, running: Running) -> PyResult<Outcome> {
     let (views, roles) = (data::views(&blocks), settings(roles)?);
-    let procedure = settings::<Procedure>(procedure)?.or_default_rule();
+    let procedure = settings::<Procedure>(procedure)?;
     procedure.check().map_err(raise)?;
     running.run(py, |control| {
         let data = data::frame(&views, Missing::Refuse)?.prepare(&roles)?;
+        let procedure = procedure.or_default_rule(&data.dataset);
         Ok(Document::Fit(bestsub::fit::fit(&data, &procedure, control)?).into())
     })
 }

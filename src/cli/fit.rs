@@ -37,6 +37,7 @@ impl Arguments {
         self.proof.check(&mut taken)?;
         self.output.check(&taken)?;
         let data = self.data.read(session)?;
+        procedure.caution(&data.dataset).into_iter().for_each(|caution| session.note(caution));
         self.proof.export(session, &data.dataset, &procedure)?;
         let fit = self.proof.fit(session, &data, &procedure)?;
         self.output.deliver(session, &fit)?;

@@ -70,12 +70,15 @@ pub struct TuningFlags {
     /// With p=LEVEL, use Wald tests in place of F or likelihood-ratio tests
     #[arg(long)]
     wald: bool,
+    /// The most terms that a rule considers without --k [default: n/2, or about n / ln p where p >= n]
+    #[arg(long, value_name = "N")]
+    max_terms: Option<usize>,
 }
 
 impl TuningFlags {
     pub fn tuning(&self) -> Tuning {
-        let Self { folds, gamma, tau, false_selections, half_samples, wald } = *self;
-        Tuning { folds, gamma, tau, false_selections, half_samples, wald }
+        let Self { folds, gamma, tau, false_selections, half_samples, wald, max_terms } = *self;
+        Tuning { folds, gamma, tau, false_selections, half_samples, wald, max_terms }
     }
 }
 

@@ -14,7 +14,7 @@ use crate::stability::{Draws, Resampling, stability};
 
 const EXAMPLES: &str =
     "Without --select, stepwise methods choose by AIC, best subset by BIC, and penalised methods by \
-cross-validation. Best subset gets 2 units of work for each resample unless it is given a limit.
+cross-validation. EBIC replaces AIC and BIC where p is at least n/2. Best subset gets 2 units of work for each resample unless it is given a limit.
 
 Examples:
   bestsub stability data/diabetes.csv -y y
@@ -47,6 +47,7 @@ impl Arguments {
         self.resampling.check()?;
         self.check_paths()?;
         let data = self.data.read(session)?;
+        procedure.caution(&data.dataset).into_iter().for_each(|caution| session.note(caution));
         for (draws, path) in self.exports() {
             let resamples = self.resampling.drawn(&data.dataset, draws, procedure.seed)?;
             write_atomically(path, |out| write_rows(&resamples, out))?;

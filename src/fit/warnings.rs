@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::data::Sample;
-use crate::method::{Model, Path, Procedure, Rule, Sizes};
+use crate::method::{Model, Path, Procedure, Sizes};
 use crate::{Degeneracy, family};
 
 /// A sentence for each kind of degeneracy on the path, and for each doubt about the choice.
@@ -14,7 +14,7 @@ pub(super) fn warnings(sample: &Sample, procedure: &Procedure, path: &Path) -> V
         let affected: Vec<_> = models().filter(|model| model.degeneracy == Some(cause)).collect();
         untrusted(sample, cause, &affected)
     });
-    let doubts = [lenient_rule(sample, procedure), choice_at_cap(procedure, path), failed_resamples(path)];
+    let doubts = [procedure.caution(sample.data()), choice_at_cap(procedure, path), failed_resamples(path)];
     degenerate.chain(doubts.into_iter().flatten()).collect()
 }
 
@@ -36,15 +36,6 @@ fn in_words(cause: Degeneracy) -> &'static str {
         Degeneracy::TooFewRows => "there are too few rows",
         _ => "the fit did not converge",
     }
-}
-
-fn lenient_rule(sample: &Sample, procedure: &Procedure) -> Option<String> {
-    let rule = procedure.select.filter(|rule| matches!(rule, Rule::Aic | Rule::Bic | Rule::Hqc))?.in_words();
-    (sample.data().p() >= sample.n()).then(|| {
-        format!(
-            "With no more rows than columns {rule} chooses too many terms; ebic, mbic2 and cv allow for that."
-        )
-    })
 }
 
 fn choice_at_cap(procedure: &Procedure, path: &Path) -> Option<String> {

@@ -43,6 +43,11 @@ impl Criterion {
         }
     }
 
+    /// Whether it charges for the number of models of a size, and so allows for many candidates.
+    pub fn counts_models(self) -> bool {
+        matches!(self, Self::Ebic { .. } | Self::Mbic2)
+    }
+
     /// The criterion on one sample. Cp is refused unless the full linear model leaves a residual variance.
     pub fn on(self, sample: &Sample) -> Result<Scorer> {
         let loss = match self {

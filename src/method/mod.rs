@@ -11,7 +11,7 @@ mod tuning;
 pub use best_subset::BestSubset;
 pub use criterion::{Criterion, Scorer};
 pub use path::Path;
-pub use procedure::{Method, Procedure, Rule, Sizes, Support, Survey};
+pub use procedure::{Method, Procedure, Rule, Sizes, Support, Survey, has_many_columns};
 pub use stepwise::{Direction, StepRule, Stepwise, Test};
 pub use tuning::{Choice, Score, StableTerms, Tuning};
 

@@ -33,8 +33,8 @@ pub enum Test {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum StepRule {
-    /// Each step gives the best score. Backward elimination stops when no step improves it; forward selection
-    /// chooses the best model on its whole path.
+    /// Each step gives the best score. Backward elimination stops when no step improves it. Forward selection
+    /// chooses the best model on its whole path, and so does elimination by EBIC or mBIC2.
     Criterion(Criterion),
     /// The least significant term leaves while its p-value exceeds the level, or the most significant enters
     /// while its p-value does not.
@@ -88,15 +88,20 @@ impl Stepwise {
         loop {
             let position = fitter.position();
             let more = self.wants_beyond(position.terms) && !control.is_interrupted();
-            let step = if more { judge.best_step(&mut *fitter) } else { None };
+            let step = if more { judge.best_step(&mut *fitter, control) } else { None };
+            let step = step.filter(|_| !control.is_interrupted());
             let model = || {
-                let model = fitter.model();
-                Model { degeneracy: model.degeneracy.or(aliasing), ..model }
+                let mut model = fitter.model();
+                // Which aliased column gets the 0 must not depend on the order in which terms entered.
+                if self.direction == Direction::Forward && model.degeneracy == Some(Degeneracy::Aliased) {
+                    model = family::fit_terms(sample, &model.terms)?;
+                }
+                Ok::<_, Error>(Model { degeneracy: model.degeneracy.or(aliasing), ..model })
             };
             if self.wants(position.terms) {
-                path.models.extend(whole_path.then(model));
+                path.models.extend(whole_path.then(model).transpose()?);
                 if seeking && step.is_none_or(|step| !judge.accepts(position, &step)) {
-                    (path.selected, seeking) = (Some(model()), false);
+                    (path.selected, seeking) = (Some(model()?), false);
                 }
             }
             let finished = path.selected.is_some() && !(whole_path && self.sizes.is_some());
@@ -116,8 +121,15 @@ impl Stepwise {
         }
     }
 
+    /// EBIC and mBIC2 charge the last of p terms least, or even pay for them, so elimination would never start.
     fn has_stopping_rule(&self) -> bool {
-        !matches!((self.direction, self.rule), (_, None) | (Direction::Forward, Some(StepRule::Criterion(_))))
+        match self.rule {
+            None => false,
+            Some(StepRule::Significance { .. }) => true,
+            Some(StepRule::Criterion(criterion)) => {
+                self.direction == Direction::Backward && !criterion.counts_models()
+            }
+        }
     }
 }
 
@@ -126,7 +138,8 @@ impl Selector for Stepwise {
         let mut path = self.walk(sample, true, control)?;
         if self.direction == Direction::Backward {
             path.models.reverse();
-        } else if let Some(StepRule::Criterion(criterion)) = self.rule {
+        }
+        if let (Some(StepRule::Criterion(criterion)), false) = (self.rule, self.has_stopping_rule()) {
             path.selected = criterion.on(sample)?.best(forward_candidates(sample, &path.models)).cloned();
         }
         // An interrupted path holds true steps, but not the rule's choice.
@@ -199,13 +212,13 @@ impl<'a> Judge<'a> {
     }
 
     /// The best step that leaves a residual degree of freedom.
-    fn best_step(&self, fitter: &mut dyn Fitter) -> Option<Step> {
+    fn best_step(&self, fitter: &mut dyn Fitter, control: &Control) -> Option<Step> {
         let position = fitter.position();
         if self.direction == Direction::Forward && self.residual_freedom(position.rank) <= 1 {
             return None;
         }
         let is_allowed = |step: &Step| self.residual_freedom(self.rank_after(position, step)) > 0;
-        let leaders = fitter.leaders(&|step| is_allowed(step).then(|| self.cost(position, step)));
+        let leaders = fitter.leaders(&|step| is_allowed(step).then(|| self.cost(position, step)), control);
         leaders.0.into_iter().filter(is_allowed).min_by(|a, b| {
             let by_cost = self.cost(position, a).total_cmp(&self.cost(position, b));
             by_cost.then_with(|| a.compare(b, self.sample.data()))
@@ -215,6 +228,8 @@ impl<'a> Judge<'a> {
     /// Lower for a better step, and negative for one worth taking.
     fn cost(&self, position: Position, step: &Step) -> f64 {
         match (&self.measure, self.direction) {
+            // A term that the others span leaves first, whatever the rule.
+            _ if step.width == 0 => f64::NEG_INFINITY,
             (Measure::Score(criterion), _) => {
                 criterion.score(step.objective, self.rank_after(position, step))
                     - criterion.score(position.objective, position.rank)

@@ -49,10 +49,11 @@ pub fn stability(
     control: &Control,
 ) -> Result<Stability> {
     let (dataset, whole) = (&data.dataset, Sample::whole(&data.dataset));
-    let procedure = procedure.clone().or_default_rule().or_work_limit(DEFAULT_WORK_LIMIT);
+    procedure.check_limits()?;
+    let procedure = procedure.clone().or_default_rule(dataset).or_work_limit(DEFAULT_WORK_LIMIT);
     let selector = procedure.selector(dataset)?;
     let (first, second) = resampling.sources(dataset, procedure.seed)?;
-    let mut notes = Vec::new();
+    let mut notes = Vec::from_iter(procedure.caution(dataset));
     let selected = selected_model(&whole, &*selector, control, &mut notes)?;
     let frequencies = Resampled::collect(&whole, &first, &*selector, control)?.or_refusal()?;
     let global = or_note(
@@ -65,6 +66,7 @@ pub fn stability(
     let bias = global.is_some().then(|| second.as_ref().unwrap_or(&frequencies));
     let shrinkage = shrinkage_factors(dataset, &selected.columns, !resampling.uncentred_shrinkage, control);
     let shrinkage = or_note(shrinkage, "Leave-one-out shrinkage factors are missing", &mut notes)?;
+    notes.extend(shrinkage.as_ref().and_then(|shrinkage| shrinkage.note(dataset, &selected.columns)));
     let is_penalised = selected.lambda.is_some() || procedure.ridge > 0.0;
     let refit = refit_of(&whole, &selected, is_penalised, &mut notes)?;
     let evidence = Evidence {

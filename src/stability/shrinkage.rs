@@ -2,14 +2,20 @@
 //!
 //! Each row's predictors are multiplied by the coefficients fitted without that row. Regressing the response on
 //! those products gives a factor for each coefficient, and on their sum one factor for all.
+//!
+//! Leaving out a row moves a coefficient against that row's residual. Where the coefficient is near 0, its product is
+//! little else: the factor, about `1 - 1/z^2`, means nothing, and the residual leaks into the other factors. So a
+//! coefficient within one standard error of 0 gets no factor of its own, and its column enters as it is, like the
+//! intercept. So does a forced term, which no selection has inflated.
 
 use nalgebra::DMatrix;
 
 use super::Factor;
+use crate::data::wording::listed;
 use crate::data::{Dataset, Sample};
 use crate::family;
 use crate::replicate::Loop;
-use crate::{Control, Error, Result};
+use crate::{Control, Degeneracy, Error, Result};
 
 /// With more rows than this, rows are left out in this many interleaved groups, so that the time stays linear in n.
 const MOST_REFITS: usize = 1000;
@@ -17,32 +23,72 @@ const MOST_REFITS: usize = 1000;
 /// By how much a model's coefficients should shrink to predict new rows best.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Shrinkage {
-    /// The factor of each column, in the order given.
+    /// The factor of each column, in the order given. Forced, aliased and negligible ones have none.
     pub parameterwise: Vec<Option<Factor>>,
-    /// One factor for all.
+    /// One factor for all that are not forced.
     pub global: Option<Factor>,
+}
+
+impl Shrinkage {
+    /// Why some of the model's columns have no factor.
+    pub(super) fn note(&self, data: &Dataset, columns: &[usize]) -> Option<String> {
+        let without = columns.iter().zip(&self.parameterwise).filter(|(_, factor)| factor.is_none());
+        let (forced, weak): (Vec<usize>, _) = without.map(|(&j, _)| j).partition(|&j| is_forced(data, j));
+        let sentence = |columns: Vec<usize>, opening: &str| {
+            let names = listed(columns.iter().map(|&j| &data.column_names()[j]));
+            (!columns.is_empty()).then(|| format!("{opening}: {names}."))
+        };
+        let forced = sentence(forced, "Forced terms are not shrunk, and have no leave-one-out factor");
+        let weak = sentence(
+            weak,
+            "No leave-one-out factor can be estimated for a coefficient that is aliased or within one standard error of 0",
+        );
+        forced.into_iter().chain(weak).reduce(|first, second| format!("{first} {second}"))
+    }
+}
+
+fn is_forced(data: &Dataset, column: usize) -> bool {
+    data.terms()[data.term_of(column)].forced
 }
 
 /// The shrinkage factors of the model of these columns.
 ///
-/// Without `centred` they depend on each predictor's origin. A model through the origin is never centred.
+/// Without `centred` they are those of R's `shrink`: they depend on each predictor's origin, and negligible
+/// coefficients get one too. A model through the origin is never centred.
 pub fn shrinkage_factors(
     data: &Dataset,
     columns: &[usize],
     centred: bool,
     control: &Control,
 ) -> Result<Shrinkage> {
-    if columns.is_empty() {
-        return Ok(Shrinkage { parameterwise: Vec::new(), global: None });
+    let mut shrinkage = Shrinkage { parameterwise: vec![None; columns.len()], global: None };
+    if columns.iter().all(|&j| is_forced(data, j)) {
+        return Ok(shrinkage);
     }
-    let names: Vec<String> = columns.iter().map(|&j| data.column_names()[j].clone()).collect();
-    let model_data = data.with_predictors(data.x().select_columns(columns), names.clone())?;
-    let products = held_out_products(&model_data, centred, control)?;
-    let sum = DMatrix::from_column_slice(data.n(), 1, products.column_sum().as_slice());
-    Ok(Shrinkage {
-        global: factors(&data.with_predictors(sum, vec!["the linear predictor".into()])?)?[0],
-        parameterwise: factors(&data.with_predictors(products, names)?)?,
-    })
+    let mut fit = family::estimate_columns(&Sample::whole(data), columns)?;
+    if fit.model.degeneracy != Some(Degeneracy::Aliased) {
+        fit = fit.into_sound()?;
+    }
+    let estimable = Vec::from_iter((0..columns.len()).filter(|&place| fit.standard_errors[place].is_some()));
+    let kept = Vec::from_iter(estimable.iter().map(|&place| columns[place]));
+    let names: Vec<String> = kept.iter().map(|&j| data.column_names()[j].clone()).collect();
+    let model_data = data.with_predictors(data.x().select_columns(&kept), names.clone())?;
+    let mut products = held_out_products(&model_data, centred, control)?;
+
+    let (forced, free): (Vec<usize>, Vec<usize>) = (0..kept.len()).partition(|&j| is_forced(data, kept[j]));
+    let mut joint = model_data.x().select_columns(&forced).insert_column(forced.len(), 0.0);
+    joint.set_column(forced.len(), &products.select_columns(&free).column_sum());
+    let joint_names = forced.iter().map(|&j| names[j].clone()).chain(["the linear predictor".into()]);
+    shrinkage.global = factors(&data.with_predictors(joint, joint_names.collect())?)?[forced.len()];
+
+    let is_clear =
+        |place: usize| !centred || Some(fit.model.coefficients[place].abs()) >= fit.standard_errors[place];
+    let (shrunk, held): (Vec<usize>, Vec<usize>) =
+        (0..kept.len()).partition(|j| free.contains(j) && is_clear(estimable[*j]));
+    held.into_iter().for_each(|j| products.set_column(j, &model_data.x().column(j)));
+    let each = factors(&data.with_predictors(products, names)?)?;
+    shrunk.into_iter().for_each(|j| shrinkage.parameterwise[estimable[j]] = each[j]);
+    Ok(shrinkage)
 }
 
 /// `(x_ij - centre_j) b_j`, with `b` fitted without row `i`.

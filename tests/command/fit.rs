@@ -117,7 +117,7 @@ fn tables_fit_in_a_hundred_columns_and_say_what_was_assumed() {
     let pbc = "fit data/pbc.csv -y time --event status --family cox --method backward --select bic";
     let cases = [
         (format!("{DIABETES} --nbest 2"), "All 10 sizes are proved optimal"),
-        (format!("{DIABETES} --method enet --select cv"), "refit without the penalty"),
+        (format!("{DIABETES} --method enet --select cv"), "refitted without the penalty"),
         (format!("{BIRTHWT} --exclude bwt --select aic"), "The event is low = 1"),
         (format!("{BIRTHWT} --method forward --k 1..2"), "separated"),
         (pbc.into(), "276 rows (142 dropped: missing trig"),

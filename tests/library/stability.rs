@@ -18,7 +18,7 @@ fn backward(data: &Prepared, resampling: &Resampling) -> Stability {
 
 /// Backward elimination by AIC on each resample, in a plain loop.
 fn models(data: &Prepared, resampling: &Resampling, draws: Draws) -> Vec<bestsub::Result<Model>> {
-    let procedure = Procedure::new(Method::Backward).or_default_rule();
+    let procedure = Procedure::new(Method::Backward).or_default_rule(&data.dataset);
     let (selector, data) = (procedure.selector(&data.dataset).unwrap(), &data.dataset);
     let resamples = resampling.drawn(data, draws, procedure.seed).unwrap();
     let choose = |index| selector.choose(&Sample::of_rows(data, resamples.rows(index)), &Control::default());
@@ -211,4 +211,31 @@ fn leaving_out_groups_is_close_to_leaving_out_rows() {
     let data = dataset(x, Response::Linear(y)).without_intercept();
     let grouped = shrinkage_factors(&data, &[0], true, &Control::default()).unwrap().global.unwrap();
     assert_close(1.0 - grouped.estimate, 1.0 - exact, 0.15);
+}
+
+#[test]
+fn a_term_without_effect_gets_no_shrinkage_factor_and_spoils_no_other() {
+    for (family, forced) in [("linear", true), ("linear", false), ("logistic", true), ("efron", true)] {
+        let data = draw(family, 200, 2, 2);
+        let fit = bestsub::family::fit_terms(&Sample::whole(&data), &[0, 1]).unwrap();
+        let alone = shrinkage_factors(&data, &[0, 1], true, &Control::default()).unwrap();
+        // Of 40 noise columns, the one that adds least to the fit.
+        let with = |seed| {
+            let mut x = data.x().clone().insert_column(2, 0.0);
+            x.set_column(2, &draw(family, 200, 1, seed).x().column(0));
+            dataset(x, data.response().clone())
+        };
+        let gain = |data: &bestsub::data::Dataset| {
+            bestsub::family::fit_terms(&Sample::whole(data), &[0, 1, 2]).unwrap().log_likelihood
+                - fit.log_likelihood
+        };
+        let data = (10..50).map(with).min_by(|a, b| gain(a).total_cmp(&gain(b))).unwrap();
+        let mut terms = data.terms().to_vec();
+        terms[2].forced = forced;
+        let data = data.with_terms(terms).unwrap();
+        let beside = shrinkage_factors(&data, &[0, 1, 2], true, &Control::default()).unwrap();
+        assert_eq!(beside.parameterwise[2], None);
+        let pairs = [(beside.global, alone.global), (beside.parameterwise[0], alone.parameterwise[0])];
+        pairs.into_iter().for_each(|(a, b)| assert_close(a.unwrap().estimate, b.unwrap().estimate, 0.05));
+    }
 }

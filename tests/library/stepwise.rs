@@ -1,13 +1,15 @@
 //! Stepwise selection against a loop that refits every candidate.
 
-use bestsub::data::{Dataset, Response, Sample};
+use bestsub::data::{Dataset, Response, Sample, Term, TermKind};
 use bestsub::family::fit_terms;
 use bestsub::method::{
     Criterion, Direction, Method, Model, Procedure, Rule, Selector, StepRule, Stepwise, Test,
 };
-use bestsub::replicate::{Resamples, Scheme};
+use bestsub::replicate::{Resamples, Scheme, random_stream};
 use bestsub::{Control, Degeneracy, Error};
 use nalgebra::DMatrix;
+use rand::Rng;
+use rand::seq::SliceRandom;
 
 use crate::support::assert_close;
 use crate::support::models::{FAMILIES, dataset, draw};
@@ -22,16 +24,16 @@ fn whole_path(direction: Direction, sample: &Sample) -> Vec<Model> {
     Stepwise { direction, sizes: None, rule: None }.select(sample, &Control::default()).unwrap().models
 }
 
-/// The best model one step from this one, by refitting them all.
-fn best_neighbour(sample: &Sample, from: &Model, direction: Direction) -> Model {
+/// The models one step from this one, each refitted.
+fn neighbours(sample: &Sample, from: &Model, direction: Direction) -> impl Iterator<Item = Model> {
     let terms = sample.data().terms();
     let movable = |&term: &usize| {
         !terms[term].forced && from.terms.contains(&term) != (direction == Direction::Forward)
     };
     let toggle =
         |term| (0..terms.len()).filter(|&t| from.terms.contains(&t) != (t == term)).collect::<Vec<_>>();
-    let fits = (0..terms.len()).filter(movable).map(|term| fit_terms(sample, &toggle(term)).unwrap());
-    fits.min_by(|a, b| aic(a).total_cmp(&aic(b))).unwrap()
+    Vec::from_iter((0..terms.len()).filter(movable).map(|term| fit_terms(sample, &toggle(term)).unwrap()))
+        .into_iter()
 }
 
 fn assert_greedy(sample: &Sample, direction: Direction, tolerance: f64) {
@@ -41,7 +43,10 @@ fn assert_greedy(sample: &Sample, direction: Direction, tolerance: f64) {
     }
     assert!(path.len() > 1);
     for pair in path.windows(2) {
-        let (found, best) = (&pair[1], best_neighbour(sample, &pair[0], direction));
+        let (found, best) = (
+            &pair[1],
+            neighbours(sample, &pair[0], direction).min_by(|a, b| aic(a).total_cmp(&aic(b))).unwrap(),
+        );
         assert!(
             (aic(found) - aic(&best)).abs() <= tolerance * aic(&best).abs(),
             "{found:?} against {best:?}"
@@ -197,21 +202,91 @@ fn with_copy_of_first_column(data: &Dataset) -> Dataset {
 }
 
 #[test]
-fn an_aliased_column_is_never_added_and_stops_only_the_elimination_of_whole_data() {
+fn an_aliased_column_is_never_added_and_is_the_first_to_leave() {
     for family in FAMILIES {
         let data = with_copy_of_first_column(&draw(family, 80, 4, 2));
         let forward = whole_path(Direction::Forward, &Sample::whole(&data));
         assert_eq!(forward.len(), 5);
         assert!(forward.iter().all(|model| model.degeneracy.is_none()));
         let choose = |sample| Stepwise::backward(AIC).choose(&sample, &Control::default());
-        let error = choose(Sample::whole(&data)).unwrap_err();
-        assert!(
-            matches!(&error, Error::Degenerate { cause: Degeneracy::Aliased, message } if message.contains("x4"))
-        );
+        let whole = choose(Sample::whole(&data)).unwrap();
+        assert!(whole.degeneracy.is_none() && whole.terms.contains(&0) && !whole.terms.contains(&4));
         let resampled = choose(Sample::of_rows(&data, (0..70).collect())).unwrap();
         assert_eq!(resampled.degeneracy, Some(Degeneracy::Aliased));
         assert!(resampled.terms.contains(&0) && !resampled.terms.contains(&4));
     }
+}
+
+/// Groups of one to three columns, each column one of eight or the sum of two of them, so that the groups overlap.
+fn overlapping(family: &str, seed: u64) -> Dataset {
+    let (data, mut random) = (draw(family, 150, 8, 1 + 3 * seed), random_stream(seed, "overlap", 0));
+    let mut columns = Vec::from_iter(data.x().column_iter().map(|column| column.into_owned()));
+    for _ in 0..4 {
+        let [a, b] = [(); 2].map(|()| random.random_range(0..8));
+        columns.push(&columns[a] + 2.0 * f64::from(random.random_bool(0.5)) * &columns[b]);
+    }
+    columns.shuffle(&mut random);
+    let (mut terms, mut start) = (Vec::new(), 0);
+    while start < 12 {
+        let columns = start..(start + random.random_range(1..=3)).min(12);
+        start = columns.end;
+        terms.push(Term {
+            name: format!("g{start}"),
+            columns,
+            kind: TermKind::Group,
+            forced: random.random_bool(0.1),
+        });
+    }
+    let joined = dataset(DMatrix::from_columns(&columns), data.response().clone()).with_terms(terms).unwrap();
+    joined.with_weights(data.weights().map_or(vec![1.0; 150], <[f64]>::to_vec)).unwrap()
+}
+
+#[test]
+fn a_step_among_aliased_terms_is_charged_the_rank_that_it_changes() {
+    let mut partial_steps = 0;
+    for (family, seed) in FAMILIES.into_iter().flat_map(|family| (0..25).map(move |seed| (family, seed))) {
+        let data = overlapping(family, seed);
+        let (sample, terms) = (Sample::whole(&data), data.terms());
+        for direction in [Direction::Forward, Direction::Backward] {
+            let mut path = whole_path(direction, &sample);
+            if direction == Direction::Backward {
+                path.reverse();
+                assert_eq!(
+                    (path[0].terms.len(), path.last().unwrap().terms.len()),
+                    (terms.len(), terms.iter().filter(|term| term.forced).count())
+                );
+            }
+            for pair in path.windows(2) {
+                let (from, to) = (&pair[0], &pair[1]);
+                let refit = fit_terms(&sample, &to.terms).unwrap();
+                assert_eq!((&to.columns, to.degrees_of_freedom), (&refit.columns, refit.degrees_of_freedom));
+                to.coefficients
+                    .iter()
+                    .zip(&refit.coefficients)
+                    .for_each(|(a, b)| assert!((a - b).abs() < 1e-6));
+                let (redundant, others): (Vec<_>, Vec<_>) = neighbours(&sample, from, direction)
+                    .partition(|model| model.degrees_of_freedom == from.degrees_of_freedom);
+                match redundant.last().filter(|_| direction == Direction::Backward) {
+                    Some(last) => assert_eq!(to.terms, last.terms, "{family} {seed}"),
+                    None => assert_close(aic(to), others.iter().map(aic).fold(f64::INFINITY, f64::min), 1e-8),
+                }
+                let rank = (to.degrees_of_freedom - from.degrees_of_freedom).abs() as usize;
+                partial_steps +=
+                    usize::from((1..to.columns.len().abs_diff(from.columns.len())).contains(&rank));
+            }
+        }
+    }
+    assert!(partial_steps > 100, "{partial_steps}");
+}
+
+#[test]
+fn elimination_by_ebic_leaves_the_full_model_although_its_first_step_raises_the_score() {
+    let data = draw("linear", 200, 40, 2);
+    let (sample, ebic) = (Sample::whole(&data), Criterion::Ebic { gamma: 1.0 });
+    let chosen = Stepwise::backward(StepRule::Criterion(ebic)).choose(&sample, &Control::default()).unwrap();
+    let path = whole_path(Direction::Backward, &sample);
+    assert_eq!(chosen.terms, ebic.on(&sample).unwrap().best(&path).unwrap().terms);
+    assert!(chosen.terms.len() < 5);
 }
 
 #[test]

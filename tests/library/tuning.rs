@@ -7,6 +7,7 @@ use bestsub::{Control, family};
 
 use crate::elastic_net::{KINDS, Kind, drawn, loss, predictor, with_x};
 use crate::support::assert_close;
+use crate::support::models::{FAMILIES, dataset, draw};
 
 const METHODS: [&str; 5] = ["bss", "forward", "backward", "lasso", "enet:0.4"];
 
@@ -96,8 +97,25 @@ fn a_choice_at_the_cap_is_flagged() {
     let sample = Sample::whole(&data);
     let (greedy, sparse) =
         (run(&procedure("forward", "aic"), &sample), run(&procedure("forward", "ebic"), &sample));
-    assert_eq!((greedy.selected.unwrap().terms.len(), greedy.choice.unwrap().at_cap), (15, true));
-    assert!(sparse.selected.unwrap().terms.len() < 15 && !sparse.choice.unwrap().at_cap);
+    assert_eq!((greedy.selected.unwrap().terms.len(), greedy.choice.unwrap().at_cap), (7, true));
+    assert!(sparse.selected.unwrap().terms.len() < 7 && !sparse.choice.unwrap().at_cap);
+}
+
+#[test]
+fn the_default_rule_of_wide_data_finds_nothing_in_noise() {
+    for (seed, family) in FAMILIES.into_iter().enumerate() {
+        let x = draw(family, 60, 300, 2).x().clone();
+        let data = dataset(x, draw(family, 60, 1, 4 + seed as u64).response().clone());
+        for method in ["bss", "forward", "lasso"] {
+            let work_limit = (method == "bss").then_some(0.01);
+            let usual = Procedure { work_limit, ..procedure(method, "") }.or_default_rule(&data);
+            assert_eq!(usual.select, Some(if method == "lasso" { Rule::Cv } else { Rule::Ebic }));
+            let ebic = Procedure { select: Some(Rule::Ebic), ..usual };
+            let chosen = ebic.selector(&data).unwrap().choose(&Sample::whole(&data), &Control::default());
+            assert!(chosen.unwrap().terms.len() <= 1 && ebic.caution(&data).is_none(), "{family} {method}");
+        }
+        assert!(procedure("forward", "bic").caution(&data).unwrap().contains("BIC chooses too many"));
+    }
 }
 
 #[test]
@@ -164,6 +182,8 @@ fn settings_that_make_no_sense_are_refused_by_name() {
         (r#"{"lambda": [0.1]}"#, "--lambda is for --method lasso and enet"),
         (r#"{"method": "lasso", "lambda": [-1]}"#, "--lambda must be finite and not negative"),
         (r#"{"method": "lasso", "ridge": 1}"#, "--ridge is for --method bss"),
+        (r#"{"method": "lasso", "lambdas": 1000000}"#, "at most 357142 penalties"),
+        (r#"{"tuning": {"half_samples": 1000000000000}}"#, "from 2 to 1000000"),
         (r#"{"tuning": {"tau": 0.5}}"#, "--tau must be above 0.5"),
     ];
     for (settings, words) in refusals {

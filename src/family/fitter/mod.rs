@@ -1,16 +1,17 @@
 //! Fitters that add or drop one term at a time, each step far cheaper than a fresh fit.
 
+mod aliases;
 mod newton_steps;
 mod projection;
 mod sweep;
 
 use std::cmp::Ordering;
 
-use super::degeneracy::{aliasing, check_response, check_rows, degenerate, describe};
+use super::degeneracy::{aliasing, check_response, check_rows};
 use super::is_least_squares;
 use crate::data::{Dataset, Sample};
 use crate::family::Model;
-use crate::{Degeneracy, Result};
+use crate::{Control, Degeneracy, Result};
 
 /// A model in the course of stepwise selection.
 pub(crate) trait Fitter {
@@ -22,7 +23,8 @@ pub(crate) trait Fitter {
 
     /// Among the possible steps of each width, the one that leaves the lowest objective. Every rule prefers that
     /// one to the others of its width, so the rest need not be fitted. Nor need a width whose `cost` cannot be least.
-    fn leaders(&mut self, cost: Cost) -> Leaders;
+    /// After an interruption they may be incomplete.
+    fn leaders(&mut self, cost: Cost, control: &Control) -> Leaders;
 
     /// Adds or drops the term.
     fn take(&mut self, term: usize);
@@ -45,7 +47,7 @@ pub(crate) struct Position {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Step {
     pub term: usize,
-    /// By how much it changes the rank.
+    /// By how much it changes the rank: 0 for dropping a term that the others span.
     pub width: usize,
     /// The objective after it.
     pub objective: f64,
@@ -53,8 +55,11 @@ pub(crate) struct Step {
 
 impl Step {
     /// Orders by objective. Ties go by a scramble of the terms' names, since position would favour the first
-    /// columns, which in simulations are often the true ones.
+    /// columns, which in simulations are often the true ones. Of redundant terms the last leaves, as in R's `step`.
     pub fn compare(&self, other: &Self, data: &Dataset) -> Ordering {
+        if self.width == 0 && other.width == 0 {
+            return other.term.cmp(&self.term);
+        }
         let scramble = |step: &Self| {
             let mix = |hash: u64, byte| {
                 (hash ^ u64::from(byte)).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29)
@@ -102,8 +107,8 @@ pub(crate) fn growing<'a>(sample: &'a Sample) -> Result<Box<dyn Fitter + 'a>> {
 /// A fitter that starts from all terms and drops those that are not forced. With `wald`, the rise in deviance is
 /// taken to be the Wald statistic, which for least squares it is anyway.
 ///
-/// Aliased columns in a user's data are an error, since which to keep is the user's choice. In a resample they
-/// are set aside, and the cause is returned beside the fitter.
+/// Where a resample's full model has aliased columns, the cause is returned beside the fitter: which of them are
+/// kept is arbitrary, so the coefficients do not compare with those of other resamples.
 pub(crate) fn shrinking<'a>(
     sample: &'a Sample,
     wald: bool,
@@ -116,19 +121,19 @@ pub(crate) fn shrinking<'a>(
         newton_steps::NewtonSteps::shrinking(sample, wald)
             .map(|(fitter, aliased)| (Box::new(fitter) as _, aliased))?
     };
-    match aliased.first().map(|&column| aliasing(sample, column)) {
-        Some(cause) if sample.is_whole() => {
-            let trouble = describe(sample.data(), cause, &aliased);
-            Err(degenerate(cause, format!("backward elimination cannot fit the full model: {trouble}")))
-        }
-        cause => Ok((fitter, cause)),
-    }
+    Ok((fitter, aliased.first().filter(|_| !sample.is_whole()).map(|&column| aliasing(sample, column))))
 }
 
-/// The terms that are forced or have one of these ascending columns.
-fn terms_with(data: &Dataset, columns: &[usize]) -> Vec<usize> {
-    let kept = |&term: &usize| data.terms()[term].forced || !positions_of(data, term, columns).is_empty();
-    (0..data.terms().len()).filter(kept).collect()
+/// A shrinking model with every column of its terms: those that were set aside get the coefficient 0.
+fn with_aliases(sample: &Sample, mut model: Model) -> Model {
+    let terms = sample.data().terms();
+    let all = model.terms.iter().flat_map(|&term| terms[term].columns.clone());
+    let aliased = Vec::from_iter(all.filter(|j| model.columns.binary_search(j).is_err()));
+    let Some(&first) = aliased.first() else { return model };
+    model.degeneracy = model.degeneracy.or(Some(aliasing(sample, first)));
+    model.columns.extend(aliased);
+    model.coefficients.resize(model.columns.len(), 0.0);
+    model.sorted()
 }
 
 /// Where a term's columns stand among ascending columns.

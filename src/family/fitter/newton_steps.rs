@@ -19,14 +19,15 @@ use std::ops::Range;
 use bestsub_solver::algebra::dot;
 use rayon::prelude::*;
 
-use super::{Cost, Fitter, Leaders, Position, Step, positions_of, terms_with};
+use super::aliases::{Aliases, whitened_loss};
+use super::{Cost, Fitter, Leaders, Position, Step, positions_of, with_aliases};
 use crate::data::Sample;
 use crate::family::Model;
 use crate::family::cholesky::Cholesky;
 use crate::family::estimate::columns_of;
 use crate::family::newton::{SLACK, combine, curvature_factor, products};
 use crate::family::{Derivatives, Likelihood, NewtonFit};
-use crate::{Degeneracy, Result};
+use crate::{Control, Degeneracy, Result};
 
 /// Multiply-adds in a task of bounding candidates.
 const TASK_WORK: usize = 1 << 18;
@@ -66,6 +67,7 @@ pub(super) struct NewtonSteps<'a> {
     mode: Mode,
     terms: Vec<usize>,
     current: State,
+    aliases: Aliases,
     first_loss: f64,
     /// The fits of the last leaders, by term.
     fitted: Vec<(usize, State)>,
@@ -82,6 +84,7 @@ impl<'a> NewtonSteps<'a> {
             terms,
             first_loss: current.fit.loss,
             current,
+            aliases: Aliases::default(),
             fitted: Vec::new(),
         })
     }
@@ -94,13 +97,28 @@ impl<'a> NewtonSteps<'a> {
     pub fn shrinking(sample: &'a Sample, wald: bool) -> Result<(Self, Vec<usize>)> {
         let mode = if wald { Mode::DropByWald } else { Mode::Drop };
         let mut steps = Self::new(sample, mode, (0..sample.data().terms().len()).collect())?;
-        let aliased = steps.current.fit.aliased_among(&steps.current.columns);
-        if !aliased.is_empty() {
-            let columns: Vec<usize> = (0..sample.data().p()).filter(|j| !aliased.contains(j)).collect();
-            steps.terms = terms_with(sample.data(), &columns);
-            steps.current = State::new(&steps.likelihood, columns, None, f64::INFINITY);
-        }
+        let aliased = steps.set_aliases_aside();
         Ok((steps, aliased))
+    }
+
+    /// Fits the model again without the columns that its fit found aliased, and returns those.
+    fn set_aliases_aside(&mut self) -> Vec<usize> {
+        let aliased = self.current.fit.aliased_among(&self.current.columns);
+        if !aliased.is_empty() {
+            let State { mut columns, fit, .. } = std::mem::take(&mut self.current);
+            columns.retain(|j| !aliased.contains(j));
+            let mut start = fit.coefficients;
+            fit.aliased.iter().rev().for_each(|&position| _ = start.remove(position));
+            let start = fit.degeneracy.is_none().then_some(&start[..]);
+            self.aliases = Aliases::new(self.likelihood.design(), &columns, &aliased);
+            self.current = State::new(&self.likelihood, columns, start, f64::INFINITY);
+        }
+        aliased
+    }
+
+    fn stand_ins(&self, term: usize) -> Vec<Vec<f64>> {
+        let (data, columns) = (self.sample.data(), &self.current.columns);
+        self.aliases.stand_ins(&data.terms()[term].columns, &columns[positions_of(data, term, columns)])
     }
 
     fn fit_after(&self, term: usize, start: Option<&[f64]>, ceiling: f64) -> State {
@@ -108,6 +126,9 @@ impl<'a> NewtonSteps<'a> {
         if self.mode == Mode::Add {
             columns.extend(own.clone());
         } else {
+            if !self.stand_ins(term).is_empty() {
+                columns = columns_of(self.sample.data(), &self.terms);
+            }
             columns.retain(|j| !own.contains(j));
         }
         State::new(&self.likelihood, columns, start, ceiling)
@@ -128,11 +149,18 @@ impl<'a> NewtonSteps<'a> {
         let (size, leading) = (vectors.len(), self.likelihood.leading());
         let Range { start, end } = positions_of(self.sample.data(), term, columns);
         let own = start + leading..end + leading;
+        let stand_ins = self.stand_ins(term);
+        let (width, keeps_columns) = (own.len().saturating_sub(stand_ins.len()), stand_ins.is_empty());
+        if width == 0 {
+            let step = Step { term, width, objective: 2.0 * fit.loss };
+            return Trial { step, estimate: step.objective, start: None };
+        }
         let rows: Vec<&[f64]> = own.clone().map(|i| &covariance[i * size..][..size]).collect();
         let block: Vec<f64> = rows.iter().flat_map(|row| &row[own.clone()]).copied().collect();
-        let mut multipliers = fit.coefficients[own.clone()].to_vec();
-        Cholesky::new(&block, own.len(), |_| 0.0).solve(&mut multipliers);
-        let wald = dot(&multipliers, &fit.coefficients[own.clone()]);
+        let factor = Cholesky::new(&block, own.len(), |_| 0.0);
+        let mut multipliers = whitened_loss(&factor, fit.coefficients[own.clone()].to_vec(), stand_ins);
+        let wald = dot(&multipliers, &multipliers);
+        factor.backward(&mut multipliers);
         let mut step = vec![0.0; size];
         combine(&rows, &multipliers, &mut step);
         let reach = self.reach(vectors, &step);
@@ -146,9 +174,9 @@ impl<'a> NewtonSteps<'a> {
         };
         let origin = self.current.origin();
         let start = (0..size).filter(|j| !own.contains(j)).map(|j| origin[j] - step[j]).collect();
-        let step = Step { term, width: own.len(), objective: 2.0 * fit.loss + rise };
+        let step = Step { term, width, objective: 2.0 * fit.loss + rise };
         let is_near = fit.degeneracy.is_none() || (fit.is_stationary() && reach < DIVERGED_REACH);
-        Trial { step, estimate: 2.0 * fit.loss + wald, start: is_near.then_some(start) }
+        Trial { step, estimate: 2.0 * fit.loss + wald, start: (is_near && keeps_columns).then_some(start) }
     }
 
     /// `curved` is `H X L'^-1` for the model's columns, where `X'HX = L L'`.
@@ -263,15 +291,19 @@ impl Fitter for NewtonSteps<'_> {
     }
 
     fn model(&self) -> Model {
-        self.likelihood.model(self.sample, self.terms.clone(), &self.current.columns, &self.current.fit)
+        let State { columns, fit, .. } = &self.current;
+        with_aliases(self.sample, self.likelihood.model(self.sample, self.terms.clone(), columns, fit))
     }
 
-    fn leaders(&mut self, cost: Cost) -> Leaders {
+    fn leaders(&mut self, cost: Cost, control: &Control) -> Leaders {
         let (mut trials, mut leaders, data) = (self.trials(), Leaders::default(), self.sample.data());
         trials.sort_by(|a, b| a.estimate.total_cmp(&b.estimate).then_with(|| a.step.compare(&b.step, data)));
         let (mut least_cost, mut perfect_width) = (f64::INFINITY, usize::MAX);
         self.fitted.clear();
-        for Trial { mut step, start, .. } in trials {
+        if let Some(redundant) = trials.iter().find(|trial| trial.step.width == 0) {
+            return Leaders(vec![redundant.step]);
+        }
+        for Trial { mut step, start, .. } in trials.into_iter().take_while(|_| !control.is_interrupted()) {
             let to_beat = leaders.objective_of(step.width);
             let is_too_costly =
                 || step.objective.is_finite() && cost(&step).is_none_or(|cost| cost > least_cost);
@@ -300,11 +332,16 @@ impl Fitter for NewtonSteps<'_> {
 
     fn take(&mut self, term: usize) {
         let fitted = self.fitted.drain(..).find(|fitted| fitted.0 == term);
+        let regroups = self.mode != Mode::Add && !self.stand_ins(term).is_empty();
         self.current = fitted.map_or_else(|| self.fit_after(term, None, f64::INFINITY), |fitted| fitted.1);
         if self.mode == Mode::Add {
-            self.terms.push(term);
-        } else {
-            self.terms.retain(|&other| other != term);
+            return self.terms.push(term);
+        }
+        self.terms.retain(|&other| other != term);
+        self.aliases.forget(&self.sample.data().terms()[term].columns);
+        if regroups {
+            self.aliases = Aliases::default();
+            self.set_aliases_aside();
         }
     }
 }

@@ -9,12 +9,12 @@ use bestsub_solver::vectorised;
 use rayon::prelude::*;
 
 use super::{Cost, Fitter, Leaders, Position, Step};
-use crate::Result;
 use crate::data::Sample;
 use crate::family::Model;
 use crate::family::cholesky::Cholesky;
 use crate::family::degeneracy::aliasing;
 use crate::family::linear::{EXACT_FIT, LeastSquares};
+use crate::{Control, Result};
 
 /// A running difference that has fallen below this share of where it began is computed afresh.
 const CANCELLED: f64 = 1e-6;
@@ -174,7 +174,7 @@ impl Fitter for Projection<'_> {
         .sorted()
     }
 
-    fn leaders(&mut self, _: Cost) -> Leaders {
+    fn leaders(&mut self, _: Cost, _: &Control) -> Leaders {
         self.project();
         let (mut leaders, rss) = (Leaders::default(), self.rss());
         let mut candidates = std::mem::take(&mut self.candidates);

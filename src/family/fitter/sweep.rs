@@ -8,12 +8,14 @@ use std::ops::Range;
 use bestsub_solver::{Refit, vectorised};
 use pulp::Simd;
 
-use super::{Cost, Fitter, Leaders, Position, Step, positions_of, terms_with};
-use crate::Result;
-use crate::data::{Dataset, Sample};
+use super::aliases::{Aliases, whitened_loss};
+use super::{Cost, Fitter, Leaders, Position, Step, positions_of, with_aliases};
+use crate::data::Sample;
 use crate::family::Model;
 use crate::family::cholesky::Cholesky;
+use crate::family::estimate::columns_of;
 use crate::family::linear::{EXACT_FIT, LeastSquares};
+use crate::{Control, Result};
 
 /// Cross-products lose as many digits as a variance inflation, or one over the RSS, has. Beyond this, QR takes over.
 const MOST_INFLATION: f64 = 1e5;
@@ -21,7 +23,8 @@ const MOST_INFLATION: f64 = 1e5;
 const PADDING: usize = 8;
 
 pub(super) struct Sweep<'a> {
-    data: &'a Dataset,
+    sample: &'a Sample<'a>,
+    aliases: Aliases,
     fits: LeastSquares<'a>,
     /// The columns that the table was made for. The response follows them.
     columns: Vec<usize>,
@@ -39,10 +42,11 @@ impl<'a> Sweep<'a> {
     /// The full model, and the columns left out of it as aliased.
     pub fn new(sample: &'a Sample) -> Result<(Self, Vec<usize>)> {
         let mut sweep = Self {
-            data: sample.data(),
+            sample,
+            aliases: Aliases::default(),
             fits: LeastSquares::new(sample)?,
-            columns: (0..sample.data().p()).collect(),
-            terms: Vec::new(),
+            columns: Vec::new(),
+            terms: (0..sample.data().terms().len()).map(|term| (term, 0..0)).collect(),
             live: Vec::new(),
             table: Vec::new(),
             pivot_row: Vec::new(),
@@ -69,9 +73,10 @@ impl<'a> Sweep<'a> {
         self.live[..self.live.len() - 1].iter().copied()
     }
 
-    /// Makes the table for `columns`, and returns those that it left out as aliased.
+    /// Makes the table for the model's terms, and returns the columns that it left out as aliased.
     fn tabulate(&mut self) -> Vec<usize> {
-        let mut aliased = Vec::new();
+        let (data, mut aliased) = (self.sample.data(), Vec::new());
+        self.columns = columns_of(data, &Vec::from_iter(self.terms.iter().map(|(term, _)| *term)));
         if !self.sweep_cross_products() {
             let mut refit = Refit::new(self.fits.data, &self.columns, 0.0);
             if !refit.dependent.is_empty() {
@@ -84,8 +89,8 @@ impl<'a> Sweep<'a> {
             let size = self.columns.len();
             self.fill(|i, j| inverse[i * size + j], |i| refit.coefficients[i], refit.rss);
         }
-        let with_rows = |term| (term, positions_of(self.data, term, &self.columns));
-        self.terms = terms_with(self.data, &self.columns).into_iter().map(with_rows).collect();
+        self.aliases = Aliases::new(self.fits.data, &self.columns, &aliased);
+        self.terms.iter_mut().for_each(|(term, rows)| *rows = positions_of(data, *term, &self.columns));
         self.least_variances = self.live_columns().map(|j| -self.entry(j, j) / MOST_INFLATION).collect();
         aliased
     }
@@ -145,17 +150,26 @@ impl<'a> Sweep<'a> {
         self.table[j * stride + j] = -inverse;
     }
 
-    /// `b' V^-1 b` over some rows: the rise in RSS from dropping them.
+    fn stand_ins(&self, term: usize, rows: &Range<usize>) -> Vec<Vec<f64>> {
+        self.aliases.stand_ins(&self.sample.data().terms()[term].columns, &self.columns[rows.clone()])
+    }
+
+    /// The fall in rank and the rise in RSS from dropping a term, which without aliases is `b' V^-1 b` over its rows.
     #[inline]
-    fn rise(&self, rows: Range<usize>) -> f64 {
+    fn rise(&self, term: usize, rows: &Range<usize>) -> (usize, f64) {
+        let stand_ins = self.stand_ins(term, rows);
+        let width = rows.len().saturating_sub(stand_ins.len());
+        if width == 0 {
+            return (0, 0.0);
+        }
         if rows.len() == 1 {
-            return -self.coefficient(rows.start).powi(2) / self.entry(rows.start, rows.start);
+            return (1, -self.coefficient(rows.start).powi(2) / self.entry(rows.start, rows.start));
         }
         let block: Vec<f64> =
             rows.clone().flat_map(|i| rows.clone().map(move |j| -self.entry(i, j))).collect();
-        let mut coefficients: Vec<f64> = rows.clone().map(|j| self.coefficient(j)).collect();
-        Cholesky::new(&block, rows.len(), |_| 0.0).forward(&mut coefficients);
-        coefficients.iter().map(|value| value * value).sum()
+        let coefficients = rows.clone().map(|j| self.coefficient(j)).collect();
+        let lost = whitened_loss(&Cholesky::new(&block, rows.len(), |_| 0.0), coefficients, stand_ins);
+        (width, lost.iter().map(|value| value * value).sum())
     }
 
     fn objective(&self, rss: f64) -> f64 {
@@ -171,31 +185,31 @@ impl Fitter for Sweep<'_> {
     fn model(&self) -> Model {
         let terms = self.terms.iter().map(|(term, _)| *term).collect();
         let coefficients: Vec<f64> = self.live_columns().map(|j| self.coefficient(j)).collect();
-        self.fits.model(
-            terms,
-            self.live_columns().map(|j| self.columns[j]).collect(),
-            &coefficients,
-            self.rss(),
-        )
+        let columns = self.live_columns().map(|j| self.columns[j]).collect();
+        with_aliases(self.sample, self.fits.model(terms, columns, &coefficients, self.rss()))
     }
 
-    fn leaders(&mut self, _: Cost) -> Leaders {
-        let (mut leaders, rss) = (Leaders::default(), self.rss());
-        for (term, rows) in self.terms.iter().filter(|(term, _)| !self.data.terms()[*term].forced) {
-            let objective = self.objective(rss + self.rise(rows.clone()));
-            leaders.offer(Step { term: *term, width: rows.len(), objective }, self.data);
+    fn leaders(&mut self, _: Cost, _: &Control) -> Leaders {
+        let (mut leaders, rss, data) = (Leaders::default(), self.rss(), self.sample.data());
+        for (term, rows) in self.terms.iter().filter(|(term, _)| !data.terms()[*term].forced) {
+            let (width, rise) = self.rise(*term, rows);
+            leaders.offer(Step { term: *term, width, objective: self.objective(rss + rise) }, data);
         }
         leaders
     }
 
     fn take(&mut self, term: usize) {
         let (_, rows) = self.terms.remove(self.terms.partition_point(|(other, _)| *other < term));
+        if !self.stand_ins(term, &rows).is_empty() {
+            self.tabulate();
+            return;
+        }
+        self.aliases.forget(&self.sample.data().terms()[term].columns);
         for j in rows {
             self.live.retain(|&row| row != j);
             vectorised!(|simd| self.pivot_on(simd, j));
         }
         if self.live_columns().any(|j| -self.entry(j, j) < self.least_variances[j]) {
-            self.columns = self.live_columns().map(|j| self.columns[j]).collect();
             self.tabulate();
         }
     }

@@ -7,6 +7,10 @@ use crate::{Error, Result};
 
 /// More penalties than anyone can tell apart.
 const LONGEST_GRID: usize = 1_000_000;
+/// The coefficients that the models of a path may hold, a model's other fields counting as 20. Named, they take 1 GB.
+const MOST_PATH_VALUES: usize = 10_000_000;
+/// A grid of the length that `compare` uses is never refused.
+const USUAL_GRID: usize = 1000;
 
 fn require(met: bool, message: impl FnOnce() -> String) -> Result<()> {
     if met { Ok(()) } else { Err(Error::Input(message())) }
@@ -25,11 +29,41 @@ impl Procedure {
     pub fn check_for(&self, data: &Dataset) -> Result<()> {
         self.check()?;
         self.check_sizes(data)?;
+        self.check_grid(data)?;
         let linear = matches!(data.response(), Response::Linear(_));
         require(linear || self.method != Method::BestSubset(Backend::Highs), || {
             "HiGHS solves linear models only: use --backend native".into()
         })?;
         self.select.map_or(Ok(()), |rule| self.check_rule_for(rule, data))
+    }
+
+    /// Refuses limits that the method would ignore: no other than best subset has anything to give at a limit.
+    pub(crate) fn check_limits(&self) -> Result<()> {
+        let given = self.named_limits().into_iter().find(|(_, value)| value.is_some());
+        given.map_or(Ok(()), |(flag, _)| {
+            require(matches!(self.method, Method::BestSubset(_)), || {
+                format!("{flag} is for --method bss, not {}", self.method)
+            })
+        })
+    }
+
+    fn named_limits(&self) -> [(&str, Option<f64>); 3] {
+        [
+            ("--time-limit", self.time_limit),
+            ("--time-limit-per-k", self.time_limit_per_k),
+            ("--work-limit", self.work_limit),
+        ]
+    }
+
+    fn check_grid(&self, data: &Dataset) -> Result<()> {
+        let widest = if self.method.alpha() == Some(1.0) { data.p().min(data.n()) } else { data.p() };
+        let longest = USUAL_GRID.max(MOST_PATH_VALUES / (widest + 20));
+        let lengths = [("--lambdas", self.lambdas), ("--lambda", self.lambda.as_ref().map(Vec::len))];
+        lengths.into_iter().try_for_each(|(flag, length)| {
+            require(length.is_none_or(|length| length <= longest), || {
+                format!("{flag}: a path on these data can hold at most {longest} penalties")
+            })
+        })
     }
 
     /// A setting of another method is refused, since ignoring it would mislead.
@@ -58,11 +92,7 @@ impl Procedure {
         if let Some(alpha) = self.method.alpha() {
             self.method.with_alpha(alpha)?;
         }
-        let limits = [
-            ("--time-limit", self.time_limit),
-            ("--time-limit-per-k", self.time_limit_per_k),
-            ("--work-limit", self.work_limit),
-        ];
+        let limits = self.named_limits();
         let penalties = self.lambda.iter().flatten().map(|&lambda| ("--lambda", Some(lambda)));
         for (flag, value) in limits.into_iter().chain([("--ridge", Some(self.ridge))]).chain(penalties) {
             let Some(value) = value else { continue };

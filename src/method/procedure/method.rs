@@ -63,12 +63,13 @@ impl Method {
         }
     }
 
-    /// The rule for work that needs one model and was given no rule.
-    pub fn default_rule(self) -> Rule {
+    /// The rule for work that needs one model and was given no rule, where p is or is not large for n.
+    pub fn default_rule(self, many_columns: bool) -> Rule {
         match self {
+            Self::Lasso | Self::ElasticNet(_) => Rule::Cv,
+            _ if many_columns => Rule::Ebic,
             Self::BestSubset(_) => Rule::Bic,
             Self::Forward | Self::Backward => Rule::Aic,
-            Self::Lasso | Self::ElasticNet(_) => Rule::Cv,
         }
     }
 

@@ -19,8 +19,18 @@ pub use survey::{Support, Survey};
 
 use super::Selector;
 use super::tuning::Tuning;
-use crate::data::Dataset;
-use crate::{DEFAULT_SEED, Limits, Result};
+use crate::data::{Dataset, Sample};
+use crate::{DEFAULT_SEED, Limits, Result, family};
+
+/// Whether p is large for n, which counts events in a Cox model. From here on BIC admits several noise terms, and a
+/// model of n/2 terms can be picked for its fit.
+pub fn has_many_columns(p: usize, n: usize) -> bool {
+    2 * p >= n
+}
+
+fn is_crowded(data: &Dataset) -> bool {
+    has_many_columns(data.p(), family::effective_size(&Sample::whole(data)))
+}
 
 /// A method, its settings, and the rule that chooses one of its models.
 ///
@@ -38,9 +48,8 @@ pub struct Procedure {
     /// The numbers of terms, forced ones included. A penalised method gives its first model of each size.
     ///
     /// Without them a penalised method gives its whole grid, and the others take 1 to 15. A rule then chooses
-    /// among all sizes up to min(p, n/2), and at most 50 where p >= n. There forward selection in a logistic or
-    /// Cox model adds at most n / (2 ln p) terms, counting events for Cox. No cap holds for backward elimination or
-    /// for cross-validation over a grid.
+    /// among all sizes up to min(p, n/2), and where p >= n up to about n / ln p. No cap holds for backward
+    /// elimination or for cross-validation over a grid.
     pub k: Option<Sizes>,
     /// The rule that chooses one model.
     pub select: Option<Rule>,
@@ -106,11 +115,21 @@ impl Procedure {
     }
 
     /// Gives the procedure its method's usual rule, unless it has a rule or already names one model.
-    pub fn or_default_rule(self) -> Self {
+    pub fn or_default_rule(self, data: &Dataset) -> Self {
         let one_size = self.k.as_ref().is_some_and(|sizes| sizes.as_slice().len() == 1);
         let one_penalty = self.lambda.as_ref().is_some_and(|penalties| penalties.len() == 1);
-        let usual = (!one_size && !one_penalty).then(|| self.method.default_rule());
+        let usual = (!one_size && !one_penalty).then(|| self.method.default_rule(is_crowded(data)));
         Self { select: self.select.or(usual), ..self }
+    }
+
+    /// A reason to doubt the procedure on these data that is known before any work.
+    pub fn caution(&self, data: &Dataset) -> Option<String> {
+        let rule =
+            self.select.filter(|&rule| self.criterion(rule).is_some_and(|own| !own.counts_models()))?;
+        let (p, n, rule) = (data.p(), data.n(), rule.in_words());
+        is_crowded(data).then(|| {
+            format!("With {p} columns for {n} rows {rule} chooses too many terms; ebic, mbic2 and cv allow for that.")
+        })
     }
 
     /// The limits in the solver's terms. One too long to count is no limit.

@@ -9,14 +9,18 @@ use crate::{Limits, family};
 
 /// The largest size of a path that is given no sizes.
 const DEFAULT_LARGEST: usize = 15;
-/// The largest size that a rule considers where p >= n. Beyond it, criteria reward fits that are nearly exact.
+/// The largest size that a rule considers where p >= n, however many rows there are, as in Hanke et al. (2023).
 const WIDE_CAP: usize = 50;
 const DEFAULT_GRID_LENGTH: usize = 100;
 
-/// The best of `p` noise terms lowers a deviance by about `2 ln p`, so this many lower it by one for each row or
-/// event. Beyond them a forward path slides into separation, and its likelihood outruns every criterion's penalty.
-fn terms_before_noise_fits(sample: &Sample) -> usize {
-    (family::effective_size(sample) as f64 / (2.0 * (sample.data().p() as f64).ln())).ceil() as usize
+/// How many terms can enter before noise alone fits wide data, and outruns every criterion's penalty.
+///
+/// The best of `p` noise terms lowers a deviance by about `2 ln p`. A search among them uses up a logistic or Cox
+/// deviance, about one for each row or event, after `n / (2 ln p)` terms. Least squares, and a penalised path, which
+/// does not search for the best fit, last about twice as long.
+fn terms_before_noise_fits(sample: &Sample, searches: bool) -> usize {
+    let fall = if searches && !family::is_least_squares(sample) { 2.0 } else { 1.0 };
+    (family::effective_size(sample) as f64 / (fall * (sample.data().p() as f64).ln())).ceil() as usize
 }
 
 impl Procedure {
@@ -34,16 +38,17 @@ impl Procedure {
     /// The sizes that a rule chooses among.
     pub(super) fn rule_sizes(&self, sample: &Sample) -> Vec<usize> {
         let (data, n) = (sample.data(), sample.n());
+        let forced = data.forced_terms().len();
         let cap = match (&self.k, self.method) {
             (Some(sizes), _) => return sizes.as_slice().to_vec(),
             (None, Method::Backward) => usize::MAX,
-            (None, Method::Forward) if data.p() >= n && !family::is_least_squares(sample) => {
-                (data.forced_terms().len() + terms_before_noise_fits(sample)).min(WIDE_CAP).min(n / 2)
+            (None, method) if data.p() >= n => {
+                let free = terms_before_noise_fits(sample, method.alpha().is_none());
+                forced.saturating_add(free.min(WIDE_CAP)).min(n / 2)
             }
-            (None, _) if data.p() >= n => WIDE_CAP.min(n / 2),
             (None, _) => n / 2,
         };
-        let forced = data.forced_terms().len();
+        let cap = self.tuning.max_terms.unwrap_or(cap);
         (forced..=cap.min(data.terms().len()).max(forced)).collect()
     }
 

@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 use crate::Result;
 use crate::error::require_all;
 
+/// With this many, a frequency's Monte Carlo error is below 0.0005.
+const MOST_HALF_SAMPLES: usize = 1_000_000;
+
 /// The constants of the rules. Each is read only by the rule that it belongs to.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -21,16 +24,28 @@ pub struct Tuning {
     pub half_samples: usize,
     /// Whether `p=` uses Wald tests in place of F or likelihood-ratio tests.
     pub wald: bool,
+    /// The most terms that a rule considers where it is given no sizes, in place of the usual cap.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_terms: Option<usize>,
 }
 
 impl Default for Tuning {
     fn default() -> Self {
-        Self { folds: 10, gamma: 1.0, tau: 0.6, false_selections: 1.0, half_samples: 100, wald: false }
+        Self {
+            folds: 10,
+            gamma: 1.0,
+            tau: 0.6,
+            false_selections: 1.0,
+            half_samples: 100,
+            wald: false,
+            max_terms: None,
+        }
     }
 }
 
 impl Tuning {
     pub(crate) fn check(&self) -> Result<()> {
+        let half_samples = format!("--half-samples must be from 2 to {MOST_HALF_SAMPLES}");
         let demands = [
             (self.folds >= 2, "--folds must be at least 2"),
             (self.gamma.is_finite() && self.gamma >= 0.0, "--gamma must be finite and not negative"),
@@ -39,7 +54,7 @@ impl Tuning {
                 self.false_selections.is_finite() && self.false_selections > 0.0,
                 "--false-selections must be finite and positive",
             ),
-            (self.half_samples >= 2, "--half-samples must be at least 2"),
+            ((2..=MOST_HALF_SAMPLES).contains(&self.half_samples), &half_samples),
         ];
         require_all(demands)
     }

@@ -3,6 +3,7 @@
 use bestsub_solver::TracePoint;
 
 use super::thinned;
+use crate::Degeneracy;
 use crate::data::FamilyName;
 use crate::fit::{Fit, FittedModel};
 use crate::method::{Rule, Score};
@@ -34,8 +35,22 @@ impl Fit {
         }
     }
 
+    /// The path with the chosen model on it, in the place of any other of its size. Stability selection's model is
+    /// no point of the path.
+    fn candidates(&self) -> Vec<&FittedModel> {
+        let mut models = Vec::from_iter(&self.models);
+        let is_stable = self.choice.as_ref().is_some_and(|choice| choice.stability.is_some());
+        if let Some(chosen) = self.off_path().filter(|_| !is_stable) {
+            models.retain(|model| model.k != chosen.k);
+            models.insert(models.partition_point(|model| model.k < chosen.k), chosen);
+        }
+        models
+    }
+
+    /// The candidates whose coefficients are finite.
     fn trusted(&self) -> Vec<&FittedModel> {
-        self.models.iter().filter(|model| model.degeneracy.is_none()).collect()
+        let is_finite = |model: &&FittedModel| matches!(model.degeneracy, None | Some(Degeneracy::Aliased));
+        self.candidates().into_iter().filter(is_finite).collect()
     }
 
     fn map(&self, listed: &[&FittedModel]) -> Option<Figure> {
@@ -122,17 +137,23 @@ impl Fit {
         let rule = self.settings.procedure.select;
         let series = |rule: Rule| {
             let key = rule.to_string();
-            let points = self.models.iter().map(|model| (place(model.k, model.lambda), model.criteria[&key]));
+            let points = self
+                .candidates()
+                .into_iter()
+                .map(|model| (place(model.k, model.lambda), model.criteria[&key]));
             Series::new(rule.in_words(), self.path_mark(), points)
         };
         let usual = self.usual_criteria();
         let other = rule.filter(|rule| {
-            matches!(rule, Rule::Aic | Rule::Hqc | Rule::Ebic | Rule::Mbic2) && !usual.contains(rule)
+            matches!(rule, Rule::Aic | Rule::Hqc | Rule::Ebic | Rule::Mbic2)
+                && !usual.contains(rule)
+                && !self.scores_refits()
         });
         let criteria = usual.into_iter().chain(other).map(series).collect();
         let mut caption = "Criteria along the path; lower is better.".to_string();
         let scores = self.choice.as_ref().map_or(&[][..], |choice| &choice.scores);
-        let has_own_scale = matches!(rule, Some(Rule::Cv | Rule::CvOneSe | Rule::Cp)) && !scores.is_empty();
+        let has_own_scale =
+            self.scores_refits() || (matches!(rule, Some(Rule::Cv | Rule::CvOneSe)) && !scores.is_empty());
         let interval =
             |score: &Score| score.standard_error.map(|error| (score.value - error, score.value + error));
         let own = has_own_scale.then(|| {
@@ -142,6 +163,7 @@ impl Fit {
                 ..Series::new(self.score_name(), self.path_mark(), points)
             }
         });
+        let own = own.or_else(|| (rule == Some(Rule::Cp)).then(|| series(Rule::Cp)));
         if own.as_ref().is_some_and(|series| !series.intervals.is_empty()) {
             caption += " Bars span one standard error either way.";
         }

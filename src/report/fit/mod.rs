@@ -8,7 +8,7 @@ mod verification;
 
 use super::{Page, Report, Table};
 use crate::fit::{Fit, FittedModel};
-use crate::method::Rule;
+use crate::method::{Rule, has_many_columns};
 
 /// The most models that the terminal lists from a penalised method's own grid.
 const MOST_LISTED: usize = 30;
@@ -64,9 +64,10 @@ impl Report for Fit {
 }
 
 impl Fit {
-    /// The criteria that are always shown, the stricter last. With p >= n, BIC falls until the fit is exact.
+    /// The criteria that are always shown, the stricter last. Where p is large for n, BIC is too lenient.
     fn usual_criteria(&self) -> [Rule; 2] {
-        if self.terms.len() >= self.description.rows_used {
+        let columns = self.description.predictors.iter().map(|predictor| predictor.columns().len()).sum();
+        if has_many_columns(columns, self.criterion_sample_size) {
             [Rule::Bic, Rule::Ebic]
         } else {
             [Rule::Aic, Rule::Bic]
@@ -151,7 +152,18 @@ impl Fit {
             Some(rule) => format!("The model chosen by {}", rule.in_words()),
             None => "Coefficients".into(),
         });
-        page.table(self.estimate_table(model));
+        let refitted = model.uncertainty.as_ref().is_some_and(|table| table.refitted);
+        let fitted =
+            model.uncertainty.as_ref().map(|table| &table.estimates[..]).filter(|rows| !rows.is_empty());
+        if refitted || fitted.is_none() {
+            page.table(self.own_estimate_table(model));
+        }
+        if let Some(rows) = fitted {
+            if refitted {
+                page.heading("The same columns, refitted without the penalty");
+            }
+            page.table(self.estimate_table(rows));
+        }
         for note in self.chosen_notes(model) {
             page.note(note);
         }

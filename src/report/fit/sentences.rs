@@ -1,7 +1,7 @@
 //! What a fit's report says in words.
 
-use crate::data::FamilyName;
 use crate::data::wording::{counted, listed};
+use crate::data::{FamilyName, Predictor};
 use crate::fit::{Fit, FittedModel};
 use crate::method::{Rule, Sizes};
 use crate::report::setting::Setting;
@@ -133,7 +133,7 @@ impl Fit {
     pub(super) fn chosen_notes(&self, model: &FittedModel) -> Vec<String> {
         let caveat = model.uncertainty.as_ref().filter(|table| table.refitted || table.estimates.iter().any(|row| row.standard_error.is_some())).map(|table| match (table.refitted, table.estimates.is_empty()) {
             (true, true) => "Shrunken coefficients have no standard errors, and this model cannot be refitted without its penalty.",
-            (true, false) => "Standard errors, intervals and p-values are those of a refit without the penalty. They ignore selection.",
+            (true, false) => "Shrunken coefficients have no standard errors. The refit's ignore selection.",
             (false, _) => "Standard errors, intervals and p-values ignore selection, so they overstate the certainty.",
         });
         let penalty =
@@ -152,7 +152,15 @@ impl Fit {
         let factors = self.description.predictors.iter();
         let used = factors
             .filter(|factor| factor.dummies.iter().any(|dummy| model.coefficients.contains_key(dummy)));
-        let levels: Vec<_> = used.map(|factor| format!("{} = {}", factor.name, factor.levels[0])).collect();
+        // A level whose column a penalty left out is pooled with the first.
+        let reference = |factor: &Predictor| {
+            let is_pooled =
+                |level: &usize| *level == 0 || !model.coefficients.contains_key(&factor.dummies[level - 1]);
+            let pooled =
+                (0..factor.levels.len()).filter(is_pooled).map(|level| factor.levels[level].as_str());
+            format!("{} = {}", factor.name, Vec::from_iter(pooled).join(" or "))
+        };
+        let levels: Vec<_> = used.map(reference).collect();
         (!levels.is_empty()).then(|| format!("Reference levels: {}.", levels.join(", ")))
     }
 

@@ -47,19 +47,27 @@ fn terms(model: &FittedModel, above: Option<&FittedModel>) -> String {
 }
 
 impl Fit {
+    /// Whether the rule is a criterion that scored the unpenalised refits of a penalised path.
+    pub(super) fn scores_refits(&self) -> bool {
+        let mut scores = self.choice.iter().flat_map(|choice| &choice.scores);
+        scores.any(|score| score.lambda.is_some() && score.standard_error.is_none())
+    }
+
     /// The rule's own score of a model, where it is not one of the usual criteria.
     fn score_of(&self, model: &FittedModel) -> Option<f64> {
-        let rule = self.settings.procedure.select.filter(|&rule| !self.usual_criteria().contains(&rule))?;
+        let is_usual = |rule: &Rule| self.usual_criteria().contains(rule) && !self.scores_refits();
+        let rule = self.settings.procedure.select.filter(|rule| !is_usual(rule))?;
         let is_its =
             |score: &&Score| score.lambda == model.lambda && (model.lambda.is_some() || score.k == model.k);
         let scored =
             self.choice.iter().flat_map(|choice| &choice.scores).find(is_its).map(|score| score.value);
-        scored.or_else(|| model.criteria.get(&rule.to_string()).copied())
+        scored.or_else(|| model.criteria.get(&rule.to_string()).copied().filter(|_| !self.scores_refits()))
     }
 
     pub(super) fn score_name(&self) -> String {
         match self.settings.procedure.select {
             Some(Rule::Cv | Rule::CvOneSe) => "CV loss".into(),
+            Some(rule) if self.scores_refits() => format!("{} of refit", rule.in_words()),
             Some(Rule::Cp) => "Cp".into(),
             rule => rule.map(Rule::in_words).unwrap_or_default(),
         }
@@ -143,30 +151,33 @@ impl Fit {
         table.without_empty_columns()
     }
 
-    pub(super) fn estimate_table(&self, model: &FittedModel) -> Table {
-        let own = |name: &str| model.coefficients.get(name).copied().or(model.intercept);
-        let Some(uncertainty) = model.uncertainty.as_ref().filter(|table| !table.estimates.is_empty()) else {
-            let mut table = Table::new(["", "estimate"]);
-            let names = model
-                .intercept
-                .map(|_| INTERCEPT)
-                .into_iter()
-                .chain(model.coefficients.keys().map(String::as_str));
-            names.for_each(|name| table.push([name.into(), own(name).into()]));
-            return table;
-        };
-        let (shrunken, fitted) = if uncertainty.refitted { ("estimate", "refit") } else { ("", "estimate") };
-        let ratio_name = if self.family() == FamilyName::Cox { "hazard ratio" } else { "odds ratio" };
+    fn ratio_name(&self) -> &'static str {
+        if self.family() == FamilyName::Cox { "hazard ratio" } else { "odds ratio" }
+    }
+
+    /// A model's own coefficients, where they have no standard errors.
+    pub(super) fn own_estimate_table(&self, model: &FittedModel) -> Table {
+        let mut table = Table::new(["", "estimate", self.ratio_name()]);
+        let intercept = model.intercept.map(|value| (INTERCEPT, value, None));
+        let slopes = model.coefficients.iter().map(|(name, &value)| {
+            (name.as_str(), value, Some(value.exp()).filter(|ratio| ratio.is_finite() && model.rss.is_none()))
+        });
+        for (name, value, ratio) in intercept.into_iter().chain(slopes) {
+            table.push([name.into(), value.into(), ratio.into()]);
+        }
+        table.without_empty_columns()
+    }
+
+    pub(super) fn estimate_table(&self, rows: &[Coefficient]) -> Table {
         let mut table =
-            Table::new(["", shrunken, fitted, "std. error", ratio_name, "95% from", "to", "p-value"]);
-        for Coefficient { name, estimate, standard_error, inference, ratio } in &uncertainty.estimates {
+            Table::new(["", "estimate", "std. error", self.ratio_name(), "95% from", "to", "p-value"]);
+        for Coefficient { name, estimate, standard_error, inference, ratio } in rows {
             let (lower, upper) = match self.family() {
                 FamilyName::Linear => inference.map(|test| (test.lower, test.upper)).unzip(),
                 _ => ratio.map_or((None, None), |ratio| (ratio.lower, ratio.upper)),
             };
             table.push([
                 name.as_str().into(),
-                own(name).filter(|_| uncertainty.refitted).into(),
                 (*estimate).into(),
                 (*standard_error).into(),
                 ratio.and_then(|ratio| ratio.estimate).into(),

@@ -1,0 +1,63 @@
+//! Rules and their reports, on data with factors.
+
+use serde_json::json;
+
+use crate::support::{assert_close, assert_refused, bestsub, json, stdout};
+
+const SHARED_LEVEL: &str = "tests/fixtures/shared-level.csv -y y";
+const PBC: &str = "fit data/pbc.csv -y time --event status --family cox";
+
+/// The terms are those of R's `step`.
+#[test]
+fn factors_that_share_a_level_are_eliminated_and_resampled() {
+    let terms = json!(["backup", "support", "tv"]);
+    let fit = json(&mut bestsub(&format!("fit {SHARED_LEVEL} --method backward --select aic")));
+    assert_eq!((&fit["selected"]["terms"], &fit["selected"]["degrees_of_freedom"]), (&terms, &json!(4.0)));
+    let result = json(&mut bestsub(&format!("stability {SHARED_LEVEL} --resamples 50")));
+    assert_eq!(
+        (&result["selected"]["terms"], &result["frequency_resamples"]["with_model"]),
+        (&terms, &json!(50))
+    );
+}
+
+#[test]
+fn each_row_of_a_penalised_table_describes_one_model() {
+    let command =
+        "fit data/veteran.csv -y time --event status --family cox --method lasso --k 1..2 --select bic";
+    let (fit, text) = (json(&mut bestsub(command)), stdout(&mut bestsub(command)));
+    let rows = text.lines().filter(|line| line.trim_start().starts_with("karno "));
+    let numbers =
+        |row: &str| Vec::from_iter(row.split_whitespace().filter_map(|cell| cell.parse::<f64>().ok()));
+    let [shrunken, refit, ..] = &Vec::from_iter(rows.map(numbers))[..] else { panic!("{text}") };
+    assert_close(shrunken[0], fit["selected"]["coefficients"]["karno"].as_f64().unwrap(), 1e-3);
+    assert_close(shrunken[1], shrunken[0].exp(), 1e-3);
+    assert_close(refit[2], refit[0].exp(), 1e-3);
+    assert!(text.contains("Reference levels: celltype = adeno or large or smallcell."), "{text}");
+}
+
+#[test]
+fn the_figures_pass_through_a_choice_that_is_not_the_best_fit_of_its_size() {
+    let folder = tempfile::tempdir().unwrap();
+    let fit = json(bestsub(&format!("{PBC} --select bic --figures")).arg(folder.path()));
+    let chosen = &fit["selected"];
+    assert!(fit["models"].as_array().unwrap().iter().all(|model| model["terms"] != chosen["terms"]));
+    let paths = std::fs::read_to_string(folder.path().join("coefficients.svg")).unwrap();
+    assert!(chosen["coefficients"].as_object().unwrap().keys().all(|name| paths.contains(name)));
+}
+
+#[test]
+fn a_limit_is_refused_by_a_method_that_would_ignore_it() {
+    for (command, method) in [("fit", "backward"), ("fit", "forward"), ("stability", "lasso")] {
+        let arguments = format!("{command} data/diabetes.csv -y y --method {method} --time-limit 1");
+        assert_refused(&mut bestsub(&arguments), &["--time-limit is for --method bss", method]);
+    }
+}
+
+#[test]
+fn a_lenient_criterion_is_named_before_the_work() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("wide.csv");
+    bestsub("simulate --design independent --n 40 --p 60 --out").arg(&file).assert().success();
+    let output = bestsub("fit -y y --select bic --method forward").arg(&file).output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stderr).contains("BIC chooses too many terms"));
+}
