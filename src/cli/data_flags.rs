@@ -20,10 +20,10 @@ pub struct DataFlags {
     /// The kind of model
     #[arg(long, default_value = "linear", ignore_case = true)]
     family: FamilyName,
-    /// For Cox, the status: 0/1, 1/2 or true/false
+    /// For Cox, the status that tells events from censored times
     #[arg(long, value_name = "COLUMN")]
     event: Option<String>,
-    /// The label that marks an event [default: 1, true or yes, or else the later label]
+    /// The label that marks an event [default: the second of 0/1, 1/2, -1/1, false/true or no/yes]
     #[arg(long, value_name = "LABEL", allow_negative_numbers = true)]
     positive: Option<String>,
     /// For Cox, the rule for events at the same time

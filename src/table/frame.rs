@@ -8,6 +8,11 @@ use super::grid::Grid;
 use crate::wording::{counted, listed, quoted};
 use crate::{Error, Result};
 
+/// Numbers that surveys and PLINK write for a missing value.
+const MISSING_CODES: [f64; 4] = [-9.0, -99.0, -999.0, -9999.0];
+/// The most rows without a number that are taken for the rest of a header, in advice.
+const MOST_HEADER_ROWS: usize = 8;
+
 /// The values of one column in memory.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Column {
@@ -57,6 +62,8 @@ pub struct Frame {
     pub(crate) grid: Grid,
     pub(crate) texts: Vec<String>,
     pub(crate) notes: Vec<String>,
+    /// Whether it comes from a file whose codes for missing values the user has not listed.
+    pub(crate) may_hide_missing: bool,
 }
 
 impl Frame {
@@ -194,7 +201,35 @@ impl Frame {
                 format!("{}, line {} ({name}), value {}", self.source, lines[column], row + 1)
             }
         };
-        Error::input(format!("{place}: {value} {complaint}"))
+        let advice = self.header_rows().filter(|rows| row + 1 < *rows).map_or(String::new(), |rows| {
+            format!("; if the header has {rows} rows, --header-rows {rows} keeps the names in the first")
+        });
+        Error::input(format!("{place}: {value} {complaint}{advice}"))
+    }
+
+    /// How many rows the header has, if the rows above the first number belong to it.
+    fn header_rows(&self) -> Option<usize> {
+        let has_number = |&row: &usize| self.grid.row(row).any(|cell| matches!(cell, Cell::Number(_)));
+        let first = (0..self.rows().min(MOST_HEADER_ROWS)).find(has_number);
+        first.filter(|_| matches!(self.origin, Origin::Lines(_))).map(|above| above + 1)
+    }
+
+    /// Asks about a column whose only negative value is a usual code for a missing one.
+    pub(crate) fn refuse_missing_code(&self, column: usize) -> Result<()> {
+        let cells = if self.may_hide_missing { self.packed(column) } else { &[] };
+        let Some(row) = cells.iter().position(|&cell| cell < 0.0) else { return Ok(()) };
+        let code = cells[row];
+        let is_code = MISSING_CODES.contains(&code)
+            && !cells.iter().any(|&cell| cell < 0.0 && cell != code)
+            && cells.iter().any(|&cell| cell >= 0.0);
+        if !is_code {
+            return Ok(());
+        }
+        let complaint = format!(
+            "is the column's only negative value, and likely a code for missing; use --na {code} if it is, and \
+            --na NA if it is not"
+        );
+        Err(self.fault(row, column, &complaint))
     }
 
     /// Checks that a column holds only finite numbers and missing values. `advice` follows a complaint about text.

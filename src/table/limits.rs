@@ -9,5 +9,11 @@ pub(crate) const MOST_BYTES: u64 = 64 << 30;
 /// The most bytes in a line.
 pub(crate) const LONGEST_LINE: usize = 64 << 20;
 
+/// The most bytes, once unpacked, in a workbook's table of strings or of styles. Held as strings they take up to five
+/// times as much.
+pub(crate) const LARGEST_WORKBOOK_PART: usize = 512 << 20;
+/// The most bytes in the values of a sheet, written as text.
+pub(crate) const LARGEST_SHEET: usize = 1 << 30;
+
 /// Cells below which a pass over a frame is quicker on one thread than on several.
 pub(crate) const PARALLEL_CELLS: usize = 1 << 18;

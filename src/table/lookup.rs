@@ -15,6 +15,7 @@ impl Frame {
     pub(crate) fn numbers_named(&self, name: &str) -> Result<&[f64]> {
         let column = self.find(name, WANTED_BY)?;
         self.require_numbers(column, "correct it, or use --na for a missing value")?;
+        self.refuse_missing_code(column)?;
         Ok(self.packed(column))
     }
 

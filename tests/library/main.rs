@@ -6,6 +6,7 @@ mod support;
 mod best_subset;
 mod family;
 mod fuzzing;
+mod published_layouts;
 mod reading;
 mod roles;
 mod stability;

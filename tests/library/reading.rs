@@ -79,6 +79,28 @@ fn titles_comments_empty_rows_and_footnotes_are_skipped() {
 }
 
 #[test]
+fn every_line_that_is_no_row_is_counted() {
+    let inner = CLEAN.replace("3,30", "# 9,9,f\n,,\n#second ward\n3,30");
+    let notes =
+        assert_clean(format!("# made by R\n# on Monday\n{inner},,\nSource: the ward book,,\nPage 1\n"));
+    for count in ["4 comment lines", "2 empty rows", "2 lines of text under the table"] {
+        assert!(notes.contains(count), "{count}: {notes}");
+    }
+    for end in ["\n", "\r\n"] {
+        let column = "x\n\n1.5\n\n2\n\n".replace('\n', end);
+        let frame = Frame::from_reader(column.as_bytes(), "t.csv", &ReadOptions::default()).unwrap();
+        assert_eq!((frame.rows(), frame.notes()), (2, &["Skipped 2 empty rows.".to_string()][..]));
+    }
+    assert_eq!(assert_clean(CLEAN), "");
+}
+
+#[test]
+fn spaces_within_the_values_of_a_tabbed_file_split_nothing() {
+    let text = "y\tdose group\n1\t5 mg\n2\t10 mg\n4\t5 mg\n3\t10 mg\n";
+    assert_eq!(prepare(text, &ReadOptions::default()).unwrap().dataset.column_names(), ["dose group5 mg"]);
+}
+
+#[test]
 fn row_names_indices_identifiers_dates_and_constants_are_set_aside_by_name() {
     type Values = fn(usize) -> String;
     let cases: [(&str, Values, &str); 10] = [

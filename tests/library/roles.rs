@@ -109,10 +109,13 @@ fn events(labels: &str, roles: &Roles) -> Result<Vec<bool>, String> {
 }
 
 #[test]
-fn the_logistic_event_is_one_true_yes_or_the_later_label() {
+fn the_logistic_event_is_read_in_its_plain_codings_and_never_guessed() {
     let roles = Roles::logistic("s");
-    for labels in ["0,1,0", "FALSE,TRUE,FALSE", "no,Yes,no", "case,control,case", "-1,1.0,-1"] {
+    for labels in ["0,1,0", "FALSE,TRUE,FALSE", "no,Yes,no", "1,2,1", "No,yes,No", "-1,1.0,-1"] {
         assert_eq!(events(labels, &roles).unwrap(), [false, true, false], "{labels}");
+    }
+    for labels in ["case,control,case", "0,2,0", "1,9,1", "yes,maybe,yes"] {
+        assert!(events(labels, &roles).unwrap_err().contains("--positive"), "{labels}");
     }
     let case = Roles { positive: Some("case".into()), ..roles.clone() };
     assert_eq!(events("case,control,case", &case).unwrap(), [true, false, true]);
@@ -123,7 +126,7 @@ fn the_logistic_event_is_one_true_yes_or_the_later_label() {
 #[test]
 fn a_cox_status_is_read_in_its_usual_codings_and_never_guessed() {
     let roles = Roles::cox("t", "s");
-    for labels in ["0,1,0", "1,2,1", "false,true,false"] {
+    for labels in ["0,1,0", "1,2,1", "-1,1,-1", "false,true,false"] {
         assert_eq!(events(labels, &roles).unwrap(), [false, true, false], "{labels}");
     }
     assert_eq!(events("1,1,1", &roles).unwrap(), [true; 3]);

@@ -3,49 +3,17 @@
 use std::collections::HashSet;
 
 use super::description::Reason;
+use super::identifier::names_identifier;
 use crate::Result;
 use crate::table::Frame;
 use crate::table::cell::{Cell, all_finite, same};
-use crate::table::frame::Origin;
 
 /// A text column with more levels is taken as a factor only when the user says so.
 const MOST_LEVELS: usize = 100;
 /// With more levels than this, values such as "12 mg" are measurements.
 const MOST_NUMBER_LIKE_LEVELS: usize = 12;
 
-/// Names under which whole numbers label the rows.
-const ROW_LABELS: [&str; 16] = [
-    "index",
-    "idx",
-    "row",
-    "rowid",
-    "rowname",
-    "rownames",
-    "row.names",
-    "obs",
-    "no",
-    "nr",
-    "#",
-    "patient",
-    "subject",
-    "sample",
-    "record",
-    "participant",
-];
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
+const MONTHS: &str = "january february march april may june july august september october november december";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Kind {
@@ -93,33 +61,6 @@ impl Frame {
         })
     }
 
-    /// Only a name can tell a numeric identifier from a measurement: years and doses count up too.
-    fn numbers_the_rows(&self, column: usize) -> bool {
-        let (name, cells) = (self.names[column].as_str(), self.packed(column));
-        let lower = name.to_lowercase();
-        let is_id = lower.split(|character: char| !character.is_alphanumeric()).any(|word| word == "id")
-            || name
-                .strip_suffix("ID")
-                .or(name.strip_suffix("Id"))
-                .is_some_and(|stem| stem.ends_with(char::is_lowercase));
-        // What pandas and R call an unnamed column when they read it back.
-        let was_unnamed = name.starts_with("Unnamed: ") || name.starts_with("...");
-        let counts_up = || column == 0 && cells.iter().zip(1..).all(|(&cell, row)| cell == f64::from(row));
-        // The first row of a transposed table usually names the samples.
-        let is_header = column == 0 && matches!(self.origin, Origin::Transposed(_));
-        if !(is_id
-            || was_unnamed
-            || is_header
-            || ROW_LABELS.contains(&lower.as_str())
-            || (name == "X" && counts_up()))
-        {
-            return false;
-        }
-        let distinct = cells.iter().map(|cell| cell.to_bits()).collect::<HashSet<_>>().len();
-        cells.iter().all(|cell| cell.is_nan() || cell.fract() == 0.0)
-            && distinct > if is_id { cells.len() / 2 } else { cells.len() - 1 }
-    }
-
     fn kind_of_text(&self, column: usize, named: bool) -> Result<Kind> {
         let (mut numbers, mut texts) = (Vec::new(), Vec::new());
         for &cell in self.packed(column) {
@@ -136,14 +77,19 @@ impl Frame {
         }
         let count =
             |test: fn(&str) -> bool| texts.iter().filter(|&&index| test(&self.texts[index as usize])).count();
-        let (levels, number_like) = (texts.len() + numbers.len(), count(is_number_like));
+        let units: Vec<_> = texts.iter().filter_map(|&index| unit_of(&self.texts[index as usize])).collect();
+        let (levels, number_like) = (texts.len() + numbers.len(), units.len());
         let mostly_distinct = 2 * levels > present && levels > 3;
         let name = &self.names[column];
         if mostly_text && 2 * count(is_date) > texts.len() {
             return Ok(Kind::Aside(Reason::Date));
         }
-        let is_measured =
-            2 * number_like > texts.len() && (levels > MOST_NUMBER_LIKE_LEVELS || mostly_distinct);
+        // Measurements share their units, where identifiers such as 9118-MKDFS each end in their own way.
+        let shares_units = 2 * HashSet::<&&str>::from_iter(&units).len() <= number_like.max(6);
+        let is_measured = 2 * number_like > texts.len()
+            && (levels > MOST_NUMBER_LIKE_LEVELS || mostly_distinct)
+            && shares_units
+            && !names_identifier(name);
         let has_stray_text =
             !numbers.is_empty() && (!mostly_text || numbers.len() > texts.len() || number_like > 0);
         let is_identifier = mostly_distinct && mostly_text && texts.len() > numbers.len();
@@ -171,14 +117,15 @@ fn is_misspelt_number(text: &str) -> bool {
     text.replace(',', ".").parse::<f64>().is_ok()
 }
 
-/// Whether a text is a number with something around it: "<0.1", "$1,200", "12 mg", "(3.5)".
-fn is_number_like(text: &str) -> bool {
+/// What follows the number, in a text that is a number with something around it: "<0.1", "$1,200", "12 mg", "(3.5)".
+fn unit_of(text: &str) -> Option<&str> {
     let is_digit = |character: char| character.is_ascii_digit();
-    let Some((start, end)) = text.find(is_digit).zip(text.rfind(is_digit)) else { return false };
+    let (start, end) = text.find(is_digit).zip(text.rfind(is_digit))?;
     let (before, number, after) = (&text[..start], &text[start..=end], &text[end + 1..]);
-    !before.contains(|character: char| character.is_alphabetic() || character == '#')
+    let is_number_like = !before.contains(|character: char| character.is_alphabetic() || character == '#')
         && number.chars().all(|character| is_digit(character) || ".,' ".contains(character))
-        && after.chars().count() <= 8
+        && after.chars().count() <= 8;
+    is_number_like.then_some(after)
 }
 
 /// Whether a text starts as a date or a time of day does: 2020-01-31, 31/1/20, 31JAN2020, Jan 31, 2020, 12:30.
@@ -187,7 +134,8 @@ fn is_date(text: &str) -> bool {
     let numbers: Vec<&str> =
         lower.split(|character: char| !character.is_ascii_digit()).filter(|part| !part.is_empty()).collect();
     let mut words = lower.split(|character: char| !character.is_alphabetic());
-    let names_month = words.any(|word| word.len() >= 3 && MONTHS.iter().any(|month| month.starts_with(word)));
+    let names_month =
+        words.any(|word| word.len() >= 3 && MONTHS.split(' ').any(|month| month.starts_with(word)));
     let at_most =
         |number: &str, most: u32| number.len() <= 2 && number.parse().is_ok_and(|number: u32| number <= most);
     let is_year = |number: &str| number.len() == 4 && (number.starts_with("19") || number.starts_with("20"));

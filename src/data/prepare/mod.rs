@@ -2,6 +2,7 @@
 
 mod description;
 mod design;
+mod identifier;
 mod kind;
 mod outcome;
 mod plan;
@@ -120,6 +121,9 @@ impl Frame {
                 if has_numbers { advice } else { "for two classes use --family logistic" },
             )?;
         }
+        for column in [plan.response].into_iter().chain(plan.status) {
+            self.refuse_missing_code(column)?;
+        }
         let Some(column) = plan.weights else { return Ok(()) };
         self.require_numbers(column, advice)?;
         let negative = self.packed(column).iter().position(|&weight| weight < 0.0);
@@ -132,7 +136,10 @@ impl Frame {
         candidates: &[Candidate],
         description: &mut Description,
     ) -> Result<Vec<(Candidate, Kind)>> {
-        let kind = |candidate: &Candidate| self.kind(candidate.column, candidate.wishes);
+        let kind = |&Candidate { column, wishes, .. }: &Candidate| match self.kind(column, wishes)? {
+            Kind::Numeric => self.refuse_missing_code(column).map(|()| Kind::Numeric),
+            other => Ok(other),
+        };
         let kinds: Vec<_> = if self.rows() * candidates.len() < PARALLEL_CELLS {
             candidates.iter().map(kind).collect()
         } else {

@@ -6,15 +6,14 @@ use super::values::Levels;
 use crate::data::dataset::Response;
 use crate::table::Frame;
 use crate::table::cell::same_label;
-use crate::wording::quoted;
+use crate::wording::{counted, quoted};
 use crate::{Degeneracy, Error, Result};
 
-const EVENTS: [&str; 3] = ["1", "true", "yes"];
-const NON_EVENTS: [&str; 3] = ["0", "false", "no"];
-
-fn is_among(label: &str, words: [&str; 3]) -> bool {
-    words.iter().any(|word| label.eq_ignore_ascii_case(word))
-}
+/// The codings that leave no doubt: the label of a non-event, then that of an event.
+const PLAIN_CODINGS: [[&str; 2]; 5] = [["0", "1"], ["1", "2"], ["-1", "1"], ["false", "true"], ["no", "yes"]];
+const ASK_FOR_EVENT: &str = "not 0/1, 1/2, -1/1, false/true or no/yes; name the event with --positive";
+/// The share of the mean time within which times are one: the root of the machine's precision, as in `coxph`.
+const TIME_TOLERANCE: f64 = 1.0 / (1u64 << 26) as f64;
 
 impl Frame {
     /// The response in these rows. `status` is the column of a Cox model's events.
@@ -52,15 +51,19 @@ impl Frame {
         if status.is_none() {
             return Ok(Response::Logistic(event));
         }
-        let time = self.numbers(column, rows);
-        match time.iter().position(|&time| time < 0.0) {
-            Some(place) => Err(self.fault(
-                rows[place] as usize,
-                column,
-                "is a negative time; use --na for a missing value",
-            )),
-            None => Ok(Response::Cox { time, event, ties: roles.ties }),
+        let mut time = self.numbers(column, rows);
+        if let Some(place) = time.iter().position(|&time| time < 0.0) {
+            let complaint = "is a negative time; use --na for a missing value";
+            return Err(self.fault(rows[place] as usize, column, complaint));
         }
+        let tied = tie_near_times(&mut time);
+        if tied > 0 {
+            let times = counted(tied, "time");
+            description
+                .remarks
+                .push(format!("Tied {times} in {name} with others that differ only by rounding."));
+        }
+        Ok(Response::Cox { time, event, ties: roles.ties })
     }
 
     fn named_event(&self, column: usize, levels: &Levels, wanted: &str) -> Result<usize> {
@@ -87,7 +90,10 @@ impl Frame {
                 Err(Error::Degenerate { cause: Degeneracy::OneClass, message })
             }
             (2, Some(wanted)) => self.named_event(column, levels, wanted),
-            (2, None) => Ok(levels.labels.iter().position(|label| is_among(label, EVENTS)).unwrap_or(1)),
+            (2, None) => plain_event(&levels.labels).ok_or_else(|| {
+                let (name, labels) = (quoted(&self.names[column]), levels.in_words());
+                Error::input(format!("the response {name} holds {labels}, {ASK_FOR_EVENT}"))
+            }),
             (count, _) => {
                 let complaint = format!(
                     "is one of {count} values ({}), but a logistic response has two",
@@ -98,29 +104,62 @@ impl Frame {
         }
     }
 
-    /// The event of a status coded 0/1, 1/2, false/true or no/yes.
+    /// The event of a status in a plain coding.
     fn usual_status(&self, column: usize, levels: &Levels, rows: &[u32]) -> Result<usize> {
-        match &levels.labels[..] {
-            [only] if is_among(only, NON_EVENTS) => {
-                let message = format!(
-                    "there are no events: {} is {only} in every row in use",
-                    quoted(&self.names[column])
-                );
-                Err(Error::Degenerate { cause: Degeneracy::NoEvents, message })
-            }
-            [only] if is_among(only, EVENTS) => Ok(0),
-            [low, high]
-                if (low == "1" && high == "2") || (is_among(low, NON_EVENTS) && is_among(high, EVENTS)) =>
-            {
-                Ok(1)
-            }
-            _ => {
-                let complaint = format!(
-                    "is in a status that holds {}, not 0/1, 1/2 or true/false; name the event with --positive",
-                    levels.in_words()
-                );
-                Err(self.fault(levels.row_of_rarest(rows), column, &complaint))
-            }
+        let (name, labels) = (quoted(&self.names[column]), levels.in_words());
+        if names_censoring(&self.names[column]) {
+            return Err(Error::input(format!(
+                "the status {name} is named for censoring, and such columns are coded both ways; it holds {labels}, \
+                so name the one that marks an event with --positive"
+            )));
         }
+        let is_only = |label| matches!(&levels.labels[..], [only] if only.eq_ignore_ascii_case(label));
+        if ["0", "false", "no"].into_iter().any(is_only) {
+            let message = format!("there are no events: {name} is {} in every row in use", levels.labels[0]);
+            return Err(Error::Degenerate { cause: Degeneracy::NoEvents, message });
+        }
+        let all_events = ["1", "true", "yes"].into_iter().any(is_only);
+        all_events.then_some(0).or_else(|| plain_event(&levels.labels)).ok_or_else(|| {
+            let complaint = format!("is in a status that holds {labels}, {ASK_FOR_EVENT}");
+            self.fault(levels.row_of_rarest(rows), column, &complaint)
+        })
     }
+}
+
+/// Which of two labels is the event, if their coding is plain.
+fn plain_event(labels: &[String]) -> Option<usize> {
+    let place = |wanted: &str| labels.iter().position(|label| label.eq_ignore_ascii_case(wanted));
+    PLAIN_CODINGS
+        .iter()
+        .find_map(|[other, event]| place(other).and(place(event)))
+        .filter(|_| labels.len() == 2)
+}
+
+/// Whether a name speaks of censoring: `CNSR`, where 1 is censored, or `cens`, where 1 is often the event.
+fn names_censoring(name: &str) -> bool {
+    let name = name.to_lowercase();
+    let mut words = name.split(|character: char| !character.is_alphabetic());
+    words.any(|word| word.ends_with("cens") || word.contains("censor") || word.contains("cnsr"))
+}
+
+/// Gives each run of times that differ only by rounding its earliest value, and counts those that change.
+///
+/// The rule is the relative one of `survival::aeqSurv`. Its absolute one would make results depend on the unit of time.
+fn tie_near_times(times: &mut [f64]) -> usize {
+    let mut distinct = times.to_vec();
+    distinct.sort_unstable_by(f64::total_cmp);
+    distinct.dedup();
+    let mean: f64 = distinct.iter().map(|time| time / distinct.len() as f64).sum();
+    let earliest: Vec<f64> =
+        distinct.chunk_by(|a, b| b - a <= TIME_TOLERANCE * mean).map(|run| run[0]).collect();
+    if earliest.len() == distinct.len() {
+        return 0;
+    }
+    let mut changed = 0;
+    for time in times {
+        let tied = earliest[earliest.partition_point(|first| first <= time) - 1];
+        changed += usize::from(tied != *time);
+        *time = tied;
+    }
+    changed
 }

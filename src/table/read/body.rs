@@ -4,12 +4,13 @@ use rayon::prelude::*;
 
 use super::layout::Layout;
 use super::options::ReadOptions;
-use super::parser::{Chunk, Fault, Parser, Part};
+use super::parser::{Chunk, Fault, Parser, Part, Skipped};
 use super::source::Source;
 use crate::Result;
 use crate::table::cell::{Cell, Interner};
 use crate::table::grid::Grid;
 use crate::table::limits::{LONGEST_LINE, MOST_CELLS};
+use crate::wording::counted;
 
 /// The text that one task parses. It and its cells fit in a core's cache.
 const CHUNK_BYTES: usize = 1 << 17;
@@ -26,6 +27,7 @@ pub(super) struct Body {
     bytes: u64,
     /// As in [`Part`].
     remark: Option<Fault>,
+    skipped: Skipped,
 }
 
 pub(super) fn read(
@@ -58,9 +60,16 @@ pub(super) fn read(
     if body.lines.is_empty() {
         return Err(source.fault(None, "the table has no rows"));
     }
-    notes.extend(
-        body.drop_footnotes().map(|line| format!("Skipped the text under the table, from line {line}.")),
-    );
+    let footnotes = body.drop_footnotes();
+    let (comments, empty) = (layout.comments + body.skipped.comments, body.empty_rows(layout));
+    notes.extend((comments > 0).then(|| format!("Skipped {}.", counted(comments, "comment line"))));
+    notes.extend((empty > 0).then(|| format!("Skipped {}.", counted(empty, "empty row"))));
+    notes.extend(footnotes.map(|line| {
+        format!(
+            "Skipped {} of text under the table, from line {line}.",
+            counted(body.skipped.footnotes, "line")
+        )
+    }));
     Ok(body)
 }
 
@@ -69,6 +78,7 @@ fn refill(chunks: &mut Vec<Chunk>, source: &mut Source, layout: &Layout, line: &
     let (mut filled, mut bytes, mut wanted) = (0, 0, CHUNK_BYTES);
     while bytes < BATCH_BYTES && !(source.finished && source.pending.is_empty()) {
         source.fill(wanted)?;
+        layout.dialect.blank_tabs(&mut source.pending);
         let (whole, open_quote) = layout.dialect.whole_records(&source.pending);
         let too_long = whole == 0 && source.pending.len() > LONGEST_LINE;
         if let Some(quote) = open_quote.filter(|_| source.finished || too_long) {
@@ -97,13 +107,16 @@ fn refill(chunks: &mut Vec<Chunk>, source: &mut Source, layout: &Layout, line: &
 impl Body {
     /// Adds the rows of parsed chunks, from a text of about `size` bytes in all.
     fn append(&mut self, chunks: &mut [Chunk], width: usize, size: Option<u64>) -> Result<(), Fault> {
-        for Chunk { text, part: Part { cells, lines, texts, remark }, fault, .. } in &mut *chunks {
+        for Chunk { text, part: Part { cells, lines, texts, remark, skipped }, fault, .. } in &mut *chunks {
             self.remark.take_if(|_| !lines.is_empty()).map_or(Ok(()), Err)?;
             fault.take().map_or(Ok(()), Err)?;
             self.remark = self.remark.take().or(remark.take());
             let texts = std::mem::take(texts).into_texts();
             replace_texts([&mut cells[..]], &Vec::from_iter(texts.iter().map(|text| self.texts.cell(text))));
             self.lines.extend_from_slice(lines);
+            self.skipped.comments += skipped.comments;
+            self.skipped.empty += skipped.empty;
+            self.skipped.footnotes += skipped.footnotes;
             self.bytes += text.len() as u64;
         }
         // Where the size is known, so is about the number of rows, and they need not move again.
@@ -117,6 +130,14 @@ impl Body {
         self.grid.reserve(rows, wanted).ok_or_else(|| (line, "the table does not fit in memory".into()))?;
         self.grid.push_rows(&Vec::from_iter(chunks.iter().map(|chunk| &chunk.part.cells[..])));
         Ok(())
+    }
+
+    /// The number of rows without a value. In a workbook or a single column, they have no delimiter to show them.
+    fn empty_rows(&self, layout: &Layout) -> usize {
+        let shows_them = !layout.is_workbook && layout.names.len() > 1;
+        let last = self.lines.last().filter(|_| !shows_them);
+        let spanned = last.map_or(0, |last| last.saturating_sub(layout.first_row_line) as usize + 1);
+        spanned.saturating_sub(self.lines.len() + self.skipped.comments).max(self.skipped.empty)
     }
 
     /// The cells that a row has, with their columns.
@@ -139,6 +160,7 @@ impl Body {
             && matches!(leading(self, 0)[..], [(at, Cell::Number(_)), _] if at == column)
         {
             first = self.pop();
+            self.skipped.footnotes += 1;
         }
         first
     }

@@ -54,7 +54,12 @@ pub(super) fn find<'a>(
     }
     let points: usize = columns.iter().map(|column| column.points).sum();
     let commas: usize = columns.iter().map(|column| column.commas).sum();
-    let contradiction = |mark| columns.iter().find_map(|column| column.contradiction(mark));
+    // Where most columns with such values also have others that settle the mark, three decimals are the file's habit.
+    let doubtful = || columns.iter().filter(|column| !column.doubtful.is_empty());
+    let is_habit =
+        2 * doubtful().filter(|column| column.points + column.commas > 0).count() > doubtful().count();
+    let contradiction =
+        |mark| columns.iter().find_map(|column| column.contradiction(mark)).filter(|_| !is_habit);
     let (decimal, doubt) = match delimiter {
         _ if commas > points => (Some(Decimal::Comma), contradiction(b',')),
         // Commas between values go with decimal points, and semicolons come from where 1.500 is fifteen hundred.

@@ -1,5 +1,6 @@
 //! What the first lines say about a table: its delimiter, header and decimal mark.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashSet};
 
 use super::decimal;
@@ -29,8 +30,13 @@ pub(super) struct Layout {
     pub decimal: Option<Decimal>,
     /// Whether the text comes from a workbook, whose rows leave out their last, empty cells.
     pub is_workbook: bool,
-    /// The line at which the rows start.
+    /// Whether the first column holds labels, which may start with `#`.
+    pub starts_with_label: bool,
+    /// The line at which the unread text starts, and the first that can hold a row.
     pub line: u32,
+    pub first_row_line: u32,
+    /// The number of comment lines above that.
+    pub comments: usize,
 }
 
 /// One of the first records.
@@ -39,7 +45,10 @@ struct Row {
     numbers: usize,
     texts: usize,
     is_comment: bool,
-    starts_with_quote: bool,
+    /// The number of records that it stands for: of a run of comments, only the last is kept.
+    records: usize,
+    /// Its first byte.
+    opening: u8,
     /// The offset and the line at which it starts, and those at which it ends.
     start: (usize, u32),
     end: (usize, u32),
@@ -56,6 +65,9 @@ struct Sample {
 impl Layout {
     /// Finds the layout, and leaves the source at the first row.
     pub fn find(source: &mut Source, options: &ReadOptions, notes: &mut Vec<String>) -> Result<Self> {
+        if options.header_rows.is_some() && (options.no_header || options.transpose) {
+            return Err(source.fault(None, "--header-rows goes with neither --no-header nor --transpose"));
+        }
         let sample = Sample::take(source, options)?;
         if sample.width > MOST_COLUMNS {
             return Err(source.fault(None, &format!("the table exceeds the limit of {MOST_COLUMNS} columns")));
@@ -63,7 +75,7 @@ impl Layout {
         let top = if options.skip.is_some() {
             sample.rows.iter().position(|row| !row.is_comment)
         } else {
-            sample.top()
+            sample.top(options.header_rows.is_none())
         };
         let top = top.ok_or_else(|| source.fault(None, "there is no table in it"))?;
         let titles = sample.rows[..top].iter().filter(|row| !row.is_comment).count();
@@ -75,6 +87,9 @@ impl Layout {
         }
         let (names, first) =
             sample.header(top, options).map_err(|why| source.fault(Some(sample.rows[top].start.1), why))?;
+        if first > sample.rows.len() {
+            return Err(source.fault(None, "--header-rows leaves none of the table's first rows"));
+        }
         let decimal = match options.decimal {
             None if !source.is_workbook => {
                 let rows = sample.regular(first).map(|row| (row.start.1, &row.fields[..]));
@@ -83,9 +98,20 @@ impl Layout {
             }
             given => given,
         };
-        let (offset, line) = if first > top { sample.rows[top].end } else { sample.rows[top].start };
+        let (offset, line) = if first > top { sample.rows[first - 1].end } else { sample.rows[top].start };
         source.pending.drain(..offset);
-        Ok(Self { dialect: sample.dialect, names, decimal, is_workbook: source.is_workbook, line })
+        let starts_with_label =
+            sample.dialect.delimiter != b' ' && !sample.regular(first).any(|row| is_number(&row.fields[0]));
+        Ok(Self {
+            dialect: sample.dialect,
+            names,
+            decimal,
+            is_workbook: source.is_workbook,
+            starts_with_label,
+            line,
+            first_row_line: if first > top { sample.rows[first - 1].start.1.saturating_add(1) } else { line },
+            comments: sample.rows[..first].iter().filter(|row| row.is_comment).map(|row| row.records).sum(),
+        })
     }
 }
 
@@ -117,6 +143,16 @@ fn is_number(field: &[u8]) -> bool {
     Decimal::Point.parse(field).or_else(|| Decimal::Comma.parse(field)).is_some()
 }
 
+/// Makes comments of the `#` lines above the header, however many fields they have.
+///
+/// The header is the first line after them if that has no numbers, and otherwise the last of them that has none.
+fn mark_preamble(rows: &mut [Row]) {
+    let marked = rows.iter().take_while(|row| row.is_comment || row.opening == b'#').count();
+    let has_numbers = rows[marked..].iter().any(|row| row.numbers > 0);
+    let header = rows[..marked + usize::from(has_numbers)].iter().rposition(|row| row.numbers == 0);
+    rows[..header.unwrap_or(0)].iter_mut().for_each(|row| row.is_comment = true);
+}
+
 impl Sample {
     /// Reads enough of the source, and splits it with the delimiter that explains it best.
     fn take(source: &mut Source, options: &ReadOptions) -> Result<Self> {
@@ -134,7 +170,7 @@ impl Sample {
             let enough = 3 * FEWEST_RECORDS / 2;
             if source.finished
                 || length >= LONGEST_LINE
-                || lines.filter(|line| line.len() > 1 && line[0] != b'#').nth(enough).is_some()
+                || lines.filter(|line| line.len() > 1 && !b"#!".contains(&line[0])).nth(enough).is_some()
             {
                 break;
             }
@@ -148,7 +184,13 @@ impl Sample {
                     .fault(Some(1), &format!("the line exceeds the limit of {} MB", LONGEST_LINE >> 20)));
             }
         };
-        let split = |delimiter| Self::split(text, Dialect::new(delimiter, text), skip, source.is_workbook);
+        let split = |delimiter| {
+            let (dialect, mut text) = (Dialect::new(delimiter, text), Cow::from(text));
+            if delimiter == Delimiter::Space {
+                dialect.blank_tabs(text.to_mut());
+            }
+            Self::split(&text, dialect, skip, source.is_workbook)
+        };
         if let Some(delimiter) = source.is_workbook.then_some(Delimiter::Tab).or(options.delimiter) {
             return Ok(split(delimiter));
         }
@@ -156,11 +198,15 @@ impl Sample {
         let occurs =
             |delimiter: &Delimiter| memchr::memchr(Dialect::new(*delimiter, &[]).delimiter, text).is_some();
         let has_names = !(options.no_header || options.transpose);
-        let samples = DELIMITERS[1..].iter().copied().filter(occurs).map(split);
+        let tabbed = split(DELIMITERS[0]);
+        // Spaces split whatever tabs do and more, so they are tried only where tabs leave something unexplained.
+        let tabs_explain = tabbed.merit(has_names).0 || tabbed.is_rectangle(has_names);
+        let is_rival = |delimiter: &Delimiter| !(tabs_explain && *delimiter == Delimiter::Space);
+        let samples = DELIMITERS[1..].iter().copied().filter(occurs).filter(is_rival).map(split);
         let better = |best: Self, other: Self| {
             if other.merit(has_names) > best.merit(has_names) { other } else { best }
         };
-        Ok(samples.fold(split(DELIMITERS[0]), better))
+        Ok(samples.fold(tabbed, better))
     }
 
     fn split(text: &[u8], dialect: Dialect, skip: u32, ragged: bool) -> Self {
@@ -183,23 +229,25 @@ impl Sample {
             let numbers = fields.iter().filter(|field| is_number(field)).count();
             let texts = fields.iter().filter(|field| !is_missing(field)).count() - numbers;
             // Until the width is known, a record is judged as if it had it.
-            let is_comment =
-                records.is_comment(rest, if numbers > 0 || fields.len() > 1 { fields.len() } else { 0 });
+            let width = if numbers > 0 || fields.len() > 1 { fields.len() } else { 0 };
+            // GEO's series matrices mark the lines above their table with `!`.
+            let is_comment = records.is_comment(rest, width, false) || (taken == 0 && rest[0] == b'!');
             if !is_comment {
                 (taken, bytes) = (taken + 1, bytes + records.offset - start.0);
-            } else if rows.last().is_some_and(|row: &Row| row.is_comment) {
-                rows.pop();
             }
+            let earlier = rows.pop_if(|row: &mut Row| is_comment && row.is_comment);
             rows.push(Row {
                 fields,
                 numbers,
                 texts,
                 is_comment,
-                starts_with_quote: rest[0] == b'"',
+                records: 1 + earlier.map_or(0, |row| row.records),
+                opening: rest[0],
                 start,
                 end: (records.offset, records.line),
             });
         }
+        mark_preamble(&mut rows);
         let mut weights: BTreeMap<usize, usize> = BTreeMap::new();
         for row in rows.iter().filter(|row| !row.is_comment) {
             *weights.entry(row.fields.len()).or_default() += 1 + row.numbers;
@@ -217,6 +265,13 @@ impl Sample {
         self.rows[from..].iter().filter(|row| !row.is_comment && row.fields.len() == self.width)
     }
 
+    /// Whether all rows have the same several columns, with names or numbers to show that they are columns.
+    fn is_rectangle(&self, has_names: bool) -> bool {
+        let mut rows = self.rows.iter().filter(|row| !row.is_comment);
+        rows.all(|row| row.fields.len() == self.width)
+            && self.regular(0).any(|row| row.filled() > 1 && (has_names || row.numbers > 0))
+    }
+
     /// Whether a header stands over rows with numbers, how many numbers there are, and how many rows agree.
     ///
     /// The header comes first because a wrong delimiter can find numbers too, in "decile 1 of 10" or in 1,5.
@@ -229,7 +284,7 @@ impl Sample {
             is_wide_enough && row.numbers == 0
         };
         (
-            has_names && splits && numbers > 0 && self.top().is_some_and(is_header),
+            has_names && splits && numbers > 0 && self.top(true).is_some_and(is_header),
             numbers,
             if splits { rows } else { 0 },
         )
@@ -242,7 +297,7 @@ impl Sample {
     }
 
     /// The first row of the table: titles fill few cells, and a row of group labels fewer than the names under it.
-    fn top(&self) -> Option<usize> {
+    fn top(&self, skips_group_labels: bool) -> Option<usize> {
         let (filled, numbers, texts) =
             (self.median(Row::filled), self.median(|row| row.numbers), self.median(|row| row.texts));
         let spans = |row: &Row| {
@@ -261,7 +316,7 @@ impl Sample {
             });
             let leads_into_rows = row.fields.len() >= self.width
                 || rows.peek().is_some_and(|(_, next)| next.fields.len() == self.width);
-            if spans(row) && leads_into_rows && !names_below {
+            if spans(row) && leads_into_rows && !(names_below && skips_group_labels) {
                 return Some(index);
             }
         }
@@ -271,14 +326,18 @@ impl Sample {
     /// The names of the columns, and the index of the first row of data.
     fn header(&self, top: usize, options: &ReadOptions) -> Result<(Vec<Vec<u8>>, usize), &'static str> {
         let row = &self.rows[top];
-        let below = || self.regular(top + 1);
+        let first = top.saturating_add(options.header_rows.map_or(1, usize::from));
+        let below = || self.regular(first.min(self.rows.len()));
         if options.no_header || options.transpose {
             // The first row of a transposed table is a variable like any other, unless it lacks a name.
             let is_short = options.transpose && row.fields.len() + 1 == self.width;
             let names = (1..=self.width).map(|number| format!("V{number}").into_bytes());
             return Ok((names.collect(), top + usize::from(is_short)));
         }
-        if options.skip.is_none() && below().next().is_some_and(|next| row.resembles(next)) {
+        if options.skip.is_none()
+            && options.header_rows.is_none()
+            && below().next().is_some_and(|next| row.resembles(next))
+        {
             let names = top.checked_sub(1).and_then(|above| self.names_in_comment(&self.rows[above]));
             let advice = "these are values, not names; add a header, or use --no-header (--skip 0 takes them as names)";
             return names.map(|names| (names, top)).ok_or(advice);
@@ -292,7 +351,7 @@ impl Sample {
         while names.len() > self.width && names.last().is_some_and(Vec::is_empty) {
             names.pop();
         }
-        Ok((names, top + 1))
+        Ok((names, first))
     }
 
     /// NumPy writes the header as a comment.
@@ -312,7 +371,7 @@ impl Sample {
         let is_counter = |row: &Row| row.fields[0].iter().all(u8::is_ascii_digit);
         let counts_up =
             rows().all(is_counter) && rows().is_sorted_by_key(|row| (row.fields[0].len(), &row.fields[0]));
-        let is_name = |row: &Row| counts_up || row.starts_with_quote || !is_number(&row.fields[0]);
+        let is_name = |row: &Row| counts_up || row.opening == b'"' || !is_number(&row.fields[0]);
         let distinct = rows().all(|row| is_name(row) && seen.insert(&row.fields[0]));
         if self.width == 2 && self.dialect.delimiter == b',' && options.delimiter.is_none() {
             Err(

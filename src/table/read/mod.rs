@@ -4,6 +4,7 @@
 //! header and the decimal mark in the first lines; `body` parses the rest in parallel. Only the cells that are not
 //! numbers are ever decoded, once each, in `texts`.
 
+mod archive;
 mod body;
 mod decimal;
 mod layout;
@@ -61,6 +62,7 @@ impl Frame {
             (frame.grid, frame.origin) = (body.grid, Origin::Lines(body.lines));
         }
         frame.source = name.into();
+        frame.may_hide_missing = options.na.is_empty();
         frame.name_columns(names);
         Ok(frame)
     }

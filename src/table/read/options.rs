@@ -1,5 +1,7 @@
 //! What the user says about a file.
 
+use std::num::NonZeroUsize;
+
 use serde::{Deserialize, Serialize};
 
 use crate::table::cell::Decimal;
@@ -27,6 +29,10 @@ pub struct ReadOptions {
     /// The number of lines above the header
     #[arg(long, value_name = "LINES")]
     pub skip: Option<u32>,
+    /// The number of rows in the header: the first gives the names, and the others are skipped
+    #[arg(long, value_name = "ROWS")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub header_rows: Option<NonZeroUsize>,
     /// There is no header: call the columns V1, V2 and so on
     #[arg(long)]
     pub no_header: bool,

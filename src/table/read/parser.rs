@@ -32,6 +32,16 @@ pub(super) struct Part {
     /// The first short record of prose after the last row. It is a footnote if no row follows; otherwise it may be
     /// a damaged row, and is this fault.
     pub remark: Option<Fault>,
+    pub skipped: Skipped,
+}
+
+/// How many records are not rows, by their kind.
+#[derive(Default)]
+pub(super) struct Skipped {
+    pub comments: usize,
+    /// Those with nothing but delimiters.
+    pub empty: usize,
+    pub footnotes: usize,
 }
 
 pub(super) struct Parser<'a> {
@@ -60,6 +70,7 @@ impl<'a> Parser<'a> {
         let Chunk { text, line, pointed, part, fault } = chunk;
         part.cells.clear();
         part.lines.clear();
+        part.skipped = Skipped::default();
         let records = Records::new(text, self.layout.dialect, *line);
         *fault = self.rows(records, self.pointed(text, pointed), part).err();
     }
@@ -72,7 +83,10 @@ impl<'a> Parser<'a> {
             } else {
                 part.cells.truncate(start);
                 records.read(Some(self.width));
-                if records.is_comment(rest, self.width) || !self.any_row(&records, line, part)? {
+                if records.is_comment(rest, self.width, self.layout.starts_with_label) {
+                    part.skipped.comments += 1;
+                    continue;
+                } else if !self.any_row(&records, line, part)? {
                     continue;
                 }
             }
@@ -150,12 +164,14 @@ impl<'a> Parser<'a> {
         let (found, width) = (records.fields().len(), self.width);
         let filled = records.fields().rposition(|field| !field.is_empty()).map_or(0, |last| last + 1);
         if filled == 0 && !(self.keep_empty_rows && found == width) {
+            part.skipped.empty += usize::from(found > 1);
             return Ok(false);
         }
         if filled > width || (found < width && !self.layout.is_workbook) {
             let is_prose = |text: &[u8]| self.decimal.parse(text).is_none() && !is_missing(text);
             if found < width && records.fields().take(filled).all(is_prose) {
                 part.remark.get_or_insert_with(|| self.wrong_width(line, found));
+                part.skipped.footnotes += 1;
                 return Ok(false);
             }
             return Err(self.wrong_width(line, found));

@@ -29,6 +29,13 @@ impl Dialect {
         Self { delimiter, newline: if count(b'\r') > 2 * count(b'\n') + 1 { b'\r' } else { b'\n' } }
     }
 
+    /// Makes spaces of tabs where spaces are the delimiter, as R's `read.table` takes any white space.
+    pub fn blank_tabs(self, text: &mut [u8]) {
+        if self.delimiter == b' ' {
+            text.iter_mut().for_each(|byte| *byte = if *byte == b'\t' { b' ' } else { *byte });
+        }
+    }
+
     pub fn lines_in(self, text: &[u8]) -> u32 {
         memchr_iter(self.newline, text).count() as u32
     }
@@ -141,10 +148,12 @@ impl<'a> Records<'a> {
 
     /// Whether the record last read, whose text starts so, is a comment in a table of this width.
     ///
-    /// `#N/A,1,2` and `#12,1,2` are rows.
-    pub fn is_comment(&self, start: &[u8], width: usize) -> bool {
+    /// A record that fills the table is a row, as `#N/A,1,2` and `#12,1,2` are. So is `# 12,1,2` where the first
+    /// column holds labels; anywhere else it was commented out.
+    pub fn is_comment(&self, start: &[u8], width: usize, starts_with_label: bool) -> bool {
         let Some(after) = start.strip_prefix(b"#") else { return false };
         let is_row = self.fields().len() == width && self.fields().skip(1).any(|field| !field.is_empty());
-        after.starts_with(b" ") || !(is_row || self.fields().next().is_some_and(is_missing))
+        (after.starts_with(b" ") && !starts_with_label)
+            || !(is_row || self.fields().next().is_some_and(is_missing))
     }
 }

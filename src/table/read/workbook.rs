@@ -1,18 +1,23 @@
 //! A sheet of an `.xlsx` workbook as tab-separated text, a line for each row.
 
-use std::io::{Cursor, Write};
+use std::io::{Cursor, ErrorKind, Write};
 
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
 
+use super::archive;
 use super::options::ReadOptions;
 use crate::table::cell::Decimal;
+use crate::table::limits::LARGEST_SHEET;
 use crate::wording::{listed, quoted};
 
 /// The size of an Excel sheet.
 const ROWS: u32 = 1 << 20;
 const COLUMNS: u32 = 1 << 14;
 
-type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
+/// Excel counts time in days.
+const MILLISECONDS_A_DAY: f64 = 86_400_000.0;
+
+type Workbook = Xlsx<Cursor<Vec<u8>>>;
 
 /// The text of the wanted sheet, or else of the first visible one that holds a table.
 pub(super) fn sheet_as_text(
@@ -20,7 +25,11 @@ pub(super) fn sheet_as_text(
     options: &ReadOptions,
     notes: &mut Vec<String>,
 ) -> Result<Vec<u8>, String> {
-    let unreadable = |error: XlsxError| format!("this is not a readable .xlsx workbook ({error})");
+    let unreadable = |error: XlsxError| match error {
+        XlsxError::Io(error) if error.kind() == ErrorKind::FileTooLarge => error.to_string(),
+        error => format!("this is not a readable .xlsx workbook ({error})"),
+    };
+    let bytes = archive::checked(bytes).map_err(|error| unreadable(error.into()))?;
     let mut workbook = Workbook::new(Cursor::new(bytes)).map_err(unreadable)?;
     let sheets: Vec<_> = workbook
         .sheets_metadata()
@@ -36,10 +45,10 @@ pub(super) fn sheet_as_text(
         let sheet = sheets.iter().find(|sheet| sheet.name == wanted).or_else(by_number);
         let sheet =
             sheet.ok_or_else(|| format!("no sheet is called {}; the sheets are {names}", quoted(wanted)))?;
-        return text_of(&mut workbook, &sheet.name, shield).map_err(unreadable);
+        return text_of(&mut workbook, &sheet.name, shield, notes).map_err(unreadable);
     }
     for sheet in sheets.iter().filter(|sheet| sheet.visible == SheetVisible::Visible) {
-        let text = text_of(&mut workbook, &sheet.name, shield).map_err(unreadable)?;
+        let text = text_of(&mut workbook, &sheet.name, shield, notes).map_err(unreadable)?;
         // A cover sheet has one row or one column.
         if (text.contains(&b'\t') && text.trim_ascii().contains(&b'\n')) || sheets.len() == 1 {
             if sheets.len() > 1 {
@@ -55,9 +64,14 @@ pub(super) fn sheet_as_text(
 }
 
 /// Cells are streamed, since one stray cell far from the table would make a dense range enormous.
-fn text_of(workbook: &mut Workbook, sheet: &str, shield: &str) -> Result<Vec<u8>, XlsxError> {
+fn text_of(
+    workbook: &mut Workbook,
+    sheet: &str,
+    shield: &str,
+    notes: &mut Vec<String>,
+) -> Result<Vec<u8>, XlsxError> {
     let mut cells = workbook.worksheet_cells_reader(sheet)?;
-    let (mut text, mut at) = (Vec::new(), (0, 0));
+    let (mut text, mut at, mut has_durations) = (Vec::new(), (0, 0), false);
     while let Some(cell) = cells.next_cell()? {
         if *cell.get_value() == DataRef::Empty {
             continue;
@@ -69,8 +83,13 @@ fn text_of(workbook: &mut Workbook, sheet: &str, shield: &str) -> Result<Vec<u8>
         text.extend(std::iter::repeat_n(b'\n', (row - at.0) as usize));
         text.extend(std::iter::repeat_n(b'\t', (column - if row == at.0 { at.1 } else { 0 }) as usize));
         write_value(&mut text, cell.get_value(), shield)?;
+        if text.len() > LARGEST_SHEET {
+            return Err(archive::too_large("the sheet", LARGEST_SHEET).into());
+        }
+        has_durations |= matches!(cell.get_value(), DataRef::DateTime(time) if time.is_duration());
         at = (row, column);
     }
+    notes.extend(has_durations.then(|| format!("Read the durations in {} as seconds.", quoted(sheet))));
     Ok(text)
 }
 
@@ -85,10 +104,14 @@ fn write_value(text: &mut Vec<u8>, value: &DataRef, shield: &str) -> std::io::Re
             text.write_all(ryu::Buffer::new().format(*number).trim_end_matches(".0").as_bytes())
         }
         DataRef::Bool(truth) => text.write_all(if *truth { b"TRUE" } else { b"FALSE" }),
-        DataRef::Error(error) => write!(text, "{error}"),
+        // In quotes, `#DIV/0!` does not start a comment.
+        DataRef::Error(error) => quote(&error.to_string()),
+        DataRef::DateTime(time) if time.is_duration() => {
+            write!(text, "{}", (time.as_f64() * MILLISECONDS_A_DAY).round() / 1000.0)
+        }
         DataRef::DateTime(date) => {
-            let (year, month, day, hour, minute, ..) = date.to_ymd_hms_milli();
-            write!(text, "{year}-{month:02}-{day:02} {hour:02}:{minute:02}")
+            let (year, month, day, hour, minute, second, _) = date.to_ymd_hms_milli();
+            write!(text, "{year}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02}")
         }
         DataRef::Empty => Ok(()),
     }
