@@ -7,10 +7,10 @@ use serde::Serialize;
 
 use super::Session;
 use super::output::{Format, OutFlag};
-use crate::data::wording::counted;
 use crate::data::{Frame, ReadOptions};
 use crate::fit::{Pick, SavedFit};
 use crate::report::{Cell, CsvWriter, Page, Table, write_json};
+use crate::wording::counted;
 use crate::{Error, Result};
 
 const EXAMPLES: &str =

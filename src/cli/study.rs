@@ -9,9 +9,9 @@ use super::flags::LimitFlags;
 use super::output::Format;
 use super::{Session, as_flag};
 use crate::data::ReadOptions;
-use crate::data::wording::counted;
 use crate::report::{Report, check_output, resolve, save_study, write_json};
 use crate::study::{Completion, Only, Options, Shard, Shards, Study, Submission, Submitted, is_written_in};
+use crate::wording::counted;
 use crate::{Error, Result};
 
 /// Run a grid of scenarios, with checkpoints: the same command resumes a stopped study

@@ -7,9 +7,7 @@ mod dataset;
 mod prepare;
 mod sample;
 
-pub(crate) use crate::table::open;
 pub use crate::table::{Column, Decimal, Delimiter, Frame, ReadOptions};
-pub(crate) use crate::wording;
 pub use dataset::{Dataset, Response, Term, TermKind, Ties};
 pub use prepare::{
     Description, FamilyName, Group, Missing, NamedMatrix, Predictor, Prepared, Reason, Roles, SetAside,

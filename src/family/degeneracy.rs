@@ -1,7 +1,7 @@
 //! Names for the ways in which a model cannot be estimated.
 
-use crate::data::wording::{listed, quoted};
 use crate::data::{Dataset, Response, Sample, Term, TermKind};
+use crate::wording::{listed, quoted};
 use crate::{Degeneracy, Error, Result};
 
 /// Refuses a response that no model can be fitted to: constant, of one class, or without events.

@@ -8,9 +8,9 @@ use indexmap::IndexMap;
 use super::{Coefficient, FittedModel, Ratio, Uncertainty};
 use crate::Result;
 use crate::data::Sample;
-use crate::data::wording::INTERCEPT;
 use crate::family::{self, Estimate};
 use crate::method::{Criterion, Method, Model, Path, Procedure, Rule, Scorer};
+use crate::wording::INTERCEPT;
 
 /// A shrunken model with more columns is not refitted: nobody reads such a table, and it can take minutes.
 const MOST_REFITTED: usize = 200;

@@ -9,8 +9,9 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 
 use super::{Equation, Fit, FittedModel};
-use crate::data::{self, FamilyName, Predictor};
+use crate::data::{FamilyName, Predictor};
 use crate::method::Sizes;
+use crate::table;
 use crate::{Degeneracy, Error, FORMAT_VERSION, Result};
 
 /// The most bytes of a saved fit.
@@ -86,7 +87,7 @@ impl From<&Fit> for SavedFit {
 impl SavedFit {
     /// Reads the JSON of a fit. The path `-` is standard input.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
-        let (input, name) = data::open(path.as_ref())?;
+        let (input, name) = table::open(path.as_ref())?;
         Self::from_reader(input, &name)
     }
 

@@ -1,8 +1,8 @@
 //! The data and the procedure of an analysis, in words.
 
-use crate::data::wording::{counted, listed};
 use crate::data::{Description, FamilyName, Roles, Ties};
 use crate::method::Procedure;
+use crate::wording::{counted, listed};
 
 pub(super) struct Setting<'a> {
     pub roles: &'a Roles,

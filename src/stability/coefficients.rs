@@ -3,9 +3,9 @@
 use super::deviations::finite;
 use super::{Coefficient, Resampled, Shrinkage};
 use crate::data::Dataset;
-use crate::data::wording::INTERCEPT;
 use crate::family::Estimate;
 use crate::method::Model;
+use crate::wording::INTERCEPT;
 
 /// All that the rows are made from.
 pub(super) struct Evidence<'a> {

@@ -11,10 +11,10 @@
 use nalgebra::DMatrix;
 
 use super::Factor;
-use crate::data::wording::listed;
 use crate::data::{Dataset, Sample};
 use crate::family;
 use crate::replicate::Loop;
+use crate::wording::listed;
 use crate::{Control, Degeneracy, Error, Result};
 
 /// With more rows than this, rows are left out in this many interleaved groups, so that the time stays linear in n.

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 /// The high bits of a NaN whose low bits are the index of a text.
 const TEXT_TAG: u64 = 0x7ffc << 48;
@@ -138,5 +139,5 @@ pub(crate) fn label_of(number: f64) -> String {
 pub(crate) fn same_label(a: &str, b: &str) -> bool {
     let number = |label: &str| Decimal::Point.parse(label.as_bytes());
     let truth = |word: &str| a.eq_ignore_ascii_case(word) && b.eq_ignore_ascii_case(word);
-    a == b || truth("true") || truth("false") || number(a).is_some_and(|a| Some(a) == number(b))
+    a.nfc().eq(b.nfc()) || truth("true") || truth("false") || number(a).is_some_and(|a| Some(a) == number(b))
 }

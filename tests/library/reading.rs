@@ -141,6 +141,20 @@ fn levels_that_resemble_dates_or_numbers_stay_levels() {
 }
 
 #[test]
+fn composed_accents_are_one_level_and_lookalikes_are_pointed_out() {
+    let with = |other: &str| {
+        prepare(format!("y,x\n1,thé\n2,jus\n4,{other}\n3,jus\n5,thé\n6,jus\n"), &ReadOptions::default())
+    };
+    assert_eq!(with("the\u{301}").unwrap().dataset.column(0), [1.0, 0.0, 1.0, 0.0, 1.0, 0.0]);
+    for other in ["Thé", "thé.", "ｔｈé"] {
+        assert!(
+            with(other).unwrap().description.notes().concat().contains("separate levels of x"),
+            "{other}"
+        );
+    }
+}
+
+#[test]
 fn encodings_and_gzip_give_the_same_text() {
     let text = "y,Größe,café\n1,2,crème\n2,5,thé\n4,3,crème\n";
     let utf16 =

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use nalgebra::DMatrix;
+use unicode_normalization::UnicodeNormalization;
 
 use super::description::Predictor;
 use super::plan::Candidate;
@@ -43,8 +44,8 @@ impl Frame {
         for Predictor { name, levels, .. } in &predictors {
             names.extend(levels.iter().skip(1).map(|level| format!("{name}{level}")));
             let mut seen = HashSet::new();
-            if let Some(level) = levels.iter().find(|level| !seen.insert(level.to_lowercase())) {
-                let alike = levels.iter().filter(|other| other.to_lowercase() == level.to_lowercase());
+            if let Some(level) = levels.iter().find(|level| !seen.insert(folded(level))) {
+                let alike = levels.iter().filter(|other| folded(other) == folded(level));
                 remarks.push(format!(
                     "{} are separate levels of {name}.",
                     listed(alike.map(|level| quoted(level)))
@@ -93,6 +94,11 @@ impl Frame {
         }
         Ok(DMatrix::from_vec(n, p, if in_place { self.grid.into_cells(n * p) } else { design }))
     }
+}
+
+/// A label without what a slip in typing changes: case, the width of letters, and a full stop at its end.
+fn folded(label: &str) -> String {
+    label.trim_end_matches('.').nfkc().flat_map(char::to_lowercase).collect()
 }
 
 /// The terms of a design whose columns come from these sources.

@@ -7,10 +7,10 @@ use serde_json::json;
 use super::text::capitalised;
 use super::{Cell, Page, Report, Table, percent, tidy};
 use crate::compare::{Choosing, Comparison, RuleLead, Settings, SizeRow, SummaryRow};
-use crate::data::wording::counted;
 use crate::error::option_set;
 use crate::method::Method;
 use crate::replicate::Lead;
+use crate::wording::counted;
 
 pub(super) const PEEKS: &str = "\"Best possible\" is the highest F1 along each method's path. It peeks at the truth, so \
                                 it shows a method's potential and not what an analyst would get.";

@@ -1,12 +1,12 @@
 //! What a fit's report says in words.
 
-use crate::data::wording::{counted, listed};
 use crate::data::{FamilyName, Predictor};
 use crate::fit::{Fit, FittedModel};
 use crate::method::{Rule, Sizes};
 use crate::report::setting::Setting;
 use crate::report::text::capitalised;
 use crate::report::{percent, significant};
+use crate::wording::{counted, listed};
 use crate::{Certificate, Status};
 
 impl Fit {

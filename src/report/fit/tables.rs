@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 
 use crate::data::FamilyName;
-use crate::data::wording::{INTERCEPT, listed};
 use crate::fit::{Coefficient, Fit, FittedModel};
 use crate::method::{Rule, Score};
 use crate::report::page::WIDTH;
 use crate::report::{Cell, Table, significant};
+use crate::wording::{INTERCEPT, listed};
 
 /// A model whose terms take more characters is given by how it differs from the one above, and a larger
 /// difference only by its size.

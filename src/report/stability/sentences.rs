@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use crate::data::wording::{counted, listed};
 use crate::method::Rule;
 use crate::report::percent;
 use crate::report::setting::Setting;
 use crate::stability::{Account, Coefficient, Stability};
+use crate::wording::{counted, listed};
 use crate::{Degeneracy, Status};
 
 /// A term that is selected at least this often is called dependable.

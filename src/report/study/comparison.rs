@@ -4,7 +4,6 @@ use serde_json::json;
 
 use super::{Presented, grouped};
 use crate::compare::{Choosing, Comparison};
-use crate::data::wording::counted;
 use crate::method::Method;
 use crate::replicate::{Design, Structure};
 use crate::report::compare::figures::{MEASURES, Measure, f1_by_size, shown_methods, unit_axis, with_errors};
@@ -13,6 +12,7 @@ use crate::report::plot::{Axis, Figure, Lines};
 use crate::report::text::capitalised;
 use crate::report::{Cell, Page, Table, tidy};
 use crate::study::ComparisonFindings;
+use crate::wording::counted;
 
 /// F1 by k is drawn at the ratio nearest to this one, which the paper uses for it.
 const USUAL_SNR: f64 = 0.42;

@@ -8,8 +8,8 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use super::{CsvWriter, Page, Report, Table, tidy, write_atomically, write_json};
-use crate::data::wording::counted;
 use crate::study::{Findings, Study, Summary};
+use crate::wording::counted;
 use crate::{Error, Result};
 
 /// How a kind of study shows its findings.

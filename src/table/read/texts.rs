@@ -1,9 +1,11 @@
 //! The names, and the cells that are not plain numbers, turned from bytes into text.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use chardetng::EncodingDetector;
 use encoding_rs::{Encoding, UTF_8};
+use unicode_normalization::UnicodeNormalization;
 
 use super::body::{Body, replace_texts};
 use super::layout::Layout;
@@ -25,7 +27,7 @@ pub(super) fn decode(
         notes.push(format!("Read the text as {}; --encoding overrides this.", encoding.name()));
     }
     let decode = |bytes: &[u8]| tidy(&encoding.decode_without_bom_handling(bytes).0);
-    // Spellings that differ only in their spaces are one text.
+    // Spellings that differ only in their spaces, or in how accents are composed, are one text.
     let mut first_spelling = HashMap::with_capacity(raw.len());
     let texts: Vec<String> = raw.iter().map(|bytes| decode(bytes)).collect();
     let mut meanings = Vec::with_capacity(raw.len());
@@ -35,7 +37,10 @@ pub(super) fn decode(
                 Cell::Missing
             }
             Some(number) => Cell::Number(number),
-            None => Cell::Text(*first_spelling.entry(text).or_insert(index)),
+            None => {
+                let composed = if text.is_ascii() { Cow::from(text) } else { text.nfc().collect() };
+                Cell::Text(*first_spelling.entry(composed).or_insert(index))
+            }
         });
     }
     replace_texts(body.grid.columns_mut(), &meanings);
