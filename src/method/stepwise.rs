@@ -1,4 +1,4 @@
-//! Forward selection and backward elimination, in every family.
+//! Forward selection and backward elimination (Efroymson 1960), in every family.
 
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ChiSquared, ContinuousCDF, FisherSnedecor};
@@ -82,13 +82,13 @@ impl Stepwise {
     /// Steps through the sizes. Without `whole_path`, only the model that a stopping rule ends at is wanted.
     fn walk(&self, sample: &Sample, whole_path: bool, control: &Control) -> Result<Path> {
         let (mut fitter, aliasing) = self.start(sample)?;
-        let judge = Judge::new(self, sample)?;
+        let scorer = StepScorer::new(self, sample)?;
         let mut path = Path::default();
         let mut seeking = self.has_stopping_rule();
         loop {
             let position = fitter.position();
             let more = self.wants_beyond(position.terms) && !control.is_interrupted();
-            let step = if more { judge.best_step(&mut *fitter, control) } else { None };
+            let step = if more { scorer.best_step(&mut *fitter, control) } else { None };
             let step = step.filter(|_| !control.is_interrupted());
             let model = || {
                 let mut model = fitter.model();
@@ -100,7 +100,7 @@ impl Stepwise {
             };
             if self.wants(position.terms) {
                 path.models.extend(whole_path.then(model).transpose()?);
-                if seeking && step.is_none_or(|step| !judge.accepts(position, &step)) {
+                if seeking && step.is_none_or(|step| !scorer.accepts(position, &step)) {
                     (path.selected, seeking) = (Some(model()?), false);
                 }
             }
@@ -175,7 +175,7 @@ pub(super) fn forward_candidates<'a>(sample: &Sample, path: &'a [Model]) -> &'a 
 }
 
 /// A rule on one sample: it ranks steps, and says whether one is worth taking.
-struct Judge<'a> {
+struct StepScorer<'a> {
     sample: &'a Sample<'a>,
     direction: Direction,
     measure: Measure,
@@ -186,7 +186,7 @@ enum Measure {
     Level(f64),
 }
 
-impl<'a> Judge<'a> {
+impl<'a> StepScorer<'a> {
     fn new(stepwise: &Stepwise, sample: &'a Sample) -> Result<Self> {
         let measure = match stepwise.rule.unwrap_or(StepRule::Criterion(Criterion::Aic)) {
             StepRule::Criterion(criterion) => Measure::Score(criterion.on(sample)?.for_solver(sample.n())),
@@ -218,8 +218,8 @@ impl<'a> Judge<'a> {
             return None;
         }
         let is_allowed = |step: &Step| self.residual_freedom(self.rank_after(position, step)) > 0;
-        let leaders = fitter.leaders(&|step| is_allowed(step).then(|| self.cost(position, step)), control);
-        leaders.0.into_iter().filter(is_allowed).min_by(|a, b| {
+        let best = fitter.best_steps(&|step| is_allowed(step).then(|| self.cost(position, step)), control);
+        best.0.into_iter().filter(is_allowed).min_by(|a, b| {
             let by_cost = self.cost(position, a).total_cmp(&self.cost(position, b));
             by_cost.then_with(|| a.compare(b, self.sample.data()))
         })

@@ -24,7 +24,7 @@ pub(crate) trait Fitter {
     /// Among the possible steps of each width, the one that leaves the lowest objective. Every rule prefers that
     /// one to the others of its width, so the rest need not be fitted. Nor need a width whose `cost` cannot be least.
     /// After an interruption they may be incomplete.
-    fn leaders(&mut self, cost: Cost, control: &Control) -> Leaders;
+    fn best_steps(&mut self, cost: Cost, control: &Control) -> BestSteps;
 
     /// Adds or drops the term.
     fn take(&mut self, term: usize);
@@ -72,22 +72,27 @@ impl Step {
 
 /// The best step so far of each width.
 #[derive(Debug, Default)]
-pub(crate) struct Leaders(pub Vec<Step>);
+pub(crate) struct BestSteps(pub Vec<Step>);
 
-impl Leaders {
+impl BestSteps {
     /// The objective that a step of this width must reach to lead.
     fn objective_of(&self, width: usize) -> f64 {
-        self.0.iter().find(|leader| leader.width == width).map_or(f64::INFINITY, |leader| leader.objective)
+        self.0
+            .iter()
+            .find(|incumbent| incumbent.width == width)
+            .map_or(f64::INFINITY, |incumbent| incumbent.objective)
     }
 
     /// Enters a step, and says whether it now leads.
     #[inline]
     fn offer(&mut self, step: Step, data: &Dataset) -> bool {
-        match self.0.iter_mut().find(|leader| leader.width == step.width) {
-            Some(leader) if step.objective > leader.objective || step.compare(leader, data).is_ge() => {
+        match self.0.iter_mut().find(|incumbent| incumbent.width == step.width) {
+            Some(incumbent)
+                if step.objective > incumbent.objective || step.compare(incumbent, data).is_ge() =>
+            {
                 return false;
             }
-            Some(leader) => *leader = step,
+            Some(incumbent) => *incumbent = step,
             None => self.0.push(step),
         }
         true

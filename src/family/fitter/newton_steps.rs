@@ -20,7 +20,7 @@ use bestsub_solver::algebra::dot;
 use rayon::prelude::*;
 
 use super::aliases::{Aliases, whitened_loss};
-use super::{Cost, Fitter, Leaders, Position, Step, positions_of, with_aliases};
+use super::{BestSteps, Cost, Fitter, Position, Step, positions_of, with_aliases};
 use crate::data::Sample;
 use crate::family::Model;
 use crate::family::cholesky::Cholesky;
@@ -69,7 +69,7 @@ pub(super) struct NewtonSteps<'a> {
     current: State,
     aliases: Aliases,
     first_loss: f64,
-    /// The fits of the last leaders, by term.
+    /// The fits of the last best steps, by term.
     fitted: Vec<(usize, State)>,
 }
 
@@ -295,16 +295,16 @@ impl Fitter for NewtonSteps<'_> {
         with_aliases(self.sample, self.likelihood.model(self.sample, self.terms.clone(), columns, fit))
     }
 
-    fn leaders(&mut self, cost: Cost, control: &Control) -> Leaders {
-        let (mut trials, mut leaders, data) = (self.trials(), Leaders::default(), self.sample.data());
+    fn best_steps(&mut self, cost: Cost, control: &Control) -> BestSteps {
+        let (mut trials, mut best, data) = (self.trials(), BestSteps::default(), self.sample.data());
         trials.sort_by(|a, b| a.estimate.total_cmp(&b.estimate).then_with(|| a.step.compare(&b.step, data)));
         let (mut least_cost, mut perfect_width) = (f64::INFINITY, usize::MAX);
         self.fitted.clear();
         if let Some(redundant) = trials.iter().find(|trial| trial.step.width == 0) {
-            return Leaders(vec![redundant.step]);
+            return BestSteps(vec![redundant.step]);
         }
         for Trial { mut step, start, .. } in trials.into_iter().take_while(|_| !control.is_interrupted()) {
-            let to_beat = leaders.objective_of(step.width);
+            let to_beat = best.objective_of(step.width);
             let is_too_costly =
                 || step.objective.is_finite() && cost(&step).is_none_or(|cost| cost > least_cost);
             if step.objective > to_beat || step.width >= perfect_width || is_too_costly() {
@@ -318,16 +318,16 @@ impl Fitter for NewtonSteps<'_> {
             if self.mode == Mode::Add {
                 step.width = state.rank().saturating_sub(self.current.rank());
             }
-            if step.width > 0 && leaders.offer(step, data) {
+            if step.width > 0 && best.offer(step, data) {
                 least_cost = cost(&step).map_or(least_cost, |cost| cost.min(least_cost));
                 if self.mode == Mode::Add && self.is_perfect(&state.fit) {
                     perfect_width = step.width;
                 }
-                self.fitted.retain(|(term, _)| leaders.0.iter().any(|leader| leader.term == *term));
+                self.fitted.retain(|(term, _)| best.0.iter().any(|incumbent| incumbent.term == *term));
                 self.fitted.push((step.term, state));
             }
         }
-        leaders
+        best
     }
 
     fn take(&mut self, term: usize) {

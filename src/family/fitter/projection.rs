@@ -8,7 +8,7 @@ use bestsub_solver::algebra::{Basis, add_scaled, dot, lanes};
 use bestsub_solver::vectorised;
 use rayon::prelude::*;
 
-use super::{Cost, Fitter, Leaders, Position, Step};
+use super::{BestSteps, Cost, Fitter, Position, Step};
 use crate::data::Sample;
 use crate::family::Model;
 use crate::family::cholesky::Cholesky;
@@ -174,20 +174,19 @@ impl Fitter for Projection<'_> {
         .sorted()
     }
 
-    fn leaders(&mut self, _: Cost, _: &Control) -> Leaders {
+    fn best_steps(&mut self, _: Cost, _: &Control) -> BestSteps {
         self.project();
-        let (mut leaders, rss) = (Leaders::default(), self.rss());
+        let (mut best, rss) = (BestSteps::default(), self.rss());
         let mut candidates = std::mem::take(&mut self.candidates);
         candidates.retain(|&(term, start)| {
             let (width, fall) = self.gain(term, start);
             if width > 0 {
-                leaders
-                    .offer(Step { term, width, objective: self.objective(rss - fall) }, self.sample.data());
+                best.offer(Step { term, width, objective: self.objective(rss - fall) }, self.sample.data());
             }
             width > 0
         });
         self.candidates = candidates;
-        leaders
+        best
     }
 
     fn take(&mut self, term: usize) {

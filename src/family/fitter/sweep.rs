@@ -9,7 +9,7 @@ use bestsub_solver::{Refit, vectorised};
 use pulp::Simd;
 
 use super::aliases::{Aliases, whitened_loss};
-use super::{Cost, Fitter, Leaders, Position, Step, positions_of, with_aliases};
+use super::{BestSteps, Cost, Fitter, Position, Step, positions_of, with_aliases};
 use crate::data::Sample;
 use crate::family::Model;
 use crate::family::cholesky::Cholesky;
@@ -189,13 +189,13 @@ impl Fitter for Sweep<'_> {
         with_aliases(self.sample, self.fits.model(terms, columns, &coefficients, self.rss()))
     }
 
-    fn leaders(&mut self, _: Cost, _: &Control) -> Leaders {
-        let (mut leaders, rss, data) = (Leaders::default(), self.rss(), self.sample.data());
+    fn best_steps(&mut self, _: Cost, _: &Control) -> BestSteps {
+        let (mut best, rss, data) = (BestSteps::default(), self.rss(), self.sample.data());
         for (term, rows) in self.terms.iter().filter(|(term, _)| !data.terms()[*term].forced) {
             let (width, rise) = self.rise(*term, rows);
-            leaders.offer(Step { term: *term, width, objective: self.objective(rss + rise) }, data);
+            best.offer(Step { term: *term, width, objective: self.objective(rss + rise) }, data);
         }
-        leaders
+        best
     }
 
     fn take(&mut self, term: usize) {

@@ -7,7 +7,7 @@ const KNOTS: usize = 3;
 
 /// An inactive column that breaks the optimality conditions.
 #[derive(Clone, Copy)]
-pub(super) struct Entrant {
+pub(super) struct Violator {
     pub column: usize,
     /// Minus the derivative of the loss.
     pub gradient: f64,
@@ -80,26 +80,27 @@ impl Active {
     }
 
     /// Those candidates whose gradient exceeds their penalty; only the strongest, if they are many.
-    pub fn entrants(
+    pub fn violators(
         &self,
         gradients: impl Iterator<Item = (usize, f64)>,
         l1: f64,
         tolerance: f64,
-    ) -> Vec<Entrant> {
-        let entrant = |(column, gradient): (usize, f64)| Entrant {
+    ) -> Vec<Violator> {
+        let violator = |(column, gradient): (usize, f64)| Violator {
             column,
             gradient,
             excess: gradient.abs() - l1 * self.thresholds[column],
         };
-        let mut entrants: Vec<Entrant> =
-            gradients.map(entrant).filter(|entrant| entrant.excess > tolerance).collect();
+        let mut violators: Vec<Violator> =
+            gradients.map(violator).filter(|violator| violator.excess > tolerance).collect();
+        // Most of a long list would leave again, each at the cost of an update of the factor.
         let most = 8 + self.len() / 4;
-        if entrants.len() > most {
+        if violators.len() > most {
             // A cut by value keeps equal columns together, so that position never decides.
-            let cut = entrants.select_nth_unstable_by(most, |a, b| b.excess.total_cmp(&a.excess)).1.excess;
-            entrants.retain(|entrant| entrant.excess >= cut);
+            let cut = violators.select_nth_unstable_by(most, |a, b| b.excess.total_cmp(&a.excess)).1.excess;
+            violators.retain(|violator| violator.excess >= cut);
         }
-        entrants
+        violators
     }
 
     /// Makes a column active at 0, with the sign of `direction`.
@@ -158,6 +159,7 @@ impl Active {
 
     /// Carries the latest solutions on to this penalty: by a parabola where the path is smooth, else by a line.
     pub fn extrapolate(&mut self, penalty: f64) {
+        // A step far longer than the last would magnify its errors, and a far shorter one needs no prediction.
         let onwards = |knots: &[f64]| (0.2..5.0).contains(&((penalty - knots[0]) / (knots[0] - knots[1])));
         if self.knots.len() < 2 || !onwards(&self.knots) {
             return self.knots.truncate(1);

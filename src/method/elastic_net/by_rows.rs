@@ -130,12 +130,12 @@ impl ByRows {
         self.in_kernel = wanted;
     }
 
-    pub fn admit(&mut self, x: Columns, active: &Active, place: usize) {
+    pub fn activate(&mut self, x: Columns, active: &Active, place: usize) {
         self.inverse_ridges.push(inverse_square(active.signed_weights[place]) / self.ridge);
         self.update(x.get(active.columns[place]), self.inverse_ridges[place], 1.0);
     }
 
-    pub fn dismiss(&mut self, x: Columns, active: &Active, place: usize) {
+    pub fn deactivate(&mut self, x: Columns, active: &Active, place: usize) {
         let inverse_ridge = self.inverse_ridges.remove(place);
         self.update(x.get(active.columns[place]), inverse_ridge, -1.0);
     }

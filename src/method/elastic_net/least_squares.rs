@@ -9,11 +9,11 @@
 use bestsub_solver::Standardised;
 use bestsub_solver::algebra::dot;
 
-use super::active::{Active, Entrant};
+use super::active::{Active, Violator};
 use super::kernels::{Columns, exceeding, largest_magnitude};
 use super::screen::Screen;
+use super::solver::{MOST_ROUNDS, Penalty};
 use super::system::{Curvature, Hessian, System};
-use super::{MOST_ROUNDS, Penalty};
 
 /// An RSS below this share of the total has lost too many digits in the cross-products.
 const NEARLY_EXACT: f64 = 1e-4;
@@ -33,6 +33,7 @@ pub(super) struct LeastSquares {
 }
 
 pub(super) fn curvature(data: &Standardised) -> Curvature<'_> {
+    // Up to there, X'X is at most twice the size of X.
     let tall = data.has_small_gram() && data.p() <= 2 * data.n();
     let hessian = if tall { Hessian::Gram(Columns::new(data.gram(), data.p())) } else { Hessian::Identity };
     Curvature { x: Columns::new(data.x(), data.n()), hessian }
@@ -58,14 +59,14 @@ impl LeastSquares {
         let (curvature, Penalty { l1, l2, tolerance }) = (curvature(data), penalty);
         self.active.extrapolate(l1);
         while let Some(place) = self.active.crossed() {
-            self.system.dismiss(curvature.x, &mut self.active, place);
+            self.system.deactivate(curvature.x, &mut self.active, place);
         }
         for _ in 0..MOST_ROUNDS + data.p() {
             self.refresh(curvature, l2);
             let shortfall = l2 - self.system.ridge();
             self.find_step(data, curvature, l1, shortfall);
             if let Some((place, _)) = self.active.advance(&self.step) {
-                self.system.dismiss(curvature.x, &mut self.active, place);
+                self.system.deactivate(curvature.x, &mut self.active, place);
                 continue;
             }
             let weights = &self.active.signed_weights;
@@ -77,12 +78,12 @@ impl LeastSquares {
                 self.extra_rounds += 1;
                 continue;
             }
-            let entrants = self.entrants(data, curvature, penalty);
-            if entrants.is_empty() {
+            let violators = self.violators(data, curvature, penalty);
+            if violators.is_empty() {
                 self.active.remember(l1);
                 return true;
             }
-            self.system.admit(curvature, &mut self.active, &entrants);
+            self.system.activate(curvature, &mut self.active, &violators);
         }
         false
     }
@@ -91,6 +92,7 @@ impl LeastSquares {
     fn refresh(&mut self, curvature: Curvature, l2: f64) {
         let (m, n) = (self.active.len(), curvature.x.rows);
         let needs_products = matches!(curvature.hessian, Hessian::Identity) && !self.system.is_by_rows();
+        // In rounds of about m^2 each: m^3 for the factor and n m^2 for any cross-products, both running from cache.
         let cost = 4 + m.min(n) / 12 + if needs_products { n / 8 } else { 0 };
         // The rounds diverge above twice the factorised ridge.
         let unsafe_ridge = l2 >= 1.5 * self.system.ridge();
@@ -114,12 +116,12 @@ impl LeastSquares {
         self.step.iter_mut().zip(coefficients).for_each(|(target, b)| *target -= b);
     }
 
-    fn entrants(&mut self, data: &Standardised, curvature: Curvature, penalty: Penalty) -> Vec<Entrant> {
+    fn violators(&mut self, data: &Standardised, curvature: Curvature, penalty: Penalty) -> Vec<Violator> {
         let (active, Penalty { l1, tolerance, .. }) = (&self.active, penalty);
         let Hessian::Gram(gram) = curvature.hessian else {
             fill_residual(&mut self.residual, data, active);
             let screen = self.screen.get_or_insert_with(|| Screen::new(curvature.x, data.p()));
-            return screen.entrants(curvature.x, &self.residual, active, l1, tolerance);
+            return screen.violators(curvature.x, &self.residual, active, l1, tolerance);
         };
         // The gradient is X'y - X'X b: read the active or the inactive columns of X'X, whichever are fewer.
         if active.len() < active.inactive_count() {
@@ -127,7 +129,7 @@ impl LeastSquares {
             self.gradients.extend(data.correlations());
             gram.add_combination(&active.columns, &active.coefficients, -1.0, &mut self.gradients);
             exceeding(&self.gradients, active.thresholds(), l1, tolerance, &mut self.listed);
-            return active.entrants(self.listed.iter().map(|&j| (j, self.gradients[j])), l1, tolerance);
+            return active.violators(self.listed.iter().map(|&j| (j, self.gradients[j])), l1, tolerance);
         }
         let dense = &mut self.residual;
         dense.clear();
@@ -138,7 +140,7 @@ impl LeastSquares {
         gram.products(&self.listed, dense, &mut self.gradients);
         let gradients =
             self.listed.iter().zip(&self.gradients).map(|(&j, fitted)| (j, data.correlations()[j] - fitted));
-        active.entrants(gradients, l1, tolerance)
+        active.violators(gradients, l1, tolerance)
     }
 
     /// The RSS at the last solution, which was for this penalty.

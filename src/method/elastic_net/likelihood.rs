@@ -1,4 +1,4 @@
-//! The elastic net on a logistic or Cox likelihood.
+//! The elastic net on a logistic or Cox likelihood, by a proximal quasi-Newton method (Lee, Sun and Saunders 2014).
 //!
 //! Each round evaluates the exact gradient on the active columns and takes a quasi-Newton step. The Hessian
 //! behind it is from an earlier point of the path, and is renewed once the extra rounds have cost as much as a
@@ -10,11 +10,11 @@ use super::active::Active;
 use super::kernels::{Columns, largest_magnitude};
 use super::screen::Screen;
 use super::secants::Secants;
+use super::solver::{MOST_ROUNDS, Penalty, Solver, free_forced_columns, spread};
 use super::system::{Curvature, Hessian, System};
-use super::{Descent, MOST_ROUNDS, Penalty, free_forced_columns, spread};
 use crate::data::Sample;
+use crate::family::Model;
 use crate::family::{Derivatives, Likelihood};
-use crate::method::Model;
 use crate::{Degeneracy, Result};
 
 /// Rounds that a penalty takes even with a new Hessian.
@@ -58,7 +58,7 @@ impl Accepted {
     }
 }
 
-pub(super) struct LikelihoodDescent {
+pub(super) struct ProximalNewton {
     problem: Problem,
     active: Active,
     system: System,
@@ -90,7 +90,7 @@ fn penalty_weights(sample: &Sample, likelihood: &Likelihood, row_weights: &[f64]
     weights
 }
 
-impl LikelihoodDescent {
+impl ProximalNewton {
     /// Starts at the fit of the intercept and the forced columns.
     pub fn new(sample: &Sample) -> Result<Self> {
         let likelihood = Likelihood::new(sample)?;
@@ -112,7 +112,7 @@ impl LikelihoodDescent {
         active.coefficients = start.coefficients;
         let constant = vec![1.0 / (n as f64).sqrt(); n * leading];
         let problem = Problem { likelihood, constant, scale, factorised_at: Derivatives::default() };
-        let mut descent = Self {
+        let mut solver = Self {
             screen: Screen::new(problem.x(), p),
             problem,
             active,
@@ -125,8 +125,8 @@ impl LikelihoodDescent {
             largest: largest * scale / (n as f64).sqrt(),
             degeneracy: start.degeneracy.or((!start.aliased.is_empty()).then_some(Degeneracy::Aliased)),
         };
-        descent.factorise(0.0);
-        Ok(descent)
+        solver.factorise(0.0);
+        Ok(solver)
     }
 
     fn factorise(&mut self, ridge: f64) {
@@ -137,7 +137,8 @@ impl LikelihoodDescent {
     }
 
     fn is_stale(&self) -> bool {
-        // A new factor, in rounds.
+        // A new factor in rounds: it costs about n m^2 by columns or n^2 m by rows, and a round n m. The divisors
+        // allow for the factor running from cache.
         let cost = 2 + if self.system.is_by_rows() { self.eta.len() / 200 } else { self.active.len() / 12 };
         self.extra_rounds > cost || self.system.is_misshapen(self.problem.curvature(), &self.active)
     }
@@ -165,7 +166,7 @@ impl LikelihoodDescent {
     }
 
     /// Goes half of the way back to the last accepted point. The factor must then be renewed.
-    fn retreat(&mut self) {
+    fn backtrack(&mut self) {
         self.active.coefficients.iter_mut().for_each(|b| *b *= 0.5);
         for (&column, &b) in self.accepted.columns.iter().zip(&self.accepted.coefficients) {
             let place = self.active.place_of(column).unwrap_or_else(|| {
@@ -177,67 +178,68 @@ impl LikelihoodDescent {
     }
 
     /// Minus the objective's gradient on the active columns, at the point last evaluated.
-    fn downhill(&self, penalty: Penalty) -> Vec<f64> {
+    fn negative_gradient(&self, penalty: Penalty) -> Vec<f64> {
         let Active { columns, coefficients, signed_weights, .. } = &self.active;
-        let mut downhill = Vec::new();
-        self.problem.x().products(columns, &self.at.residuals, &mut downhill);
-        for ((value, b), weight) in downhill.iter_mut().zip(coefficients).zip(signed_weights) {
+        let mut negative_gradient = Vec::new();
+        self.problem.x().products(columns, &self.at.residuals, &mut negative_gradient);
+        for ((value, b), weight) in negative_gradient.iter_mut().zip(coefficients).zip(signed_weights) {
             *value -= weight * (penalty.l1 + penalty.l2 * weight * b);
         }
-        downhill
+        negative_gradient
     }
 
-    fn dismiss(&mut self, place: usize) {
-        self.system.dismiss(self.problem.x(), &mut self.active, place);
+    fn deactivate(&mut self, place: usize) {
+        self.system.deactivate(self.problem.x(), &mut self.active, place);
         self.secants.clear();
     }
 
-    /// Steps to the minimum of the quadratic model, dismissing columns that reach 0 on the way.
+    /// Steps to the minimum of the quadratic model, deactivating columns that reach 0 on the way.
     /// Gives the step, and the slope that it started from, if it was straight.
-    fn step(&mut self, mut downhill: Vec<f64>) -> Option<(Vec<f64>, Vec<f64>)> {
+    fn step(&mut self, mut negative_gradient: Vec<f64>) -> Option<(Vec<f64>, Vec<f64>)> {
         let mut straight = true;
         loop {
-            let mut step = downhill.clone();
+            let mut step = negative_gradient.clone();
             self.secants.solve(&mut step, |values| self.system.solve(self.problem.x(), &self.active, values));
             let Some((place, share)) = self.active.advance(&step) else {
-                return straight.then_some((step, downhill));
+                return straight.then_some((step, negative_gradient));
             };
-            self.dismiss(place);
-            downhill.remove(place);
-            downhill.iter_mut().for_each(|value| *value *= 1.0 - share);
+            self.deactivate(place);
+            negative_gradient.remove(place);
+            negative_gradient.iter_mut().for_each(|value| *value *= 1.0 - share);
             straight &= share == 0.0;
         }
     }
 
-    fn descend(&mut self, penalty: Penalty) -> bool {
+    fn minimise(&mut self, penalty: Penalty) -> bool {
         let mut last_step: Option<(Vec<f64>, Vec<f64>)> = None;
-        let mut retreated = false;
+        let mut backtracked = false;
         for round in 0..MOST_ROUNDS {
             if !self.evaluate(penalty) {
-                self.retreat();
-                (last_step, retreated) = (None, true);
+                self.backtrack();
+                (last_step, backtracked) = (None, true);
                 continue;
             }
-            let mut downhill = self.downhill(penalty);
+            let mut negative_gradient = self.negative_gradient(penalty);
             let (x, residuals) = (self.problem.x(), &self.at.residuals);
-            let entrants = self.screen.entrants(x, residuals, &self.active, penalty.l1, penalty.tolerance);
-            let done = entrants.is_empty() && largest_magnitude(&downhill) <= penalty.tolerance;
+            let violators = self.screen.violators(x, residuals, &self.active, penalty.l1, penalty.tolerance);
+            let done = violators.is_empty() && largest_magnitude(&negative_gradient) <= penalty.tolerance;
             self.extra_rounds += usize::from(round >= USUAL_ROUNDS);
-            if std::mem::take(&mut retreated) || (!done && self.is_stale()) {
+            if std::mem::take(&mut backtracked) || (!done && self.is_stale()) {
                 self.factorise(penalty.l2);
             } else if let Some((step, mut rise)) = last_step.take() {
-                add_scaled(&mut rise, -1.0, &downhill);
+                add_scaled(&mut rise, -1.0, &negative_gradient);
                 self.secants.learn(step, rise);
             }
             if done {
                 return true;
             }
-            self.system.admit(self.problem.curvature(), &mut self.active, &entrants);
-            downhill.extend(entrants.iter().map(|entrant| entrant.excess.copysign(entrant.gradient)));
-            if !entrants.is_empty() {
+            self.system.activate(self.problem.curvature(), &mut self.active, &violators);
+            negative_gradient
+                .extend(violators.iter().map(|violator| violator.excess.copysign(violator.gradient)));
+            if !violators.is_empty() {
                 self.secants.clear();
             }
-            last_step = self.step(downhill);
+            last_step = self.step(negative_gradient);
         }
         self.factorise(penalty.l2);
         false
@@ -253,7 +255,7 @@ impl LikelihoodDescent {
     }
 }
 
-impl Descent for LikelihoodDescent {
+impl Solver for ProximalNewton {
     fn largest_l1(&self) -> f64 {
         self.largest
     }
@@ -268,9 +270,9 @@ impl Descent for LikelihoodDescent {
         };
         self.active.extrapolate(penalty.l1);
         while let Some(place) = self.active.crossed() {
-            self.dismiss(place);
+            self.deactivate(place);
         }
-        let converged = self.descend(penalty);
+        let converged = self.minimise(penalty);
         self.active.remember(penalty.l1);
         if penalty.l1 == 0.0 {
             // Without a penalty, nothing keeps the coefficients finite.

@@ -5,10 +5,10 @@ use bestsub_solver::{Observations, Refit, Standardised};
 
 use super::active::Active;
 use super::least_squares::LeastSquares;
-use super::{Descent, Penalty, free_forced_columns, spread};
+use super::solver::{Penalty, Solver, free_forced_columns, spread};
 use crate::data::Sample;
+use crate::family::Model;
 use crate::family::{self, Family};
-use crate::method::Model;
 use crate::{Degeneracy, Result};
 
 /// A unit column this close to the span of the forced ones has nothing of its own.
@@ -58,7 +58,7 @@ fn regress_out(vector: &mut [f64], unit: &Standardised, forced: &[usize], triang
     coefficients
 }
 
-pub(super) struct LinearDescent<'a> {
+pub(super) struct LinearSolver<'a> {
     unit: &'a Standardised,
     projected: Option<Projected>,
     solver: LeastSquares,
@@ -69,7 +69,7 @@ pub(super) struct LinearDescent<'a> {
     family: Box<dyn Family>,
 }
 
-impl<'a> LinearDescent<'a> {
+impl<'a> LinearSolver<'a> {
     pub fn new(sample: &'a Sample) -> Result<Self> {
         family::check_response(sample)?;
         let unit = sample.standardised()?;
@@ -118,7 +118,7 @@ fn left_of_response(projected: Option<&Projected>) -> f64 {
     projected.map_or(1.0, |projected| projected.data.y_scale().length)
 }
 
-impl Descent for LinearDescent<'_> {
+impl Solver for LinearSolver<'_> {
     fn largest_l1(&self) -> f64 {
         self.largest
     }

@@ -1,13 +1,15 @@
-//! The elastic net, of which the Lasso is the case alpha = 1.
+//! The elastic net (Zou and Hastie 2005), of which the Lasso (Tibshirani 1996) is the case alpha = 1.
 //!
-//! It minimises `L/n + lambda (alpha |b|_1 + (1 - alpha) |b|^2 / (2 s))` on standardised columns, as glmnet does.
-//! The path is followed by an active-set method: solutions are extrapolated from one penalty to the next, and
-//! corrected with a Cholesky factor that is updated as columns come and go. Every model meets the optimality
+//! It minimises `L/n + lambda (alpha |b|_1 + (1 - alpha) |b|^2 / (2 s))` on standardised columns, as glmnet does
+//! (Friedman, Hastie and Tibshirani 2010). The path is followed by an active-set method (Osborne, Presnell and Turlach
+//! 2000) in predictor-corrector form (Park and Hastie 2007): solutions are extrapolated from one penalty to the next,
+//! and corrected with a Cholesky factor that is updated as columns come and go. Every model meets the optimality
 //! conditions on all columns to a stated share of its penalty.
 
 mod active;
 mod by_rows;
 mod cholesky;
+mod continuation;
 mod kernels;
 mod least_squares;
 mod likelihood;
@@ -15,43 +17,17 @@ mod linear;
 mod refits;
 mod screen;
 mod secants;
+mod solver;
 mod system;
-mod walk;
 
+pub(crate) use continuation::Accuracy;
 pub(crate) use refits::refits;
-pub(crate) use walk::Accuracy;
 
-use active::Active;
-use walk::Walk;
+use continuation::Continuation;
 
 use super::{Model, Path, Selector};
 use crate::data::Sample;
 use crate::{Control, Error, Progress, Result};
-
-/// Rounds at one penalty after which a solver gives up.
-const MOST_ROUNDS: usize = 1000;
-
-/// A penalty `l1 |b|_1 + l2 |b|^2 / 2`, and the violation of the optimality conditions that is accepted.
-#[derive(Clone, Copy, Debug, Default)]
-struct Penalty {
-    l1: f64,
-    l2: f64,
-    tolerance: f64,
-}
-
-/// A solver that moves from one penalty to another. Penalties are on glmnet's scale.
-trait Descent {
-    /// The least `l1` at which no penalised column is active.
-    fn largest_l1(&self) -> f64;
-
-    /// Moves to the solution at this penalty, and says whether it got there.
-    fn solve(&mut self, penalty: Penalty) -> bool;
-
-    fn active(&self) -> &Active;
-
-    /// The columns, coefficients and fit of the present solution.
-    fn fit(&self) -> Model;
-}
 
 /// The penalties of a path.
 #[derive(Clone, Debug, PartialEq)]
@@ -80,11 +56,11 @@ impl ElasticNet {
         mut go_on: impl FnMut(&[usize]) -> bool,
         control: &Control,
     ) -> Result<Vec<Vec<usize>>> {
-        let mut walk = Walk::new(sample, self.alpha, self.accuracy, control)?;
+        let mut path = Continuation::new(sample, self.alpha, self.accuracy, control)?;
         let mut supports: Vec<Vec<usize>> = Vec::new();
-        for lambda in self.penalties(&walk, sample) {
-            if walk.go_to(lambda)? {
-                let terms = walk.terms();
+        for lambda in self.penalties(&path, sample) {
+            if path.go_to(lambda)? {
+                let terms = path.terms();
                 if supports.last() != Some(&terms) {
                     let last = !go_on(&terms);
                     supports.push(terms);
@@ -99,18 +75,18 @@ impl ElasticNet {
 
     /// The models along the grid, ending before the first with more than `most_terms`.
     pub fn models(&self, sample: &Sample, most_terms: usize, control: &Control) -> Result<Vec<Model>> {
-        let mut walk = Walk::new(sample, self.alpha, self.accuracy, control)?;
-        let penalties = self.penalties(&walk, sample);
+        let mut path = Continuation::new(sample, self.alpha, self.accuracy, control)?;
+        let penalties = self.penalties(&path, sample);
         if let Some(sizes) = &self.sizes {
-            return walk.first_of_each_size(&penalties, sizes);
+            return path.first_of_each_size(&penalties, sizes);
         }
         let (mut models, total) = (Vec::new(), penalties.len());
         for lambda in penalties {
-            match walk.go_to(lambda) {
+            match path.go_to(lambda) {
                 Err(Error::Interrupted) if !models.is_empty() => break,
                 moved => moved?,
             };
-            let model = walk.model();
+            let model = path.model();
             if model.terms.len() > most_terms && !models.is_empty() {
                 break;
             }
@@ -121,13 +97,13 @@ impl ElasticNet {
     }
 
     /// The grid, descending.
-    fn penalties(&self, walk: &Walk, sample: &Sample) -> Vec<f64> {
+    fn penalties(&self, path: &Continuation, sample: &Sample) -> Vec<f64> {
         let mut penalties = match self.grid {
             Grid::Given(ref given) => given.clone(),
             Grid::Automatic { length, last_share } => {
                 let last_share =
                     last_share.unwrap_or(if sample.n() < sample.data().p() { 1e-2 } else { 1e-4 });
-                let (largest, step) = (walk.largest_penalty(), last_share.ln() / (length - 1) as f64);
+                let (largest, step) = (path.largest_penalty(), last_share.ln() / (length - 1) as f64);
                 (0..length).map(|i| largest * (step * i as f64).exp()).collect()
             }
         };
@@ -141,15 +117,4 @@ impl Selector for ElasticNet {
     fn select(&self, sample: &Sample, control: &Control) -> Result<Path> {
         Ok(Path { models: self.models(sample, usize::MAX, control)?, ..Path::default() })
     }
-}
-
-/// A column's weight in the penalty: its standard deviation, or its root mean square if it is constant.
-fn spread(mean_square: f64, mean: f64) -> f64 {
-    let variance = mean_square - mean * mean;
-    if variance > 1e-12 * mean_square { variance.sqrt() } else { 1.0 }
-}
-
-fn free_forced_columns(sample: &Sample, weights: &mut [f64]) {
-    let forced = sample.data().terms().iter().filter(|term| term.forced);
-    forced.for_each(|term| weights[term.columns.clone()].fill(0.0));
 }

@@ -6,12 +6,12 @@
 use bestsub_solver::Standardised;
 use bestsub_solver::algebra::dot;
 
-use super::active::{Active, Entrant};
+use super::active::{Active, Violator};
 use super::least_squares::curvature;
 use super::system::System;
 use crate::data::Sample;
+use crate::family::Model;
 use crate::family::{self, Derivatives, Likelihood};
-use crate::method::Model;
 use crate::{Control, Degeneracy, Error, Result};
 
 /// A smaller pivot may mean a dependent column, which only QR can tell.
@@ -71,12 +71,13 @@ fn unexplained_share(
     let curvature = curvature(data);
     for place in (0..active.len()).rev() {
         if columns.binary_search(&active.columns[place]).is_err() {
-            system.dismiss(curvature.x, active, place);
+            system.deactivate(curvature.x, active, place);
         }
     }
     let new = columns.iter().filter(|&&column| active.place_of(column).is_none());
-    let entrants: Vec<Entrant> = new.map(|&column| Entrant { column, gradient: 1.0, excess: 0.0 }).collect();
-    system.admit(curvature, active, &entrants);
+    let violators: Vec<Violator> =
+        new.map(|&column| Violator { column, gradient: 1.0, excess: 0.0 }).collect();
+    system.activate(curvature, active, &violators);
     if system.is_misshapen(curvature, active) {
         system.factorise(curvature, active, 0.0);
     }

@@ -7,7 +7,7 @@
 use bestsub_solver::algebra::dot;
 use bestsub_solver::vectorised;
 
-use super::active::{Active, Entrant};
+use super::active::{Active, Violator};
 use super::kernels::{Columns, exceeding};
 
 const RUN: usize = 32;
@@ -64,14 +64,14 @@ impl Screen {
     }
 
     /// The inactive columns whose product with the residual exceeds their penalty by more than the tolerance.
-    pub fn entrants(
+    pub fn violators(
         &mut self,
         x: Columns,
         residual: &[f64],
         active: &Active,
         l1: f64,
         tolerance: f64,
-    ) -> Vec<Entrant> {
+    ) -> Vec<Violator> {
         let square = dot(residual, residual);
         self.list_suspects(residual, square, active, l1);
         if self.spent + self.suspects.len() > self.estimates.len() / ROUNDED_PER_EXACT && square > 0.0 {
@@ -81,7 +81,7 @@ impl Screen {
             self.spent += self.suspects.len();
         }
         x.products(&self.suspects, residual, &mut self.gradients);
-        active.entrants(self.suspects.iter().copied().zip(self.gradients.iter().copied()), l1, tolerance)
+        active.violators(self.suspects.iter().copied().zip(self.gradients.iter().copied()), l1, tolerance)
     }
 
     fn list_suspects(&mut self, residual: &[f64], square: f64, active: &Active, l1: f64) {

@@ -2,7 +2,7 @@
 
 use bestsub_solver::algebra;
 
-use super::active::{Active, Entrant};
+use super::active::{Active, Violator};
 use super::by_rows::ByRows;
 use super::cholesky::Cholesky;
 use super::kernels::Columns;
@@ -65,6 +65,7 @@ impl System {
     pub fn factorise(&mut self, curvature: Curvature, active: &Active, ridge: f64) {
         self.ridge = ridge.max(LEAST_RIDGE);
         let (columns, m) = (&active.columns, active.len());
+        // Between this and `is_misshapen` lies a margin, so that a path does not switch back and forth.
         if 4 * m > 5 * curvature.x.rows && ridge >= LEAST_RIDGE_BY_ROWS {
             return self.by_rows.get_or_insert_default().factorise(curvature, active, ridge);
         }
@@ -93,12 +94,12 @@ impl System {
         if weight == 0.0 { LEAST_RIDGE } else { self.ridge * weight * weight }
     }
 
-    /// Makes the entrants active at 0, each with the sign of its gradient.
-    pub fn admit(&mut self, curvature: Curvature, active: &mut Active, entrants: &[Entrant]) {
+    /// Makes the violators active at 0, each with the sign of its gradient.
+    pub fn activate(&mut self, curvature: Curvature, active: &mut Active, violators: &[Violator]) {
         let first = active.len();
-        entrants.iter().for_each(|entrant| active.push(entrant.column, entrant.gradient));
+        violators.iter().for_each(|violator| active.push(violator.column, violator.gradient));
         if let Some(by_rows) = &mut self.by_rows {
-            return (first..active.len()).for_each(|place| by_rows.admit(curvature.x, active, place));
+            return (first..active.len()).for_each(|place| by_rows.activate(curvature.x, active, place));
         }
         self.second_derivatives(curvature, &active.columns, first);
         for place in first..active.len() {
@@ -140,9 +141,9 @@ impl System {
     }
 
     /// Makes the column at this place inactive.
-    pub fn dismiss(&mut self, x: Columns, active: &mut Active, place: usize) {
+    pub fn deactivate(&mut self, x: Columns, active: &mut Active, place: usize) {
         match &mut self.by_rows {
-            Some(by_rows) => by_rows.dismiss(x, active, place),
+            Some(by_rows) => by_rows.deactivate(x, active, place),
             None => self.factor.remove(place),
         }
         active.remove(place);

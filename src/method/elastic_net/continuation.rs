@@ -1,10 +1,10 @@
 //! Moving along a path in any family, and reading off its terms and models.
 
-use super::likelihood::LikelihoodDescent;
-use super::linear::LinearDescent;
-use super::{Descent, Penalty};
+use super::likelihood::ProximalNewton;
+use super::linear::LinearSolver;
+use super::solver::{Penalty, Solver};
 use crate::data::{Dataset, Sample};
-use crate::method::Model;
+use crate::family::Model;
 use crate::{Control, Degeneracy, Error, Result, family};
 
 /// A longer fall in the penalty than this is taken in stages, each a good start for the next.
@@ -36,8 +36,8 @@ impl Accuracy {
     }
 }
 
-pub(super) struct Walk<'a> {
-    descent: Box<dyn Descent + 'a>,
+pub(super) struct Continuation<'a> {
+    solver: Box<dyn Solver + 'a>,
     data: &'a Dataset,
     control: &'a Control,
     alpha: f64,
@@ -49,25 +49,25 @@ pub(super) struct Walk<'a> {
     converged: bool,
 }
 
-impl<'a> Walk<'a> {
+impl<'a> Continuation<'a> {
     pub fn new(sample: &'a Sample, alpha: f64, accuracy: Accuracy, control: &'a Control) -> Result<Self> {
         let data = sample.data();
-        let descent: Box<dyn Descent> = if family::is_least_squares(sample) {
-            Box::new(LinearDescent::new(sample)?)
+        let solver: Box<dyn Solver> = if family::is_least_squares(sample) {
+            Box::new(LinearSolver::new(sample)?)
         } else {
-            Box::new(LikelihoodDescent::new(sample)?)
+            Box::new(ProximalNewton::new(sample)?)
         };
         let terms = || data.terms().iter().enumerate();
         let forced = data.forced_terms();
         let term_of = (data.terms().len() < data.p() || !forced.is_empty())
             .then(|| terms().flat_map(|(index, term)| term.columns.clone().map(move |_| index)).collect());
-        let lambda = descent.largest_l1() / alpha;
-        Ok(Self { descent, data, control, alpha, accuracy, term_of, forced, lambda, converged: true })
+        let lambda = solver.largest_l1() / alpha;
+        Ok(Self { solver, data, control, alpha, accuracy, term_of, forced, lambda, converged: true })
     }
 
     /// The least penalty that selects nothing.
     pub fn largest_penalty(&self) -> f64 {
-        self.descent.largest_l1() / self.alpha
+        self.solver.largest_l1() / self.alpha
     }
 
     /// Moves to this penalty, and says whether the terms may have changed.
@@ -78,7 +78,7 @@ impl<'a> Walk<'a> {
             (stage, staged) = (stage * LONGEST_FALL, true);
         }
         self.solve(lambda, self.accuracy)?;
-        Ok(staged || self.descent.active().has_changed())
+        Ok(staged || self.solver.active().has_changed())
     }
 
     fn solve(&mut self, lambda: f64, accuracy: Accuracy) -> Result<()> {
@@ -87,15 +87,15 @@ impl<'a> Walk<'a> {
         }
         let (l1, l2) = (self.alpha * lambda, (1.0 - self.alpha) * lambda);
         // The last part is what rounding leaves of a gradient.
-        let tolerance = accuracy.share() * l1 + 1e-13 * self.descent.largest_l1() + f64::MIN_POSITIVE;
-        self.converged = self.descent.solve(Penalty { l1, l2, tolerance });
+        let tolerance = accuracy.share() * l1 + 1e-13 * self.solver.largest_l1() + f64::MIN_POSITIVE;
+        self.converged = self.solver.solve(Penalty { l1, l2, tolerance });
         self.lambda = lambda;
         Ok(())
     }
 
     /// The terms with an active column, and the forced ones.
     pub fn terms(&self) -> Vec<usize> {
-        let columns = self.descent.active().sorted_columns();
+        let columns = self.solver.active().sorted_columns();
         let Some(term_of) = &self.term_of else {
             let mut terms: Vec<usize> = columns.collect();
             terms.truncate(terms.partition_point(|&column| column < self.data.p()));
@@ -109,7 +109,7 @@ impl<'a> Walk<'a> {
     }
 
     pub fn model(&self) -> Model {
-        let fit = self.descent.fit();
+        let fit = self.solver.fit();
         Model {
             terms: if self.term_of.is_some() { self.terms() } else { fit.columns.clone() },
             degrees_of_freedom: fit.columns.len() as f64,
