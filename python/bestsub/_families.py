@@ -1,6 +1,7 @@
 """The three kinds of outcome: how each is read, and what is predicted of it."""
 
 import json
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -17,6 +18,7 @@ from bestsub._data import Block, Floats, Table, free_name, label_of, numbers, ti
 from bestsub._results import Fit
 from bestsub._selector import Selector, Settings
 
+_PLAIN_LABELS = (["0", "1"], ["1", "2"], ["-1", "1"], ["false", "true"], ["no", "yes"])
 _INTERCEPT = """
     fit_intercept : bool
         Whether models have an intercept.
@@ -54,6 +56,11 @@ class Logistic(ClassifierMixin, Selector):
         levels = [label_of(level) for level in self.classes_]
         response = Block([name], np.where(codes < 0, np.nan, codes)[:, None], {0: levels})
         positive = levels[-1] if levels else None
+        # scikit-learn requires a classifier to take any two labels, and fixes which one its coefficients describe.
+        is_text = len(levels) == 2 and isinstance(self.classes_[0], str)
+        if is_text and [level.lower() for level in levels] not in _PLAIN_LABELS:
+            advice = f"the event is {levels[1]!r}, which is classes_[1]; for the other, fit y == {levels[0]!r}"
+            warnings.warn(advice, stacklevel=4)
         roles = {"family": "logistic", "response": name, "positive": positive, "no_intercept": not self.fit_intercept}
         return [response], roles
 
@@ -87,15 +94,20 @@ class Cox(Selector):
     ties : {"efron", "breslow"}
         The rule for events at the same time. `y` has two columns, the time and the event (1 or True), or is a
         structured array as in scikit-survival.
+    positive : float or bool, optional
+        The status that marks an event; all others are censored. It is needed unless the status is coded 0/1, 1/2,
+        -1/1 or False/True, and always for a column named for censoring, such as `CNSR`.
     """
 
     ties: str = "efron"
+    positive: float | None = None
 
     def _outcome(self, y: Any, taken: Sequence[str]) -> tuple[list[Block], Settings]:
         times, events = times_and_events(y)
         time = numbers(times, "time", taken)
         event = numbers(events, "event", [*taken, *time.names])
-        return [time, event], {"family": "cox", "response": time.names[0], "event": event.names[0], "ties": self.ties}
+        roles = {"family": "cox", "response": time.names[0], "event": event.names[0], "ties": self.ties}
+        return [time, event], roles | {"positive": None if self.positive is None else str(float(self.positive))}
 
     def predict(self, X: Table, *, k: int | None = None, penalty: float | None = None) -> Floats:
         """The risk score, which is the linear predictor: higher means an earlier event."""
