@@ -1,39 +1,46 @@
-//! Numeric axes: their ranges, ticks and labels.
+//! Axes: their ranges, and the ticks that fit them.
 
 use std::ops::Range;
 
+use plotters::coord::ranged1d::{DefaultFormatting, KeyPointHint};
 use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
-use plotters::style::text_anchor::HPos;
 
-use super::style::{Area, Drawn, GRID, INK, LINE, font, shorten, stroke, width_of, write, write_upwards};
+use super::style::{LINE, shorten, width_of};
 use crate::report::significant;
 
-/// The room that a horizontal axis takes below its panel.
-pub(super) const FOOT: i32 = 3 * LINE;
-
-/// A labelled numeric axis, which covers the data unless it is given a range.
+/// A labelled axis, which covers the data unless it is given a range.
 #[derive(Clone, Debug, Default)]
 pub struct Axis {
-    label: String,
+    pub(super) label: String,
     range: Option<(f64, f64)>,
     ticks: Ticks,
     reversed: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 enum Ticks {
     #[default]
     Plain,
     Whole,
     Percent,
     Logarithmic,
+    /// One at each of 0, 1, 2 and so on.
+    Named(Vec<String>),
 }
 
 impl Axis {
     /// A linear axis.
     pub fn new(label: impl Into<String>) -> Self {
         Self { label: label.into(), ..Self::default() }
+    }
+
+    /// A place for each name, which is cut to this width.
+    pub(super) fn named<'a>(names: impl IntoIterator<Item = &'a String>, width: i32) -> Self {
+        Self {
+            ticks: Ticks::Named(names.into_iter().map(|name| shorten(name, width)).collect()),
+            ..Self::default()
+        }
     }
 
     /// Fixes the ends. Values beyond them are drawn at the edge.
@@ -65,80 +72,91 @@ impl Axis {
         if self.ticks == Ticks::Logarithmic { value.log10() } else { value }
     }
 
-    /// Lays the axis over these pixels, so that it covers the values.
-    pub(super) fn scale(&self, values: impl Iterator<Item = f64>, pixels: Range<i32>) -> Scale<'_> {
-        let values: Vec<f64> = self.range.map_or_else(|| values.collect(), |(low, high)| vec![low, high]);
+    /// Settles the ends, so that the axis covers the values.
+    pub(super) fn over(&self, values: impl IntoIterator<Item = f64>) -> Scale {
+        let values = self.range.map_or_else(|| Vec::from_iter(values), |(low, high)| vec![low, high]);
         let finite = values.iter().map(|&value| self.transform(value)).filter(|value| value.abs() < 1e300);
-        let (low, high) = finite
-            .map(|value| (value, value))
-            .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
-            .unwrap_or((0.0, 1.0));
-        let flat = high - low <= 1e-9 * high.abs().max(1e-280);
-        let margin = match self.ticks {
-            Ticks::Whole | Ticks::Logarithmic if flat => 1.0f64.max(0.1 * high.abs()),
-            _ if flat => {
-                if high.abs() < 1e-280 {
-                    1.0
-                } else {
-                    0.1 * high.abs()
-                }
-            }
-            _ => 0.03 * (high - low),
+        let ends = finite.map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+        let (low, high) = ends.unwrap_or((0.0, 1.0));
+        let (low, high, margin) = match &self.ticks {
+            Ticks::Named(names) => (0.0, names.len().max(1) as f64 - 1.0, 0.5),
+            _ if high - low > 1e-9 * high.abs().max(1e-280) => (low, high, 0.03 * (high - low)),
+            Ticks::Plain | Ticks::Percent if high.abs() >= 1e-280 => (low, high, 0.1 * high.abs()),
+            _ => (low, high, 1.0f64.max(0.1 * high.abs())),
         };
-        Scale { axis: self, low: low - margin, high: high + margin, pixels }
+        Scale { axis: self.clone(), low: low - margin, high: high + margin, ticks: Vec::new() }
     }
 }
 
-/// An axis with its ends settled. The ends are logarithms where the axis is logarithmic.
-pub(super) struct Scale<'a> {
-    axis: &'a Axis,
+/// An axis with its ends settled, as a coordinate of plotters. The ends of a logarithmic one are logarithms.
+#[derive(Clone)]
+pub(super) struct Scale {
+    pub axis: Axis,
     low: f64,
     high: f64,
-    pub pixels: Range<i32>,
+    pub ticks: Vec<(f64, String)>,
 }
 
-impl Scale<'_> {
-    /// The pixel of a value, unless the axis has no place for it.
-    pub fn place(&self, value: f64) -> Option<i32> {
-        let inside = self
-            .axis
-            .range
-            .filter(|(low, high)| value.is_finite() && low < high)
-            .map(|(low, high)| value.clamp(low, high));
-        self.place_freely(inside.unwrap_or(value))
+impl Ranged for Scale {
+    type FormatOption = DefaultFormatting;
+    type ValueType = f64;
+
+    fn map(&self, value: &f64, (start, end): (i32, i32)) -> i32 {
+        let share = ((self.axis.transform(*value) - self.low) / (self.high - self.low)).clamp(0.0, 1.0);
+        start + (if self.axis.reversed { 1.0 - share } else { share } * f64::from(end - start)).round() as i32
     }
 
-    /// The same, but also in the margins around a fixed range, where ticks may fall.
-    fn place_freely(&self, value: f64) -> Option<i32> {
-        let value = self.axis.transform(value);
-        let share = ((value - self.low) / (self.high - self.low)).clamp(0.0, 1.0);
-        let share = if self.axis.reversed { 1.0 - share } else { share };
-        let Range { start, end } = self.pixels;
-        value.is_finite().then(|| start + (share * f64::from(end - start)).round() as i32)
+    fn key_points<Hint: KeyPointHint>(&self, hint: Hint) -> Vec<f64> {
+        self.ticks.iter().map(|tick| tick.0).filter(|_| !hint.weight().allow_light_points()).collect()
     }
 
-    /// The most ticks that fit, when a label takes `room(label)` pixels.
-    fn ticks(&self, room: impl Fn(&str) -> i32) -> Vec<(i32, String)> {
-        let placed = |most| -> Vec<_> {
-            self.labelled(most)
-                .into_iter()
-                .filter_map(|(value, label)| Some((self.place_freely(value)?, label)))
-                .collect()
-        };
-        let fit = |ticks: &Vec<(i32, String)>| {
-            ticks
-                .windows(2)
-                .all(|pair| 2 * (pair[1].0 - pair[0].0).abs() >= room(&pair[0].1) + room(&pair[1].1))
-        };
+    fn range(&self) -> Range<f64> {
+        let value = |end| if self.axis.ticks == Ticks::Logarithmic { 10f64.powf(end) } else { end };
+        value(self.low)..value(self.high)
+    }
+}
+
+impl Scale {
+    /// The value, brought within a fixed range, unless the axis has no place for it.
+    pub fn admit(&self, value: f64) -> Option<f64> {
+        let (low, high) = self.axis.range.filter(|(low, high)| low < high).unwrap_or((value, value));
+        self.axis.transform(value).is_finite().then(|| value.clamp(low, high))
+    }
+
+    pub fn is_numeric(&self) -> bool {
+        !matches!(self.axis.ticks, Ticks::Named(_))
+    }
+
+    /// Takes the most ticks that fit in this length, when a label needs `room(label)` of it.
+    pub fn with_ticks(self, length: i32, room: impl Fn(&str) -> i32) -> Self {
+        let apart = |a, b| (self.map(&a, (0, length)) - self.map(&b, (0, length))).abs();
         let most = if self.axis.ticks == Ticks::Whole { 20 } else { 11 };
-        (2..=most).rev().map(placed).find(fit).unwrap_or_default()
+        let mut choices = (2..=most).rev().map(|most| self.labelled(most));
+        let ticks = choices.find(|ticks| {
+            let fit = |pair: &[(f64, String)]| {
+                2 * apart(pair[0].0, pair[1].0) >= room(&pair[0].1) + room(&pair[1].1)
+            };
+            !self.is_numeric() || ticks.windows(2).all(fit)
+        });
+        Self { ticks: ticks.unwrap_or_default(), ..self }
+    }
+
+    pub fn label_at(&self, value: f64) -> String {
+        self.ticks.iter().find(|tick| tick.0 == value).map(|tick| tick.1.clone()).unwrap_or_default()
+    }
+
+    /// The room that an upright axis takes on the left of its panel.
+    pub fn breadth(&self) -> i32 {
+        let title = if self.axis.label.is_empty() { LINE / 2 } else { 5 * LINE / 3 };
+        self.ticks.iter().map(|tick| width_of(&tick.1)).max().unwrap_or(0) + title
     }
 
     fn labelled(&self, most: usize) -> Vec<(f64, String)> {
-        let mut values = match self.axis.ticks {
+        let Range { start, end } = self.range();
+        let mut values = match &self.axis.ticks {
+            Ticks::Named(names) => return (0..).map(f64::from).zip(names.clone()).collect(),
             Ticks::Logarithmic if self.high - self.low > 0.7 => return self.decades(most),
-            Ticks::Logarithmic => round_values(10f64.powf(self.low), 10f64.powf(self.high), most),
-            _ => round_values(self.low, self.high, most),
+            _ => round_values(start, end, most),
         };
         if self.axis.ticks == Ticks::Whole {
             values.retain(|value| (value - value.round()).abs() < 1e-6);
@@ -162,42 +180,6 @@ impl Scale<'_> {
         let inside = values.filter(|value| (self.low..=self.high).contains(&value.log10()));
         inside.map(|value| (value, tick_label(value))).collect()
     }
-
-    /// Draws the axis under a panel that spans these rows of pixels, with its grid lines.
-    pub fn draw_below(&self, area: &Area, rows: Range<i32>) -> Drawn {
-        let Range { start: left, end: right } = self.pixels;
-        for (x, label) in self.ticks(|label| width_of(label) + 24) {
-            stroke(area, [(x, rows.start), (x, rows.end)], GRID.stroke_width(2), false)?;
-            stroke(area, [(x, rows.end), (x, rows.end + 8)], INK.stroke_width(2), false)?;
-            write(area, &label, (x, rows.end + 28), HPos::Center, &font())?;
-        }
-        stroke(area, [(left, rows.end), (right, rows.end)], INK.stroke_width(2), false)?;
-        let label = shorten(&self.axis.label, right - left + 2 * LINE);
-        write(area, &label, ((left + right) / 2, rows.end + 2 * LINE), HPos::Center, &font())
-    }
-
-    fn upright_ticks(&self) -> Vec<(i32, String)> {
-        self.ticks(|_| 3 * LINE / 2)
-    }
-
-    /// The room that the axis takes on the left of its panel.
-    pub fn breadth(&self) -> i32 {
-        self.upright_ticks().iter().map(|(_, label)| width_of(label)).max().unwrap_or(0) + 2 * LINE
-    }
-
-    /// Draws the axis on the left of a panel that spans these columns of pixels, with its grid lines.
-    pub fn draw_beside(&self, area: &Area, columns: Range<i32>) -> Drawn {
-        let Range { start: bottom, end: top } = self.pixels;
-        let left = columns.start;
-        for (y, label) in self.upright_ticks() {
-            stroke(area, [(left, y), (columns.end, y)], GRID.stroke_width(2), false)?;
-            stroke(area, [(left - 8, y), (left, y)], INK.stroke_width(2), false)?;
-            write(area, &label, (left - 14, y), HPos::Right, &font())?;
-        }
-        stroke(area, [(left, top), (left, bottom)], INK.stroke_width(2), false)?;
-        let at = (left - self.breadth() + 2 * LINE / 3, (top + bottom) / 2);
-        write_upwards(area, &shorten(&self.axis.label, bottom - top + 2 * LINE), at, HPos::Center)
-    }
 }
 
 /// At most this many round numbers between the ends.
@@ -208,7 +190,7 @@ fn round_values(low: f64, high: f64, most: usize) -> Vec<f64> {
     values.into_iter().map(|value| (value * 1e3).round() / 1e3 * unit).collect()
 }
 
-pub(super) fn tick_label(value: f64) -> String {
+fn tick_label(value: f64) -> String {
     let text = significant(value, 11);
     let (digits, exponent) = text.split_at(text.find('e').unwrap_or(text.len()));
     let digits =

@@ -3,36 +3,28 @@
 use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
-use super::axis::tick_label;
-use super::style::{Area, BLUE, Drawn, GRID, LINE, VERMILION, font, shorten, width_of, write, write_upwards};
+use super::Axis;
+use super::frame::{Frame, HEAD};
+use super::style::{Area, BLUE, Drawn, GRID, LINE, VERMILION, font, shorten, width_of, write};
+use crate::report::significant;
 
 const WIDEST_LABEL: i32 = 420;
-const KEY_WIDTH: i32 = 150;
-const KEY_HEIGHT: i32 = 240;
+/// The key with its labels, and the margins of the grid.
+const KEY_WIDTH: i32 = 270;
+const KEY_HEIGHT: i32 = 300;
 
 /// A grid of shaded cells. Beyond about 60 rows it grows too long to read, so keep those that matter.
 #[derive(Clone, Debug, Default)]
 pub struct HeatMap {
     /// The label of each row, from the top down.
     pub rows: Vec<String>,
-    /// The label of each column.
     pub columns: Vec<String>,
-    /// What the columns are.
     pub column_title: String,
     /// The values, row after row. A cell that holds NaN is left blank.
     pub values: Vec<f64>,
     /// Colours run from vermilion at minus this value, through pale at 0, to blue at this value.
     pub limit: f64,
-    /// What the colours mean.
     pub key_title: String,
-}
-
-/// Where the parts of a heat map go.
-struct Geometry {
-    left: i32,
-    cell: i32,
-    /// The length of the columns' labels, where they are too wide to lie flat.
-    upright: Option<i32>,
 }
 
 fn widest(labels: &[String]) -> i32 {
@@ -47,71 +39,67 @@ impl HeatMap {
         RGBColor(mix(full.0), mix(full.1), mix(full.2))
     }
 
-    fn geometry(&self, width: i32) -> Geometry {
-        let (labels, count) = (widest(&self.rows) + 20, self.columns.len().max(1) as i32);
-        let cell = ((width - labels - KEY_WIDTH - LINE) / count).clamp(1, 120);
-        let left = labels + (width - labels - KEY_WIDTH - LINE - cell * count).max(0) / 2;
-        let length = widest(&self.columns);
-        Geometry { left, cell, upright: (length + 6 > cell).then_some(length) }
+    /// The width of a cell, and the length of the columns' labels where they are too wide to lie flat.
+    fn columns_in(&self, width: i32) -> (i32, Option<i32>) {
+        let cell =
+            ((width - widest(&self.rows) - KEY_WIDTH) / self.columns.len().max(1) as i32).clamp(1, 120);
+        (cell, Some(widest(&self.columns)).filter(|length| length + 6 > cell))
     }
 
-    fn bottom(&self) -> i32 {
-        LINE / 2 + self.rows.len() as i32 * (LINE + 4)
+    fn foot(&self, width: i32) -> i32 {
+        self.columns_in(width).1.unwrap_or(LINE) + 2 * LINE
+    }
+
+    fn grid_height(&self, width: i32) -> i32 {
+        HEAD + self.rows.len() as i32 * (LINE + 4) + self.foot(width)
     }
 
     pub(super) fn height(&self, width: i32) -> i32 {
-        let labels = self.geometry(width).upright.unwrap_or(LINE);
-        (self.bottom() + labels + 2 * LINE).max(KEY_HEIGHT.max(width_of(&self.key_title)) + LINE)
+        self.grid_height(width).max(HEAD + KEY_HEIGHT + LINE)
     }
 
     pub(super) fn draw(&self, area: &Area) -> Drawn {
-        let Geometry { left, cell, upright } = self.geometry(area.dim_in_pixel().0 as i32);
-        let (right, bottom) = (left + cell * self.columns.len() as i32, self.bottom());
-        for (row, (label, values)) in
-            self.rows.iter().zip(self.values.chunks(self.columns.len().max(1))).enumerate()
-        {
-            let top = LINE / 2 + row as i32 * (LINE + 4);
-            write(
-                area,
-                &shorten(label, WIDEST_LABEL),
-                (left - 12, top + LINE / 2 + 2),
-                HPos::Right,
-                &font(),
-            )?;
-            area.draw(&Rectangle::new([(left, top), (right, top + LINE + 4)], GRID.stroke_width(2)))?;
-            for (column, &value) in values.iter().enumerate().filter(|(_, value)| !value.is_nan()) {
-                let x = left + column as i32 * cell;
-                let corners = [(x + 1, top + 1), (x + (cell - 1).max(2), top + LINE + 3)];
-                area.draw(&Rectangle::new(corners, self.colour(value).filled()))?;
+        let width = area.dim_in_pixel().0 as i32;
+        let (cell, upright) = self.columns_in(width);
+        let spare = (width - widest(&self.rows) - KEY_WIDTH - cell * self.columns.len() as i32).max(0) / 2;
+        let (grid, key) =
+            area.margin(0, 0, spare, spare).split_horizontally(width - 2 * spare - KEY_WIDTH + 60);
+        let mut x = Axis::named(&self.columns, WIDEST_LABEL);
+        x.label.clone_from(&self.column_title);
+        let y = Axis::named(&self.rows, WIDEST_LABEL).reversed();
+        let grid = grid.split_vertically(self.grid_height(width)).0;
+        let frame = Frame::draw(&grid, x.over([]), y.over([]), self.foot(width))?;
+        for (y, values) in (0..).map(f64::from).zip(self.values.chunks(self.columns.len().max(1))) {
+            for (x, &value) in (0..).map(f64::from).zip(values).filter(|cell| !cell.1.is_nan()) {
+                for style in [self.colour(value).filled(), WHITE.stroke_width(2)] {
+                    frame.rectangle((x - 0.5, y - 0.5), (x + 0.5, y + 0.5), style)?;
+                }
             }
+            frame.rectangle((-0.5, y - 0.5), (values.len() as f64, y + 0.5), GRID.stroke_width(2))?;
         }
-        let every = upright.map_or(1, |_| (LINE - 6 + cell - 1) / cell) as usize;
-        for (column, label) in self.columns.iter().enumerate().step_by(every) {
-            let x = left + column as i32 * cell + cell / 2;
+        let (every, bottom) = (upright.map_or(1, |_| (LINE - 7) / cell + 1), frame.far_corner().1);
+        let upwards = font().transform(FontTransform::Rotate270);
+        for (column, label) in (0..).map(f64::from).zip(&self.columns).step_by(every as usize) {
+            let (x, _) = frame.at(column, 0.0).unwrap_or_default();
             match upright {
-                Some(length) => write_upwards(area, &shorten(label, length), (x, bottom + 10), HPos::Right)?,
-                None => write(area, label, (x, bottom + 24), HPos::Center, &font())?,
+                Some(length) => {
+                    write(&frame.area, &shorten(label, length), (x, bottom + 10), HPos::Right, &upwards)?
+                }
+                None => write(&frame.area, label, (x, bottom + 24), HPos::Center, &font())?,
             }
         }
-        let at = ((left + right) / 2, bottom + upright.unwrap_or(LINE) + LINE);
-        write(area, &self.column_title, at, HPos::Center, &font())?;
-        self.draw_key(area, right + LINE)
+        self.draw_key(&key.split_vertically(HEAD + KEY_HEIGHT + LINE).0)
     }
 
-    fn draw_key(&self, area: &Area, left: i32) -> Drawn {
-        const BANDS: i32 = 40;
-        let (low, high) = (-self.limit, self.limit);
-        let top = LINE / 2 + (width_of(&self.key_title) - KEY_HEIGHT).max(0) / 2;
-        for band in 0..BANDS {
-            let value = high - (high - low) * (f64::from(band) + 0.5) / f64::from(BANDS);
-            let y = top + band * KEY_HEIGHT / BANDS;
-            let corners = [(left + LINE, y), (left + LINE + 24, y + KEY_HEIGHT / BANDS + 1)];
-            area.draw(&Rectangle::new(corners, self.colour(value).filled()))?;
-        }
-        for (step, value) in [high, (low + high) / 2.0, low].into_iter().enumerate() {
-            let label = tick_label(format!("{value:.1e}").parse().unwrap_or(value));
-            write(area, &label, (left + LINE + 32, top + step as i32 * KEY_HEIGHT / 2), HPos::Left, &font())?;
-        }
-        write_upwards(area, &self.key_title, (left + 10, top + KEY_HEIGHT / 2), HPos::Center)
+    fn draw_key(&self, area: &Area) -> Drawn {
+        let end = significant(self.limit, 2);
+        let mut y = Axis::named(&[format!("-{end}"), "0".into(), end], WIDEST_LABEL);
+        y.label.clone_from(&self.key_title);
+        let frame = Frame::draw(area, Axis::named([], 0).over([]), y.over([]), LINE)?;
+        // Each band is painted over the lower part of the last, which leaves no seams.
+        (0..40).rev().map(f64::from).try_for_each(|band| {
+            let colour = self.colour(((band + 0.5) / 20.0 - 1.0) * self.limit);
+            frame.rectangle((-0.5, (band + 1.0) / 20.0), (0.0, 0.0), colour.filled())
+        })
     }
 }

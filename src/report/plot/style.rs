@@ -36,6 +36,10 @@ pub(super) const LINE: i32 = 34;
 pub(super) struct Look(pub Option<usize>);
 
 impl Look {
+    pub fn of(name: &str, legend: &[&str]) -> Self {
+        Self(legend.iter().position(|&entry| entry == name))
+    }
+
     pub fn colour(self) -> RGBColor {
         self.0.map_or(MUTED, |index| PALETTE[index % PALETTE.len()])
     }
@@ -68,11 +72,6 @@ pub(super) fn write(area: &Area, text: &str, at: Point, anchor: HPos, font: &Tex
     area.draw_text(&printable(text), &font.pos(Pos::new(anchor, VPos::Center)), at)
 }
 
-/// Writes a line of text upwards.
-pub(super) fn write_upwards(area: &Area, text: &str, at: Point, anchor: HPos) -> Drawn {
-    write(area, text, at, anchor, &font().transform(FontTransform::Rotate270))
-}
-
 pub(super) fn stroke(area: &Area, points: impl Into<Vec<Point>>, style: ShapeStyle, dashed: bool) -> Drawn {
     if dashed {
         area.draw(&plotters::element::DashedPathElement::new(points.into(), 12, 8, style))
@@ -93,10 +92,11 @@ pub(super) fn width_of(text: &str) -> i32 {
     text.chars().take(1000).map(width).sum()
 }
 
-/// The text, cut in the middle if it is wider than this: names often differ only at one end.
+/// The text, printable and cut in the middle if it is wider than this: names often differ only at one end.
 pub(super) fn shorten(text: &str, width: i32) -> String {
-    if width_of(text) <= width {
-        return text.into();
+    let text = printable(text);
+    if width_of(&text) <= width {
+        return text;
     }
     let characters: Vec<char> = text.chars().collect();
     let keeping = |kept: usize| {
