@@ -63,7 +63,7 @@ def _someone_watches() -> bool:
 @contextmanager
 def running(threads: int | None, progress: Progress) -> Iterator[tuple[int, Observer | None]]:
     """The threads and the observer of one call."""
-    if threads is not None and not (isinstance(threads, Integral) and 1 <= threads < 2**16):
+    if threads is not None and not (isinstance(threads, Integral) and threads >= 1):
         raise ValueError(f"threads must be a positive whole number or None, not {threads!r}")
     if callable(progress):
         yield threads or 0, progress

@@ -2,12 +2,16 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from numbers import Number
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import issparse
 from sklearn.utils import check_array, column_or_1d
+
+from bestsub import _native
 
 Floats: TypeAlias = NDArray[np.float64]
 Table: TypeAlias = ArrayLike | pd.DataFrame
@@ -25,8 +29,17 @@ class Block(NamedTuple):
         return Block([self.names[column] for column in columns], self.values[:, columns], levels)
 
 
+def in_pandas(X: Any) -> Any:
+    """A frame of polars or Arrow as one of pandas, so that its columns keep their names and types."""
+    names = getattr(X, "column_names", getattr(X, "columns", None))
+    if names is None or isinstance(X, pd.DataFrame):
+        return X
+    return pd.DataFrame({name: np.asarray(X[name]) for name in names})
+
+
 def predictors(X: Table, least_rows: int = 1) -> Block:
     """Categorical and text columns become factors. An array of doubles is not copied, whatever its layout."""
+    X = in_pandas(X)
     if not isinstance(X, pd.DataFrame):
         values = _doubles(X, least_rows)
         return Block(_numbered(values.shape[1]), values, {})
@@ -48,6 +61,9 @@ def _numbered(count: int) -> list[str]:
 
 
 def _doubles(X: Any, least_rows: int) -> Floats:
+    if issparse(X) and X.ndim == 2:
+        _native.check_dense_size(*X.shape)
+        X = X.astype(np.float64, copy=False).toarray()
     # check_array costs as much as a small fit, so it sees only what needs converting or refusing.
     if not (type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size and len(X) >= least_rows):
         X = check_array(X, dtype=np.float64, ensure_all_finite=False, ensure_min_samples=least_rows, input_name="X")
@@ -62,6 +78,9 @@ def _coded(name: str, column: pd.Series) -> tuple[Floats, list[str] | None]:
     if column.dtype.kind != "O":
         raise TypeError(f"column {name!r} is of type {column.dtype}: make it numbers or categories, or drop it")
     codes, labels = pd.factorize(column)
+    # Databases give numbers as Decimal objects.
+    if column.dtype != "category" and all(isinstance(label, Number | np.bool_) for label in labels):
+        return np.append(np.asarray(labels, dtype=np.float64), np.nan)[codes], None
     return np.where(codes < 0, np.nan, codes), [label_of(label) for label in labels]
 
 
@@ -89,6 +108,7 @@ def numbers(values: Any, default_name: str, taken: Collection[str]) -> Block:
 
 def times_and_events(y: Any) -> tuple[Any, Any]:
     """The two parts of a survival outcome. Times alone are taken to be uncensored."""
+    y = in_pandas(y)
     if isinstance(y, pd.DataFrame):
         parts = [column for _, column in y.items()]
     else:

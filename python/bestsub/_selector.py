@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bestsub import _native
 from bestsub._calls import Progress, as_json, given, running
-from bestsub._data import Block, Floats, Table, numbers, predictors
+from bestsub._data import Block, Floats, Table, in_pandas, numbers, predictors
 from bestsub._results import Fit, SelectionWarning, UnprovedWarning
 
 if TYPE_CHECKING:
@@ -130,6 +130,7 @@ class Selector(SelectorMixin, BaseEstimator):
         `weights` are those of R's `lm`, `glm` and `coxph`: criteria still count each row once. That is not
         the meaning of scikit-learn's `sample_weight`, under which a weight of 2 is two rows.
         """
+        X = in_pandas(X)
         features = predictors(X, least_rows=2)
         validate_data(self, X if isinstance(X, pd.DataFrame) else features.values, y, skip_check_array=True)
         problem = self._problem(features, y, weights)
@@ -178,6 +179,7 @@ class Selector(SelectorMixin, BaseEstimator):
         return certificate
 
     def _predict(self, X: Table, k: int | None, penalty: float | None, *, linear: bool) -> Floats:
+        X = in_pandas(X)
         outcome, features = self._fitted()._outcome, predictors(X)
         validate_data(self, X if isinstance(X, pd.DataFrame) else features.values, reset=False, skip_check_array=True)
         # scikit-learn expects a refusal even where the model does not read the faulty column.
@@ -188,7 +190,8 @@ class Selector(SelectorMixin, BaseEstimator):
         if k is None and penalty is None:
             # The first column always goes along, so that the empty model knows the number of rows.
             features = features.only([0, *(np.flatnonzero(self.support_[1:]) + 1).tolist()])
-        return outcome.predict(features, k, penalty, linear)
+        with running(self.threads, progress=False) as runner:
+            return outcome.predict(features, k, penalty, linear, runner)
 
     def _get_support_mask(self) -> NDArray[np.bool_]:
         check_is_fitted(self)
@@ -196,6 +199,7 @@ class Selector(SelectorMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
         tags.target_tags.required = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags

@@ -12,7 +12,7 @@ from sklearn.base import clone
 
 from bestsub import _estimators, _native
 from bestsub._calls import Progress, as_json, given, running
-from bestsub._data import Block, Table, predictors
+from bestsub._data import Block, Table, in_pandas, predictors
 from bestsub._results import Comparison, SelectionWarning, Simulated, Stability, UnprovedWarning
 from bestsub._selector import Selector, Sizes
 
@@ -153,6 +153,7 @@ def stability(
     By default 1,000 half-samples give the frequencies and 1,000 bootstrap samples the bias and variance; `scheme`
     may instead be `bootstrap` or `subsample`. The two `_rows` files replay given resamples.
     """
+    X = in_pandas(X)
     names = [y] if isinstance(y, str) else y
     if isinstance(X, pd.DataFrame) and isinstance(names, list | tuple) and len(names) <= 2 < len(X):
         X, y = X.drop(columns=list(names)), X[names[0]] if len(names) == 1 else X[list(names)]

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use bestsub::data::{NamedMatrix, Response};
 use bestsub::method::Procedure;
-use bestsub::replicate::{Matrix, Simulation};
+use bestsub::replicate::{Matrix, Simulation, require_memory, working_bytes};
 use numpy::ndarray::{Array2, ShapeBuilder};
 use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
@@ -98,6 +98,13 @@ fn concordance(time: Vec<f64>, event: Vec<bool>, risk: Vec<f64>) -> PyResult<f64
     bestsub::fit::concordance(&time, &event, &risk).map_err(raise)
 }
 
+/// Refuses a sparse matrix whose dense form, with the copies that a fit makes, would not fit in memory.
+#[pyfunction]
+fn check_dense_size(rows: usize, columns: usize) -> PyResult<()> {
+    let what = format!("X as a dense matrix of {rows} x {columns}");
+    require_memory(working_bytes(rows, columns), what).map_err(raise)
+}
+
 /// Runs the `bestsub` command, and gives its exit status.
 #[pyfunction]
 fn command(py: Python, arguments: Vec<OsString>) -> u8 {
@@ -109,7 +116,7 @@ mod _native {
     #[pymodule_export]
     use super::errors::DegenerateDataError;
     #[pymodule_export]
-    use super::{Outcome, command, compare, concordance, fit, simulate, stability};
+    use super::{Outcome, check_dense_size, command, compare, concordance, fit, simulate, stability};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

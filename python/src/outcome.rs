@@ -16,6 +16,7 @@ use serde_json::json;
 
 use crate::data::{self, Block, Missing};
 use crate::errors::{as_argument, invalid, raise, to_json};
+use crate::running::Running;
 
 #[allow(clippy::large_enum_variant, reason = "Python holds each one behind a pointer")]
 pub enum Document {
@@ -143,15 +144,16 @@ impl Outcome {
         k: Option<usize>,
         penalty: Option<f64>,
         linear: bool,
+        running: Running,
     ) -> PyResult<Bound<'py, PyArray1<f64>>> {
         let (fit, blocks) = (self.fit()?, [block]);
         let views = data::views(&blocks);
         let pick = k.map(Pick::Size).or(penalty.map(Pick::Lambda)).unwrap_or_default();
-        let predictions = py.detach(|| {
+        let predictions = running.run(py, |_| {
             let equation = self.saved.get_or_init(|| fit.into()).equation(pick)?;
             let frame = data::frame(&views, Missing::Refuse)?;
             if linear { equation.linear_predictor(&frame) } else { equation.predict(&frame) }
         });
-        Ok(predictions.map_err(raise)?.into_pyarray(py))
+        Ok(predictions?.into_pyarray(py))
     }
 }

@@ -4,10 +4,11 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use bestsub::replicate::thread_pool;
 use bestsub::{Control, Progress};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon::ThreadPool;
 
 use crate::errors::raise;
 
@@ -37,10 +38,7 @@ impl Pool {
             Some(pool) if pool.asked_for == threads => return Ok(pool),
             _ => {}
         }
-        let workers = ThreadPoolBuilder::new().num_threads(threads).stack_size(8 << 20).build();
-        let workers =
-            workers.map_err(|error| PyRuntimeError::new_err(format!("cannot start threads: {error}")))?;
-        Ok(Self { workers, process, asked_for: threads })
+        Ok(Self { workers: thread_pool(threads).map_err(raise)?, process, asked_for: threads })
     }
 }
 

@@ -169,6 +169,7 @@ def test_pipelines_searches_clones_and_pickles(diabetes, veteran):
         (BestSubset(include="bmj"), "did you mean 'bmi'"),
         (BestSubset(include=[10]), "neither the name nor the position"),
         (BestSubset(threads=0), "threads must be"),
+        (BestSubset(threads=60000), "threads=60000 is too many: the limit is 1024"),
         (Stepwise(direction="lasso"), "direction must be"),
         (ElasticNetPath(l1_ratio=2), "above 0 and at most 1"),
     ],

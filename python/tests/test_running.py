@@ -8,6 +8,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import bestsub
@@ -56,6 +57,18 @@ def test_threads_and_forks_give_the_same_fit(diabetes):
         coefficients(diabetes)
         with multiprocessing.get_context("fork").Pool(1) as pool:
             assert pool.apply_async(coefficients, [diabetes]).get(60) == expected
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.skipif(sys.platform != "linux", reason="threads are counted in /proc")
+def test_predict_keeps_to_its_threads_and_works_in_a_forked_child(diabetes):
+    X, y = diabetes[0].to_numpy(), diabetes[1]
+    model, many = bestsub.BestSubset(5, threads=1).fit(X, y), np.tile(X, (300, 1))
+    threads = set(Path("/proc/self/task").iterdir())
+    expected = model.predict(many)
+    assert set(Path("/proc/self/task").iterdir()) <= threads
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert (pool.apply_async(model.predict, [many]).get(60) == expected).all()
 
 
 def test_the_command_runs_without_importing_scikit_learn():
