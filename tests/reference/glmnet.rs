@@ -1,28 +1,12 @@
 //! Elastic-net fits against glmnet's, refined by Newton steps.
 
 use bestsub::Control;
-use bestsub::data::{Dataset, Roles, Sample, Ties};
+use bestsub::data::{Dataset, Sample, Ties};
 use bestsub::method::{Method, Model, Procedure};
 use serde_json::Value;
 
-use crate::support::{assert_close, dataset, expected, reference};
-
-fn texts(value: &Value) -> Vec<String> {
-    serde_json::from_value(value.clone()).unwrap()
-}
-
-fn data_of(file: &Value) -> Dataset {
-    let roles = match file["family"].as_str().unwrap() {
-        "gaussian" => Roles::linear(file["response"].as_str().unwrap()),
-        "binomial" => Roles::logistic(file["response"].as_str().unwrap()),
-        _ => {
-            let names = texts(&file["response"]);
-            Roles { ties: Ties::Breslow, ..Roles::cox(&names[0], &names[1]) }
-        }
-    };
-    let path = reference(&format!("data/{}", file["data"].as_str().unwrap()));
-    dataset(path, &Roles { predictors: texts(&file["predictors"]), ..roles })
-}
+use crate::support::assert_close;
+use crate::support::models::{all_expected, data_of};
 
 fn path(data: &Dataset, procedure: &Procedure) -> Vec<Model> {
     procedure.selector(data).unwrap().select(&Sample::whole(data), &Control::default()).unwrap().models
@@ -39,12 +23,15 @@ fn check_fit(data: &Dataset, model: &Model, polished: &Value) {
 }
 
 #[test]
-#[ignore = "needs ../shared/reference"]
 fn every_fit_and_largest_penalty_matches() {
-    let names = "birthwt bodyfat diabetes diabetes64 hitters pbc prostate saheart semisyn_all veteran";
-    for name in names.split(' ') {
-        let file = expected(&format!("glmnet_{name}"));
-        let data = data_of(&file);
+    for file in all_expected("glmnet_") {
+        let name = file["data"].as_str().unwrap().trim_end_matches(".csv");
+        let data = data_of(&file, |roles| {
+            if file["family"] == "cox" {
+                roles.ties = Ties::Breslow
+            }
+        })
+        .dataset;
         assert_eq!(data.n(), file["n"], "{name}");
         for result in file["results"].as_array().unwrap() {
             let net = Procedure::new(Method::ElasticNet(result["alpha"].as_f64().unwrap()));

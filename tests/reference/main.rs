@@ -1,4 +1,5 @@
-//! Checks against the results of independent tools in `../shared/reference`. Run them with `--ignored`.
+//! Checks against the results of independent tools in `expected/`, and in `../shared/reference` where that exists.
+//! Those that need the latter run with `--ignored`.
 
 #[path = "../support/mod.rs"]
 mod support;

@@ -25,7 +25,6 @@ fn file_of(expected: &Value, ending: &str) -> PathBuf {
 }
 
 #[test]
-#[ignore = "needs ../shared/reference"]
 fn every_replayed_resample_has_the_coefficients_of_abe() {
     let backward = Stepwise::backward(StepRule::Criterion(Criterion::Aic));
     for (expected, kind) in all_expected("abe_").iter().flat_map(|file| [(file, "boot"), (file, "sub")]) {
@@ -55,7 +54,6 @@ fn every_replayed_resample_has_the_coefficients_of_abe() {
 }
 
 #[test]
-#[ignore = "needs ../shared/reference"]
 fn replayed_measures_are_those_of_abe() {
     for expected in all_expected("abe_") {
         let data = data_of(&expected, |_| {});
@@ -90,7 +88,6 @@ fn replayed_measures_are_those_of_abe() {
 }
 
 #[test]
-#[ignore = "needs ../shared/reference"]
 fn shrinkage_factors_are_those_of_shrink() {
     for expected in all_expected("shrink_") {
         let data = data_of(&expected, |_| {}).dataset;

@@ -44,7 +44,6 @@ fn assert_estimate(data: &Dataset, terms: &[usize], expected: &Value) {
 }
 
 #[test]
-#[ignore = "needs ../shared/reference"]
 fn forward_paths_match() {
     for expected in all_expected("forward_") {
         let data = data_of(&expected, |roles| roles.split_factors = expected["family"] == "gaussian").dataset;
@@ -63,7 +62,6 @@ fn forward_paths_match() {
 }
 
 #[test]
-#[ignore = "needs ../shared/reference"]
 fn global_models_match() {
     for expected in all_expected("backward_") {
         for (ties, key) in [(Ties::Efron, "global_model"), (Ties::Breslow, "global_model_breslow")] {
@@ -88,7 +86,6 @@ fn rule_of(name: &str, result: &Value, sample: &Sample) -> StepRule {
 }
 
 #[test]
-#[ignore = "needs ../shared/reference"]
 fn backward_paths_match() {
     for expected in all_expected("backward_") {
         // BIC for Cox charges by events, so the results that charge by rows describe no rule of ours.

@@ -13,9 +13,13 @@ pub fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
-/// A path under `../shared/reference`, such as `data/hitters.csv`.
+/// The reference results that we ship, and those that we may not.
+pub const REFERENCE_FOLDERS: [&str; 2] = ["tests/reference", "../shared/reference"];
+
+/// A file of the reference material, such as `data/hitters.csv`. The bundled data count as part of it.
 pub fn reference(path: &str) -> PathBuf {
-    in_repository("../shared/reference").join(path)
+    let mut places = [""].iter().chain(&REFERENCE_FOLDERS).map(|folder| in_repository(folder).join(path));
+    places.find(|place| place.exists()).unwrap_or_else(|| panic!("no reference file {path}"))
 }
 
 /// The JSON file `expected/NAME.json` of the reference material.

@@ -74,10 +74,12 @@ pub fn data_of(expected: &Value, adjust: impl FnOnce(&mut Roles)) -> Prepared {
 
 /// Every reference result whose name starts with the prefix.
 pub fn all_expected(prefix: &str) -> Vec<Value> {
-    let files = std::fs::read_dir(super::reference("expected")).unwrap();
+    let folders = super::REFERENCE_FOLDERS.map(|folder| super::in_repository(folder).join("expected"));
+    let files = folders.iter().flat_map(std::fs::read_dir).flatten();
     let mut names: Vec<_> = files.map(|file| file.unwrap().file_name().into_string().unwrap()).collect();
     names.retain(|name| name.starts_with(prefix) && name.ends_with(".json"));
     names.sort();
+    names.dedup();
     assert!(!names.is_empty(), "no reference result starts with {prefix}");
     names.iter().map(|name| super::expected(name.trim_end_matches(".json"))).collect()
 }
