@@ -7,6 +7,7 @@ mod error;
 pub mod family;
 pub mod fit;
 pub mod method;
+pub mod options;
 pub mod replicate;
 pub mod report;
 pub mod stability;

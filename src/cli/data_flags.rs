@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::ValueHint;
 
 use super::Session;
+use super::flags::{Flags, keyword};
 use crate::Result;
 use crate::data::{FamilyName, Frame, Group, Prepared, ReadOptions, Roles, Ties};
 
@@ -18,7 +19,7 @@ pub struct DataFlags {
     #[arg(short = 'y', long, value_name = "COLUMN")]
     response: String,
     /// The kind of model
-    #[arg(long, default_value = "linear", ignore_case = true)]
+    #[arg(long, default_value = "linear", ignore_case = true, value_parser = keyword::<FamilyName>())]
     family: FamilyName,
     /// For Cox, the status that tells events from censored times
     #[arg(long, value_name = "COLUMN")]
@@ -27,7 +28,7 @@ pub struct DataFlags {
     #[arg(long, value_name = "LABEL", allow_negative_numbers = true)]
     positive: Option<String>,
     /// For Cox, the rule for events at the same time
-    #[arg(long, default_value = "efron", ignore_case = true)]
+    #[arg(long, default_value = "efron", ignore_case = true, value_parser = keyword::<Ties>())]
     ties: Ties,
     /// The candidates [default: all other columns]
     #[arg(short = 'x', long, value_name = "COLUMN,...", value_delimiter = ',')]
@@ -54,7 +55,7 @@ pub struct DataFlags {
     #[arg(long)]
     no_intercept: bool,
     #[command(flatten)]
-    reading: ReadOptions,
+    reading: Flags<ReadOptions>,
 }
 
 impl DataFlags {
@@ -76,7 +77,7 @@ impl DataFlags {
             no_intercept: self.no_intercept,
         };
         roles.check()?;
-        let prepared = Frame::read(&self.path, &self.reading)?.prepare(&roles)?;
+        let prepared = Frame::read(&self.path, &self.reading.0)?.prepare(&roles)?;
         prepared.description.notes().iter().for_each(|note| session.note(note));
         Ok(prepared)
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use clap::ValueHint;
 
 use super::Session;
+use super::flags::{Flags, keyword};
 use crate::Result;
 use crate::data::ReadOptions;
 use crate::replicate::{DesignSettings, Matrix, Position, Structure};
@@ -17,7 +18,7 @@ pub struct DesignFlags {
     #[arg(value_name = "MATRIX", value_hint = ValueHint::FilePath)]
     matrix: Option<PathBuf>,
     /// Where the predictors come from [default: MATRIX, or else pbmc, or all where p exceeds 636]
-    #[arg(long, ignore_case = true)]
+    #[arg(long, ignore_case = true, value_parser = keyword::<Structure>())]
     design: Option<Structure>,
     /// Rows [default: 1000; 594 of pbmc, 100 of all, every row of MATRIX]
     #[arg(long, short, allow_negative_numbers = true)]
@@ -32,13 +33,13 @@ pub struct DesignFlags {
     #[arg(long = "true", value_name = "N", allow_negative_numbers = true)]
     true_count: Option<usize>,
     /// Which predictors those are [default: consecutive; correlated in a matrix]
-    #[arg(long, ignore_case = true)]
+    #[arg(long, ignore_case = true, value_parser = keyword::<Position>())]
     position: Option<Position>,
     /// The variance of the signal over that of the noise [default: 0.42]
     #[arg(long, allow_negative_numbers = true)]
     snr: Option<f64>,
     #[command(flatten)]
-    reading: ReadOptions,
+    reading: Flags<ReadOptions>,
 }
 
 impl DesignFlags {
@@ -53,7 +54,7 @@ impl DesignFlags {
     }
 
     pub fn read(&self, session: &Session) -> Result<Option<Arc<Matrix>>> {
-        read_matrix(self.matrix.as_deref(), &self.reading, session)
+        read_matrix(self.matrix.as_deref(), &self.reading.0, session)
     }
 }
 

@@ -6,6 +6,7 @@ use clap::ValueHint;
 use serde::Serialize;
 
 use super::Session;
+use super::flags::Flags;
 use super::output::{Format, OutFlag};
 use crate::data::{Frame, ReadOptions};
 use crate::fit::{Pick, SavedFit};
@@ -46,7 +47,7 @@ pub struct Arguments {
     #[command(flatten)]
     out: OutFlag,
     #[command(flatten)]
-    reading: ReadOptions,
+    reading: Flags<ReadOptions>,
 }
 
 #[derive(Serialize)]
@@ -63,7 +64,8 @@ impl Arguments {
         self.out.check(&[&self.fit, &self.data])?;
         let pick = self.k.map(Pick::Size).or(self.lambda.map(Pick::Lambda)).unwrap_or_default();
         let equation = SavedFit::read(&self.fit)?.equation(pick)?;
-        let frame = Frame::read(&self.data, &ReadOptions { keep_empty_rows: true, ..self.reading.clone() })?;
+        let frame =
+            Frame::read(&self.data, &ReadOptions { keep_empty_rows: true, ..self.reading.0.clone() })?;
         frame.notes().iter().for_each(|note| session.note(note));
         let predictions =
             if self.link { equation.linear_predictor(&frame) } else { equation.predict(&frame) }?;

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Session;
 use super::data_flags::DataFlags;
+use super::flags::Flags;
 use super::model_flags::ModelFlags;
 use super::output::OutputFlags;
 use crate::Result;
@@ -28,7 +29,7 @@ pub struct Arguments {
     #[command(flatten)]
     data: DataFlags,
     #[command(flatten)]
-    resampling: Resampling,
+    resampling: Flags<Resampling>,
     /// Write the bootstrap samples to this file, in the form that --bootstrap-rows reads
     #[arg(long, value_name = "FILE", help_heading = "Resampling")]
     save_bootstrap_rows: Option<PathBuf>,
@@ -44,15 +45,15 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self, session: &Session) -> Result<()> {
         let procedure = self.model.procedure(Method::Backward)?;
-        self.resampling.check()?;
+        self.resampling.0.check()?;
         self.check_paths()?;
         let data = self.data.read(session)?;
         procedure.caution(&data.dataset).into_iter().for_each(|caution| session.note(caution));
         for (draws, path) in self.exports() {
-            let resamples = self.resampling.drawn(&data.dataset, draws, procedure.seed)?;
+            let resamples = self.resampling.0.drawn(&data.dataset, draws, procedure.seed)?;
             write_atomically(path, |out| write_rows(&resamples, out))?;
         }
-        let result = stability(&data, &procedure, &self.resampling, session.control())?;
+        let result = stability(&data, &procedure, &self.resampling.0, session.control())?;
         self.output.deliver(session, &result)
     }
 
@@ -63,7 +64,7 @@ impl Arguments {
     }
 
     fn check_paths(&self) -> Result<()> {
-        let replayed = self.resampling.bootstrap_rows.iter().chain(&self.resampling.subsample_rows);
+        let replayed = self.resampling.0.bootstrap_rows.iter().chain(&self.resampling.0.subsample_rows);
         let mut taken: Vec<&Path> = replayed.chain([&self.data.path]).map(PathBuf::as_path).collect();
         for (_, path) in self.exports() {
             check_output(path, &taken)?;

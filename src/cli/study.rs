@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::ValueHint;
 
 use super::design_flags::read_matrix;
+use super::flags::Flags;
 use super::flags::LimitFlags;
 use super::output::Format;
 use super::{Session, as_flag};
@@ -53,7 +54,7 @@ pub struct Arguments {
     #[command(flatten)]
     limits: LimitFlags,
     #[command(flatten)]
-    reading: ReadOptions,
+    reading: Flags<ReadOptions>,
 }
 
 #[derive(clap::Args)]
@@ -109,7 +110,7 @@ impl Arguments {
             time_limit,
             time_limit_per_k,
             work_limit,
-            matrix: read_matrix(self.matrix.as_deref(), &self.reading, session)?,
+            matrix: read_matrix(self.matrix.as_deref(), &self.reading.0, session)?,
         };
         let study = Study::load(&self.study, &options)?;
         study.notes().iter().for_each(|note| session.note(note));

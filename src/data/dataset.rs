@@ -5,6 +5,7 @@ use std::ops::Range;
 use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
+use crate::options::keywords;
 use crate::{Error, Result};
 
 /// Columns that enter and leave a model together.
@@ -35,15 +36,16 @@ pub enum TermKind {
     Group,
 }
 
-/// How a Cox likelihood treats events at the same time.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "snake_case")]
-pub enum Ties {
-    /// Efron's approximation.
-    #[default]
-    Efron,
-    /// Breslow's approximation.
-    Breslow,
+keywords! {
+    /// How a Cox likelihood treats events at the same time.
+    #[derive(Default)]
+    pub enum Ties {
+        /// Efron's approximation.
+        #[default]
+        Efron = "efron",
+        /// Breslow's approximation.
+        Breslow = "breslow",
+    }
 }
 
 /// The outcome, which also decides the family of the model.

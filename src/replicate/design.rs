@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Matrix, working_bytes};
+use crate::options::keywords;
 use crate::{Error, Result};
 
 /// Values in one simulated data set: 4 GB, far above real use.
@@ -14,39 +15,38 @@ const MOST_VALUES: usize = 500_000_000;
 /// The genes of the PBMC matrix, known here so that choosing the other matrix does not load this one.
 const PBMC_GENES: usize = 636;
 
-/// Where the predictors come from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "snake_case")]
-pub enum Structure {
-    /// Independent standard normal predictors
-    Independent,
-    /// Predictors i and j have correlation rho^|i-j|
-    Toeplitz,
-    /// Blocks of 10 predictors, with correlation rho inside a block
-    Block,
-    /// The bundled PBMC expression matrix, 700 cells by 636 genes
-    Pbmc,
-    /// The bundled ALL expression matrix, 128 patients by 2,000 probes
-    All,
-    /// The user's own matrix
-    #[value(skip)]
-    Matrix,
+keywords! {
+    /// Where the predictors come from.
+    pub enum Structure {
+        /// Independent standard normal predictors
+        Independent = "independent",
+        /// Predictors i and j have correlation rho^|i-j|
+        Toeplitz = "toeplitz",
+        /// Blocks of 10 predictors, with correlation rho inside a block
+        Block = "block",
+        /// The bundled PBMC expression matrix, 700 cells by 636 genes
+        Pbmc = "pbmc",
+        /// The bundled ALL expression matrix, 128 patients by 2,000 probes
+        All = "all",
+        /// The user's own matrix
+        Matrix = "matrix",
+    }
 }
 
-/// Which predictors are true.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "kebab-case")]
-pub enum Position {
-    /// The first ones
-    Consecutive,
-    /// Every tenth, or as far apart as p allows
-    Spaced,
-    /// In a matrix: the most correlated pair, and those most correlated with the first of the two
-    Correlated,
-    /// The same by absolute correlation
-    CorrelatedAbsolute,
-    /// Drawn afresh in each replicate
-    Random,
+keywords! {
+    /// Which predictors are true.
+    pub enum Position {
+        /// The first ones
+        Consecutive = "consecutive",
+        /// Every tenth, or as far apart as p allows
+        Spaced = "spaced",
+        /// In a matrix: the most correlated pair, and those most correlated with the first of the two
+        Correlated = "correlated",
+        /// The same by absolute correlation
+        CorrelatedAbsolute = "correlated-absolute",
+        /// Drawn afresh in each replicate
+        Random = "random",
+    }
 }
 
 /// A simulation as asked for. What is left out takes the default that suits the rest.

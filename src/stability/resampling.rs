@@ -5,62 +5,47 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::data::{Dataset, Sample};
+use crate::error::option;
+use crate::options::{Options, keywords, options};
 use crate::replicate::{Replay, Resamples, Scheme, Source};
 use crate::{Error, Result, family};
 
 const MOST_RESAMPLES: usize = 10_000_000;
 
-/// Which kind of resample serves which measures.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "snake_case")]
-pub enum Plan {
-    /// Subsamples for frequencies, and the bootstrap for bias and variance
-    #[default]
-    Wallisch,
-    /// The bootstrap for everything; it overstates how often noise is selected
-    Bootstrap,
-    /// Subsamples for everything
-    Subsample,
+keywords! {
+    /// Which kind of resample serves which measures.
+    #[derive(Default)]
+    pub enum Plan {
+        /// Subsamples for frequencies, and the bootstrap for bias and variance
+        #[default]
+        Wallisch = "wallisch",
+        /// The bootstrap for everything; it overstates how often noise is selected
+        Bootstrap = "bootstrap",
+        /// Subsamples for everything
+        Subsample = "subsample",
+    }
 }
 
-/// How a data set is resampled.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, clap::Args)]
-#[serde(default, deny_unknown_fields)]
-#[command(next_help_heading = "Resampling")]
-pub struct Resampling {
-    /// How many resamples of each kind to draw
-    #[arg(long, value_name = "N", default_value_t = Resampling::default().resamples)]
-    pub resamples: usize,
-    /// Which kind of resample serves which measures
-    #[arg(long, default_value = "wallisch", ignore_case = true)]
-    pub scheme: Plan,
-    /// The share of the rows in a subsample
-    #[arg(long, default_value_t = Resampling::default().fraction, allow_negative_numbers = true)]
-    pub fraction: f64,
-    /// Keep the share of events in every resample
-    #[arg(long)]
-    pub stratified: bool,
-    /// Replay these bootstrap samples: one a line, as comma-separated rows counted from 1
-    #[arg(long, value_name = "FILE")]
-    pub bootstrap_rows: Option<PathBuf>,
-    /// Replay these subsamples, written in the same way
-    #[arg(long, value_name = "FILE")]
-    pub subsample_rows: Option<PathBuf>,
-    /// Leave predictors uncentred in leave-one-out shrinkage factors, as R's shrink does
-    #[arg(long)]
-    pub uncentred_shrinkage: bool,
-}
-
-impl Default for Resampling {
-    fn default() -> Self {
-        Self {
-            resamples: 1000,
-            scheme: Plan::default(),
-            fraction: 0.5,
-            stratified: false,
-            bootstrap_rows: None,
-            subsample_rows: None,
-            uncentred_shrinkage: false,
+options! {
+    /// How a data set is resampled.
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    #[serde(default, deny_unknown_fields)]
+    pub struct Resampling {
+        "Resampling" {
+            /// How many resamples of each kind to draw.
+            resamples: usize = 1000, "N", |n| (2..=MOST_RESAMPLES).contains(n) => "from 2 to {MOST_RESAMPLES}";
+            /// Which kind of resample serves which measures.
+            scheme: Plan = Plan::Wallisch, "SCHEME";
+            /// The share of the rows in a subsample.
+            fraction: f64 = 0.5, "FRACTION", |&share| share > 0.0 && share < 1.0 => "between 0 and 1";
+            /// Keep the share of events in every resample.
+            stratified: bool = false;
+            /// Replay these bootstrap samples: one a line, as comma-separated rows counted from 1.
+            bootstrap_rows: Option<PathBuf> = None, "FILE";
+            /// Replay these subsamples, written in the same way.
+            subsample_rows: Option<PathBuf> = None, "FILE";
+            /// Leave predictors uncentred in leave-one-out shrinkage factors, as R's shrink does.
+            uncentred_shrinkage: bool = false;
         }
     }
 }
@@ -94,24 +79,18 @@ pub(crate) struct Supply<'a> {
 impl Resampling {
     /// Checks the settings against each other, so that they can be refused before any data are read.
     pub fn check(&self) -> Result<()> {
-        let (resamples, fraction) = (self.resamples, self.fraction);
-        if !(2..=MOST_RESAMPLES).contains(&resamples) {
-            return Err(Error::input(format!(
-                "--resamples must be from 2 to {MOST_RESAMPLES}, not {resamples}"
-            )));
-        }
-        if !(fraction > 0.0 && fraction < 1.0) {
-            return Err(Error::input(format!("--fraction must lie between 0 and 1, not {fraction}")));
-        }
+        self.check_values()?;
         let unused = [
-            ("--bootstrap-rows", self.bootstrap_rows.is_some(), Draws::Bootstrap),
-            ("--subsample-rows", self.subsample_rows.is_some(), Draws::Subsample),
-            ("--fraction", fraction != Self::default().fraction, Draws::Subsample),
+            ("bootstrap_rows", self.bootstrap_rows.is_some(), Draws::Bootstrap),
+            ("subsample_rows", self.subsample_rows.is_some(), Draws::Subsample),
+            ("fraction", self.fraction != Self::default().fraction, Draws::Subsample),
         ];
         match unused.into_iter().find(|&(_, given, draws)| given && !self.uses(draws)) {
-            Some((flag, _, draws)) => Err(Error::input(format!(
-                "{flag} is for {}, of which this --scheme has none",
-                draws.in_words()
+            Some((name, _, draws)) => Err(Error::input(format!(
+                "{} is for {}, of which this {} has none",
+                option(name),
+                draws.in_words(),
+                option("scheme")
             ))),
             None => Ok(()),
         }
@@ -138,7 +117,9 @@ impl Resampling {
         }
         let whole = Sample::whole(data);
         if self.stratified && family::is_least_squares(&whole) {
-            return Err(Error::input("--stratified keeps the share of events, and a linear model has none"));
+            return Err(Error::input(
+                option("stratified") + " keeps the share of events, and a linear model has none",
+            ));
         }
         let scheme =
             if draws == Draws::Bootstrap { Scheme::Bootstrap } else { Scheme::Subsample(self.fraction) };

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use serde::{Deserialize, Serialize};
+use crate::options::keywords;
 use unicode_normalization::UnicodeNormalization;
 
 /// The high bits of a NaN whose low bits are the index of a text.
@@ -71,16 +71,14 @@ impl Interner {
     }
 }
 
-/// The mark between the whole part of a number and its fraction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "snake_case")]
-pub enum Decimal {
-    /// 1,234.5
-    #[value(alias = ".")]
-    Point,
-    /// 1.234,5
-    #[value(alias = ",")]
-    Comma,
+keywords! {
+    /// The mark between the whole part of a number and its fraction.
+    pub enum Decimal {
+        /// 1,234.5
+        Point = "point" | ".",
+        /// 1.234,5
+        Comma = "comma" | ",",
+    }
 }
 
 impl Decimal {

@@ -7,19 +7,21 @@ use serde::{Deserialize, Serialize};
 
 use crate::data::dataset::Ties;
 use crate::error::require_all;
+use crate::options::keywords;
 use crate::{Error, Result};
 
-/// The kind of outcome, and so of model.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "snake_case")]
-pub enum FamilyName {
-    /// A measurement, by least squares
-    #[default]
-    Linear,
-    /// One of two classes
-    Logistic,
-    /// A time to an event, possibly censored
-    Cox,
+keywords! {
+    /// The kind of outcome, and so of model.
+    #[derive(Default)]
+    pub enum FamilyName {
+        /// A measurement, by least squares
+        #[default]
+        Linear = "linear",
+        /// One of two classes
+        Logistic = "logistic",
+        /// A time to an event, possibly censored
+        Cox = "cox",
+    }
 }
 
 impl fmt::Display for FamilyName {
