@@ -13,8 +13,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// The data or the settings are at fault.
-    #[error("{}", Message::from(.0))]
-    Input(String),
+    #[error("{0}")]
+    Input(Message),
     /// The model cannot be estimated on these rows. Resampling counts these by cause and goes on.
     #[error("{}", Message::from(.message))]
     Degenerate {
@@ -62,14 +62,16 @@ pub enum Degeneracy {
 }
 
 impl Error {
-    pub(crate) fn input(message: impl Into<String>) -> Self {
+    /// Bad data or settings.
+    pub fn input(message: impl Into<Message>) -> Self {
         Self::Input(message.into())
     }
 
     /// The text, for an interface to spell the options in it.
     pub fn message(&self) -> Message {
         match self {
-            Self::Input(message) | Self::Degenerate { message, .. } => message.into(),
+            Self::Input(message) => message.clone(),
+            Self::Degenerate { message, .. } => message.into(),
             other => other.to_string().into(),
         }
     }
@@ -81,7 +83,7 @@ impl Error {
 }
 
 /// Refuses the input with the first of these demands that is not met.
-pub(crate) fn require_all(demands: impl IntoIterator<Item = (bool, impl Into<String>)>) -> Result<()> {
+pub(crate) fn require_all(demands: impl IntoIterator<Item = (bool, impl Into<Message>)>) -> Result<()> {
     demands.into_iter().find(|(met, _)| !met).map_or(Ok(()), |(_, demand)| Err(Error::input(demand)))
 }
 
@@ -96,7 +98,7 @@ pub(crate) fn excused<T>(result: Result<T>) -> Result<Result<T, Degeneracy>> {
 impl From<bestsub_solver::Error> for Error {
     fn from(error: bestsub_solver::Error) -> Self {
         match error {
-            bestsub_solver::Error::Invalid(message) => Self::Input(message),
+            bestsub_solver::Error::Invalid(message) => Self::input(message),
             bestsub_solver::Error::Backend(message) => Self::Failed(message),
         }
     }

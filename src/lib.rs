@@ -17,7 +17,7 @@ mod wording;
 
 pub use bestsub_solver as solver;
 pub use bestsub_solver::{Certificate, Control, Limits, Progress, Status};
-pub use error::{Degeneracy, Error, Result};
+pub use error::{Degeneracy, Error, Message, Result};
 
 /// The seed used when none is given.
 pub const DEFAULT_SEED: u64 = 2023;

@@ -45,7 +45,7 @@ pub fn frame(views: &[View], missing: Missing) -> Result<Frame> {
     let rows = views.first().map_or(0, |view| view.values.nrows());
     if let Some(other) = views.iter().find(|view| view.values.nrows() != rows) {
         let (name, count) = (other.names.join(", "), other.values.nrows());
-        return Err(Error::Input(format!("{name} has {count} rows, but X has {rows}")));
+        return Err(Error::input(format!("{name} has {count} rows, but X has {rows}")));
     }
     let names: Vec<String> = views.iter().flat_map(|view| view.names).cloned().collect();
     let mut values = vec![0.0; rows * names.len()];
@@ -56,7 +56,7 @@ pub fn frame(views: &[View], missing: Missing) -> Result<Frame> {
         if copy(view.values, own) && missing == Missing::Refuse {
             let place = own.iter().position(|value| value.is_nan()).unwrap_or(0);
             let (row, name) = (place % rows + 1, &view.names[place / rows]);
-            return Err(Error::Input(format!(
+            return Err(Error::input(format!(
                 "row {row}, column '{name}': NaN; drop or impute missing values"
             )));
         }

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use bestsub::Status;
 use bestsub::compare::Comparison;
 use bestsub::fit::{Fit, FittedModel, Pick, SavedFit};
-use bestsub::report::{Message, Report, write_json};
+use bestsub::report::{Report, write_json};
 use bestsub::stability::Stability;
 use numpy::ndarray::Array2;
 use numpy::{IntoPyArray, PyArray1, PyArray2};
@@ -116,7 +116,7 @@ impl Outcome {
             "dummies": HashMap::<_, _>::from_iter(factors.map(|factor| (&factor.name, &factor.dummies))),
             "unproved_choice": unproved(chosen),
             "unproved_sizes": Vec::from_iter(fit.models.iter().filter_map(unproved)),
-            "warnings": Vec::from_iter(fit.warnings.iter().map(|text| Message::from(text).spelled(as_argument))),
+            "warnings": fit.warnings,
         }))
     }
 

@@ -164,9 +164,10 @@ def test_pipelines_searches_clones_and_pickles(diabetes, veteran):
 @pytest.mark.parametrize(
     ("model", "words"),
     [
-        (BestSubset(11), "the data have 10 terms"),
+        (BestSubset(11), "^k=11 is impossible: the data have 10 terms"),
+        (ElasticNetPath(n_penalties=1), "^n_penalties= must be"),
         (BestSubset(select="gic"), "no rule is called 'gic'"),
-        (BestSubset(include="bmj"), "did you mean 'bmi'"),
+        (BestSubset(include="bmj"), "^include=: .* did you mean 'bmi'"),
         (BestSubset(include=[10]), "neither the name nor the position"),
         (BestSubset(threads=0), "threads must be"),
         (BestSubset(threads=60000), "threads=60000 is too many: the limit is 1024"),

@@ -81,7 +81,7 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
         Err(usage)
             if usage.use_stderr() && usage.kind() != ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand =>
         {
-            return fail(&Error::Input(in_one_line(&usage)));
+            return fail(&Error::input(in_one_line(&usage)));
         }
         Err(help) => {
             let _ = help.print();
@@ -117,5 +117,6 @@ fn in_flags(message: &Message) -> String {
 }
 
 fn as_flag(name: &str, value: Option<&str>) -> String {
-    format!("--{}{}", name.replace('_', "-"), value.map(|value| format!(" {value}")).unwrap_or_default())
+    let flag = if name == "response" { "-y".into() } else { format!("--{}", name.replace('_', "-")) };
+    value.map_or(flag.clone(), |value| format!("{flag} {value}"))
 }

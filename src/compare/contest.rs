@@ -33,8 +33,7 @@ impl Contest {
             let (procedure, Design { n, p, .. }) = (self.settings.procedure(method), self.design());
             procedure.check_for(&data)?;
             let bounded = Procedure { k: self.settings.rule_k.clone(), ..procedure.clone() };
-            let renamed =
-                |error: Error| Error::input(format!("{:#}", error.message().renaming("k", "rule_k")));
+            let renamed = |error: Error| Error::input(error.message().renaming("k", "rule_k"));
             bounded.check_for(&data).map_err(renamed)?;
             if method == Method::Backward && p + 1 >= *n {
                 let message =

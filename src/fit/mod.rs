@@ -27,6 +27,7 @@ pub use saved::{Pick, SavedFit};
 pub use verification::{Check, Verdict, Verification, fit_and_verify};
 
 use crate::data::{Prepared, Sample};
+use crate::error::option;
 use crate::method::Procedure;
 use crate::{Control, Result, family};
 use naming::Namer;
@@ -44,7 +45,10 @@ pub fn fit(data: &Prepared, procedure: &Procedure, control: &Control) -> Result<
         return Err(if control.is_interrupted() {
             crate::Error::Interrupted
         } else {
-            crate::Error::input("the method reaches no model of the sizes asked for: try a smaller --k")
+            crate::Error::input(format!(
+                "the method reaches no model of the sizes asked for: try a smaller {}",
+                option("k")
+            ))
         });
     }
     let namer = Namer::new(&sample, &procedure)?;

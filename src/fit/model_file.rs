@@ -20,8 +20,8 @@ impl<'a> ModelFile<'a> {
     pub fn new(data: &'a Dataset, procedure: &Procedure, formulation: Formulation) -> Result<Self> {
         procedure.check_for(data)?;
         let sizes = procedure.k.as_ref().map_or_else(Vec::new, |sizes| sizes.as_slice().to_vec());
-        let model =
-            best_subset(procedure, sizes, "--export-model")?.export(&Sample::whole(data), formulation)?;
+        let model = best_subset(procedure, sizes, &crate::error::option("export_model"))?
+            .export(&Sample::whole(data), formulation)?;
         Ok(Self { model, data })
     }
 

@@ -10,6 +10,7 @@ use serde::Deserialize;
 
 use super::{Equation, Fit, FittedModel};
 use crate::data::{FamilyName, Predictor};
+use crate::error::option;
 use crate::method::Sizes;
 use crate::table;
 use crate::{Degeneracy, Error, FORMAT_VERSION, Result};
@@ -149,17 +150,17 @@ impl SavedFit {
             .map_err(|_| Error::input("the saved fit holds no model"))?;
         match pick {
             Pick::Selected => self.selected.as_ref().or(self.models.first().filter(|_| self.models.len() == 1)).ok_or_else(|| {
-                Error::input(format!("the fit holds several models and chose none: give --k (it has {sizes}), or fit with --select"))
+                Error::input(format!("the fit holds several models and chose none: give {} (it has {sizes}), or fit with {}", option("k"), option("select")))
             }),
             Pick::Size(k) => all.find(|model| model.k == k).ok_or_else(|| {
-                Error::input(format!("--k: the fit holds no model of size {k}; it has {sizes}"))
+                Error::input(format!("{}: the fit holds no model of size {k}; it has {sizes}", option("k")))
             }),
             Pick::Lambda(wanted) => {
                 let penalised = all.filter_map(|model| Some((model.lambda?, model)));
                 match penalised.min_by(|a, b| (a.0 - wanted).abs().total_cmp(&(b.0 - wanted).abs())) {
                     Some((lambda, model)) if (lambda - wanted).abs() <= LAMBDA_TOLERANCE * lambda => Ok(model),
-                    Some((lambda, _)) => Err(Error::input(format!("--lambda: the fit holds no model at {wanted}; the nearest is at {lambda}"))),
-                    None => Err(Error::input("--lambda is for fits by lasso and enet")),
+                    Some((lambda, _)) => Err(Error::input(format!("{}: the fit holds no model at {wanted}; the nearest is at {lambda}", option("lambda")))),
+                    None => Err(Error::input(format!("{} is for fits by lasso and enet", option("lambda")))),
                 }
             }
         }

@@ -25,7 +25,8 @@ fn untrusted(sample: &Sample, cause: Degeneracy, affected: &[&Model]) -> Option<
     let trouble = refit.filter(|refit| refit.model.degeneracy == Some(cause)).and_then(|refit| refit.trouble);
     let trouble = trouble.as_deref().unwrap_or(in_words(cause));
     let is_unbounded = cause == Degeneracy::Separation && unpenalised.is_some();
-    let advice = if is_unbounded { " Use --exclude, or --method lasso for finite estimates." } else { "" };
+    let advice =
+        if is_unbounded { " Leave those terms out, or use the Lasso for finite estimates." } else { "" };
     Some(format!("At k = {sizes} the coefficients cannot be trusted: {trouble}.{advice}"))
 }
 
@@ -43,7 +44,7 @@ fn choice_at_cap(procedure: &Procedure, path: &Path) -> Option<String> {
     let warning = if procedure.k.is_none() && path.models.last().is_some_and(is_chosen_penalty) {
         "The rule chose the smallest penalty that it was offered; a smaller one may score better."
     } else {
-        "The rule chose the largest size that it was offered; a larger --k may score better."
+        "The rule chose the largest size that it was offered; a larger size may score better."
     };
     path.choice.as_ref()?.at_cap.then(|| warning.into())
 }

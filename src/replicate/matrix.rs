@@ -7,6 +7,7 @@ use std::sync::{Arc, LazyLock};
 use nalgebra::DMatrix;
 
 use crate::data::{Frame, NamedMatrix, ReadOptions};
+use crate::error::Message;
 use crate::{Error, Result};
 
 static PBMC: LazyLock<Arc<Matrix>> =
@@ -48,7 +49,7 @@ impl Matrix {
     }
 
     /// The numeric columns and complete rows of a file, named after it, with notes on what was left out.
-    pub fn read(path: &Path, options: &ReadOptions) -> Result<(Self, Vec<String>)> {
+    pub fn read(path: &Path, options: &ReadOptions) -> Result<(Self, Vec<Message>)> {
         let NamedMatrix { values, names, description } = Frame::read(path, options)?.into_matrix()?;
         let file = Path::new(&description.source).file_name().unwrap_or_default().to_string_lossy();
         let name = Path::new(file.trim_end_matches(".gz")).file_stem().unwrap_or_default().to_string_lossy();

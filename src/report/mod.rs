@@ -17,7 +17,6 @@ mod text;
 mod tidy;
 
 pub(crate) use self::csv::CsvWriter;
-pub use crate::error::Message;
 pub use file::write_atomically;
 pub(crate) use file::{check_output, exit_without_drafts, resolve};
 pub use json::write_json;

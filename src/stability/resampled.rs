@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::{Account, Deviations, Draws, Supply};
 use crate::data::{Dataset, Sample};
+use crate::error::option;
 use crate::family;
 use crate::method::{Model, Selector};
 use crate::replicate::{Distribution, Loop, Replicate};
@@ -119,7 +120,11 @@ impl Resampled {
         match (self.account.with_model, &self.first_failure) {
             (0, Some(Error::Degenerate { cause, message })) => {
                 let draws = self.account.draws;
-                let advice = if draws == Draws::Subsample { ": try a larger --fraction" } else { "" };
+                let advice = if draws == Draws::Subsample {
+                    format!(": try a larger {}", option("fraction"))
+                } else {
+                    String::new()
+                };
                 let message = format!("none of the {} gave a model ({message}){advice}", draws.in_words());
                 Err(Error::Degenerate { cause: *cause, message })
             }

@@ -11,7 +11,7 @@ use super::experiment::Experiment;
 use super::time_limits::TimeLimitStudy;
 use super::wallisch::StabilityStudy;
 use super::{Options, Study};
-use crate::error::{as_key, unspelled};
+use crate::error::{Message, as_key, unspelled};
 use crate::{DEFAULT_SEED, Error, Result};
 
 /// The name and the text of each built-in study.
@@ -64,7 +64,7 @@ pub(super) struct StudyFile<'a> {
     pub header: Header,
     pub options: &'a Options,
     /// What the user should know about the files that it names.
-    pub notes: RefCell<Vec<String>>,
+    pub notes: RefCell<Vec<Message>>,
     /// This file, and those that it names.
     pub files: RefCell<Vec<PathBuf>>,
 }

@@ -30,6 +30,7 @@ pub(crate) use slurm::{Shards, Submission, Submitted};
 pub use time_limits::{LimitRow, TimeLimitFindings};
 pub use wallisch::{Arm, ModelRow, SchemeLead, StabilityFindings, VariableRow};
 
+use crate::error::Message;
 use crate::replicate::Loop;
 use crate::{Control, Error, Progress, Result};
 use checkpoints::{Checkpoints, Journal};
@@ -39,7 +40,7 @@ use file::Header;
 /// A checked study, narrowed as asked.
 pub struct Study {
     header: Header,
-    notes: Vec<String>,
+    notes: Vec<Message>,
     files: Vec<PathBuf>,
     experiment: Box<dyn Experiment>,
 }
@@ -87,7 +88,7 @@ pub enum Findings {
 
 impl Study {
     /// What was dropped or set aside in reading the study's matrices.
-    pub fn notes(&self) -> &[String] {
+    pub fn notes(&self) -> &[Message] {
         &self.notes
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use crate::error::option_set;
 use crate::options::keywords;
 use unicode_normalization::UnicodeNormalization;
 
@@ -14,8 +15,14 @@ const MISSING: [&str; 15] = [
 ];
 
 /// The complaint about a number that could be misread.
-pub(crate) const UNSETTLED_MARK: &str = "has a decimal mark or thousands separator that the rest of the file does not \
-    confirm; correct it, or use --decimal point or --decimal comma";
+pub(crate) fn unsettled_mark() -> String {
+    format!(
+        "has a decimal mark or thousands separator that the rest of the file does not \
+    confirm; correct it, or use {} or {}",
+        option_set("decimal", "point"),
+        option_set("decimal", "comma")
+    )
+}
 
 /// A value. Frames store it as an `f64`, so that numeric columns need no conversion to become a design.
 #[derive(Clone, Copy, Debug, PartialEq)]

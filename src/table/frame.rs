@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
-use super::cell::{Cell, Decimal, Interner, UNSETTLED_MARK, is_missing, label_of};
+use super::cell::{Cell, Decimal, Interner, is_missing, label_of, unsettled_mark};
 use super::grid::Grid;
+use crate::error::{Message, option_set};
 use crate::wording::{counted, listed, quoted};
 use crate::{Error, Result};
 
@@ -146,8 +147,8 @@ impl Frame {
     }
 
     /// What was skipped, renamed or inferred in reading.
-    pub fn notes(&self) -> &[String] {
-        &self.notes
+    pub fn notes(&self) -> Vec<Message> {
+        self.notes.iter().map(Message::from).collect()
     }
 
     /// The column of exactly this name. `wanted_by` says who asks, for the message.
@@ -192,7 +193,7 @@ impl Frame {
     }
 
     /// An error that names a cell: `data.csv, line 5, column 'dose': '<0.1' COMPLAINT`.
-    pub(crate) fn fault(&self, row: usize, column: usize, complaint: &str) -> Error {
+    pub(crate) fn fault(&self, row: usize, column: usize, complaint: impl std::fmt::Display) -> Error {
         let (name, value) = (quoted(&self.names[column]), quoted(&self.label(self.cell(row, column))));
         let place = match &self.origin {
             Origin::Memory => format!("row {}, column {name}", row + 1),
@@ -202,7 +203,10 @@ impl Frame {
             }
         };
         let advice = self.header_rows().filter(|rows| row + 1 < *rows).map_or(String::new(), |rows| {
-            format!("; if the header has {rows} rows, --header-rows {rows} keeps the names in the first")
+            format!(
+                "; if the header has {rows} rows, {} keeps the names in the first",
+                option_set("header_rows", rows)
+            )
         });
         Error::input(format!("{place}: {value} {complaint}{advice}"))
     }
@@ -226,10 +230,12 @@ impl Frame {
             return Ok(());
         }
         let complaint = format!(
-            "is the column's only negative value, and likely a code for missing; use --na {code} if it is, and \
-            --na NA if it is not"
+            "is the column's only negative value, and likely a code for missing; use {} if it is, and \
+            {} if it is not",
+            option_set("na", code),
+            option_set("na", "NA")
         );
-        Err(self.fault(row, column, &complaint))
+        Err(self.fault(row, column, complaint))
     }
 
     /// Checks that a column holds only finite numbers and missing values. `advice` follows a complaint about text.
@@ -240,11 +246,11 @@ impl Frame {
         let complaint = if text.parse().is_ok_and(f64::is_infinite) || text.ends_with('∞') {
             "is infinite; correct it, or mark it as missing".into()
         } else if [Decimal::Point, Decimal::Comma].iter().any(|mark| mark.parse_typeset(&text).is_some()) {
-            UNSETTLED_MARK.into()
+            unsettled_mark()
         } else {
             format!("is not a number; {advice}")
         };
-        Err(self.fault(row, column, &complaint))
+        Err(self.fault(row, column, complaint))
     }
 }
 

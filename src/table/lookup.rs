@@ -6,6 +6,7 @@ use std::collections::hash_map::Entry;
 use super::cell::{Cell, same_label};
 use super::frame::Frame;
 use crate::Result;
+use crate::error::option;
 use crate::wording::{listed, quoted};
 
 const WANTED_BY: &str = "cannot predict";
@@ -14,7 +15,7 @@ impl Frame {
     /// The values of a numeric column, with NaN for a missing one.
     pub(crate) fn numbers_named(&self, name: &str) -> Result<&[f64]> {
         let column = self.find(name, WANTED_BY)?;
-        self.require_numbers(column, "correct it, or use --na for a missing value")?;
+        self.require_numbers(column, &format!("correct it, or use {} for a missing value", option("na")))?;
         self.refuse_missing_code(column)?;
         Ok(self.packed(column))
     }
@@ -36,7 +37,7 @@ impl Frame {
                             self.fault(
                                 row,
                                 column,
-                                &format!("is a level that the fit never saw; it knows {levels}"),
+                                format!("is a level that the fit never saw; it knows {levels}"),
                             )
                         })?;
                     Ok(Some(*new.insert(level)))

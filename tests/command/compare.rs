@@ -90,6 +90,7 @@ fn impossible_requests_are_refused() {
         ("compare --design block --p 5", "true predictors"),
         ("compare --design block --n 99999999 --p 99999999", "too large"),
         ("compare --snr 0", "snr"),
+        ("compare --rule-k 101", "--rule-k 101 is impossible"),
         ("compare --threads 60000", "the limit is 1024"),
         ("compare --replicates 0", "replicates"),
         ("compare --k 101", "impossible"),

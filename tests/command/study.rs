@@ -322,3 +322,10 @@ fn slurm_gets_one_array_and_one_summary_job_whatever_sbatch_prints() {
     job.arg(workspace.path("parts/slurm/job.sh")).args(["0", "printenv", "RAYON_NUM_THREADS"]);
     assert_eq!(stdout(job.env("SLURM_CPUS_ON_NODE", "48")), "48\n");
 }
+
+#[test]
+fn errors_spell_an_option_as_it_was_given() {
+    let workspace = Workspace::new(&format!("rule_k = 13\n{STUDY}"));
+    assert_refused(&mut workspace.study("--out parts"), &["`rule_k = 13` is impossible"]);
+    assert_refused(&mut workspace.study("--out parts --only size=3"), &["--only"]);
+}

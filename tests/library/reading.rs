@@ -19,7 +19,7 @@ fn assert_clean_with(bytes: impl AsRef<[u8]>, options: &ReadOptions) -> String {
     assert_eq!(dataset.response(), &Response::Linear(vec![1.5, 2.25, 3.0, 4.75]), "{shown}");
     assert_eq!(dataset.x().as_slice(), [10.0, -20.5, 30.0, 0.5, 0.0, 1.0, 0.0, 1.0], "{shown}");
     assert_eq!(dataset.column_names(), ["dose", "sexm"], "{shown}");
-    description.notes().join(" ")
+    crate::support::notes(&description)
 }
 
 #[track_caller]
@@ -89,7 +89,7 @@ fn every_line_that_is_no_row_is_counted() {
     for end in ["\n", "\r\n"] {
         let column = "x\n\n1.5\n\n2\n\n".replace('\n', end);
         let frame = Frame::from_reader(column.as_bytes(), "t.csv", &ReadOptions::default()).unwrap();
-        assert_eq!((frame.rows(), frame.notes()), (2, &["Skipped 2 empty rows.".to_string()][..]));
+        assert_eq!((frame.rows(), frame.notes()), (2, vec!["Skipped 2 empty rows.".into()]));
     }
     assert_eq!(assert_clean(CLEAN), "");
 }
@@ -148,7 +148,7 @@ fn composed_accents_are_one_level_and_lookalikes_are_pointed_out() {
     assert_eq!(with("the\u{301}").unwrap().dataset.column(0), [1.0, 0.0, 1.0, 0.0, 1.0, 0.0]);
     for other in ["Thé", "thé.", "ｔｈé"] {
         assert!(
-            with(other).unwrap().description.notes().concat().contains("separate levels of x"),
+            crate::support::notes(&with(other).unwrap().description).contains("separate levels of x"),
             "{other}"
         );
     }
@@ -219,9 +219,12 @@ fn grouped_thousands_are_read_only_where_the_decimal_mark_is_known() {
     let found = ReadOptions::default();
     assert_eq!(dose("y,dose\n1.5,\"1,200\"\n2,\"−3,400.5\"\n", &found), [1200.0, -3400.5]);
     assert_eq!(dose("y;dose\n1,5;1.200\n2;3 400,5\n", &found), [1200.0, 3400.5]);
-    assert_refused("y;dose\n1;1.200\n2;3.400\n", &["line 2", "'1.200'", "--decimal"]);
-    assert_refused("y,dose\n1,\"1,200\"\n2,\"3,400\"\n", &["line 2", "'1,200'", "--decimal"]);
-    assert_refused("y;dose\n1.5;1.200\n2;3.400\n4;900\n3;2.100\n", &["line 2", "'1.200'", "--decimal"]);
+    assert_refused("y;dose\n1;1.200\n2;3.400\n", &["line 2", "'1.200'", "`decimal = point`"]);
+    assert_refused("y,dose\n1,\"1,200\"\n2,\"3,400\"\n", &["line 2", "'1,200'", "`decimal = point`"]);
+    assert_refused(
+        "y;dose\n1.5;1.200\n2;3.400\n4;900\n3;2.100\n",
+        &["line 2", "'1.200'", "`decimal = point`"],
+    );
     let comma = ReadOptions { decimal: Some(Decimal::Comma), delimiter: Some(Delimiter::Semicolon), ..found };
     assert_eq!(dose("y;dose\n1;1.200\n2;3,400\n", &comma), [1200.0, 3.4]);
 }
@@ -245,7 +248,7 @@ fn a_damaged_table_is_refused_at_its_line() {
     assert_refused(CLEAN.replace("3,30,f", "3,30,5,f"), &["line 4", "4 values"]);
     assert_refused(CLEAN.replace("3,30,f", "second ward"), &["line 4", "1 value"]);
     assert_refused(CLEAN.replace("30,f", "30,\"f"), &["line 4", "quote"]);
-    assert_refused(CLEAN.replace("y,dose,sex\n", ""), &["line 1", "--no-header"]);
+    assert_refused(CLEAN.replace("y,dose,sex\n", ""), &["line 1", "`no_header`"]);
     assert_refused("y,dose\n7,1,2\n3,5,1\n9,2,2\n", &["line 1", "one name fewer"]);
     assert_refused("y,dose\n", &["no rows"]);
     assert_refused("", &["no table"]);

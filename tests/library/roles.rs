@@ -45,9 +45,9 @@ fn names_match_exactly_and_an_unknown_one_suggests_the_nearest() {
     );
     assert!(
         refused(Roles { include: names("w"), exclude: names("w"), ..y() })
-            .contains("both --exclude and --include")
+            .contains("both `exclude` and `include`")
     );
-    assert!(refused(Roles { include: names("y"), ..y() }).contains("both -y and --include"));
+    assert!(refused(Roles { include: names("y"), ..y() }).contains("both `response` and `include`"));
 }
 
 #[test]
@@ -115,7 +115,7 @@ fn the_logistic_event_is_read_in_its_plain_codings_and_never_guessed() {
         assert_eq!(events(labels, &roles).unwrap(), [false, true, false], "{labels}");
     }
     for labels in ["case,control,case", "0,2,0", "1,9,1", "yes,maybe,yes"] {
-        assert!(events(labels, &roles).unwrap_err().contains("--positive"), "{labels}");
+        assert!(events(labels, &roles).unwrap_err().contains("`positive`"), "{labels}");
     }
     let case = Roles { positive: Some("case".into()), ..roles.clone() };
     assert_eq!(events("case,control,case", &case).unwrap(), [true, false, true]);
@@ -132,7 +132,7 @@ fn a_cox_status_is_read_in_its_usual_codings_and_never_guessed() {
     assert_eq!(events("1,1,1", &roles).unwrap(), [true; 3]);
     assert!(events("0,0,0", &roles).unwrap_err().contains("no events"));
     for labels in ["0,1,2", "dead,alive,dead"] {
-        assert!(events(labels, &roles).unwrap_err().contains("--positive"), "{labels}");
+        assert!(events(labels, &roles).unwrap_err().contains("`positive`"), "{labels}");
     }
     assert_eq!(
         events("0,1,2", &Roles { positive: Some("2".into()), ..roles }).unwrap(),

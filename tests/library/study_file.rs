@@ -49,6 +49,7 @@ fn faults_are_named_with_their_place() {
     ];
     for (text, words) in cases {
         let Err(Error::Input(message)) = parse(&text) else { panic!("accepted: {text}") };
+        let message = message.to_string();
         assert!(message.starts_with("mine.toml: ") && message.contains(words), "{message}");
     }
 }
@@ -108,7 +109,9 @@ fn damaged_files_are_read_or_refused_in_one_line() {
         }
         match parse(&lines.join("\n")) {
             Ok(study) => accepted += usize::from(study.replicates() > 0),
-            Err(Error::Input(message)) => assert!(!message.contains('\n'), "case {case}: {message}"),
+            Err(Error::Input(message)) => {
+                assert!(!message.to_string().contains('\n'), "case {case}: {message}")
+            }
             Err(other) => panic!("case {case}: {other}"),
         }
     }

@@ -179,12 +179,12 @@ fn settings_that_make_no_sense_are_refused_by_name() {
         (r#"{"select": "p=0.1"}"#, "for forward and backward"),
         (r#"{"select": "cp"}"#, "Cp needs the full model's variance"),
         (r#"{"select": "cv"}"#, "10 folds"),
-        (r#"{"lambda": [0.1]}"#, "--lambda is for --method lasso and enet"),
-        (r#"{"method": "lasso", "lambda": [-1]}"#, "--lambda must be finite and not negative"),
-        (r#"{"method": "lasso", "ridge": 1}"#, "--ridge is for --method bss"),
+        (r#"{"lambda": [0.1]}"#, "`lambda` is for `method = lasso` and enet"),
+        (r#"{"method": "lasso", "lambda": [-1]}"#, "`lambda` must be finite and not negative"),
+        (r#"{"method": "lasso", "ridge": 1}"#, "`ridge` is for `method = bss`"),
         (r#"{"method": "lasso", "lambdas": 1000000}"#, "at most 357142 penalties"),
         (r#"{"tuning": {"half_samples": 1000000000000}}"#, "from 2 to 1000000"),
-        (r#"{"tuning": {"tau": 0.5}}"#, "--tau must be above 0.5"),
+        (r#"{"tuning": {"tau": 0.5}}"#, "`tau` must be above 0.5"),
     ];
     for (settings, words) in refusals {
         let message = match serde_json::from_str::<Procedure>(settings) {

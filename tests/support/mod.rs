@@ -68,3 +68,8 @@ pub fn dataset(path: impl AsRef<Path>, roles: &Roles) -> Dataset {
     let frame = Frame::read(path, &ReadOptions::default()).expect("a readable file");
     frame.prepare(roles).expect("usable data").dataset
 }
+
+/// All that the user is told about the data.
+pub fn notes(description: &bestsub::data::Description) -> String {
+    description.notes().iter().map(|note| format!("{note} ")).collect()
+}

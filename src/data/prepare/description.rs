@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::error::{Message, option};
 use crate::wording::{counted, listed, quoted};
 
 /// The rows and columns that a data set took from a frame.
@@ -27,7 +28,7 @@ pub struct Description {
     /// The columns of the frame that the design is made of, in the design's order.
     pub predictors: Vec<Predictor>,
     /// Whatever else the user should know.
-    pub remarks: Vec<String>,
+    pub remarks: Vec<Message>,
 }
 
 /// A column with missing values.
@@ -104,8 +105,8 @@ impl Predictor {
 
 impl Description {
     /// Sentences on all that was dropped, set aside or inferred.
-    pub fn notes(&self) -> Vec<String> {
-        let mut notes = self.remarks.clone();
+    pub fn notes(&self) -> Vec<Message> {
+        let mut notes = Vec::new();
         for reason in Reason::ALL {
             let columns = self.set_aside.iter().filter(|column| column.reason == reason);
             let name = |aside: &SetAside| {
@@ -124,13 +125,13 @@ impl Description {
                 |missing: &Missing| self.predictors.iter().any(|predictor| predictor.name == missing.column);
             let is_costly =
                 10 * incomplete > self.rows_used && self.missing.first().is_some_and(is_predictor);
-            let advice =
-                if is_costly { " Leaving sparse columns out with --exclude keeps more rows." } else { "" };
+            let advice = format!(" Leaving sparse columns out with {} keeps more rows.", option("exclude"));
+            let advice = if is_costly { &advice } else { "" };
             notes.push(format!("Dropped {incomplete} of {all} for missing values in {columns}.{advice}"));
         }
         if self.rows_without_weight > 0 {
             notes.push(format!("Dropped {} of weight 0.", counted(self.rows_without_weight, "row")));
         }
-        notes
+        self.remarks.iter().cloned().chain(notes.iter().map(Message::from)).collect()
     }
 }

@@ -10,6 +10,7 @@ use super::plan::Candidate;
 use super::roles::Roles;
 use super::values::Levels;
 use crate::data::dataset::{Term, TermKind};
+use crate::error::Message;
 use crate::table::Frame;
 use crate::table::frame::make_distinct;
 use crate::table::limits::MOST_CELLS;
@@ -30,7 +31,7 @@ impl Source {
 
 impl Frame {
     /// Names the columns of the design. A dummy whose name another column has gets a suffix.
-    pub(super) fn predictors(&self, sources: &[Source], remarks: &mut Vec<String>) -> Vec<Predictor> {
+    pub(super) fn predictors(&self, sources: &[Source], remarks: &mut Vec<Message>) -> Vec<Predictor> {
         let predictor = |source: &Source| Predictor {
             name: self.names[source.candidate.column].clone(),
             levels: source.levels.as_ref().map(|levels| levels.labels.clone()).unwrap_or_default(),
@@ -46,10 +47,10 @@ impl Frame {
             let mut seen = HashSet::new();
             if let Some(level) = levels.iter().find(|level| !seen.insert(folded(level))) {
                 let alike = levels.iter().filter(|other| folded(other) == folded(level));
-                remarks.push(format!(
-                    "{} are separate levels of {name}.",
-                    listed(alike.map(|level| quoted(level)))
-                ));
+                remarks.push(
+                    format!("{} are separate levels of {name}.", listed(alike.map(|level| quoted(level))))
+                        .into(),
+                );
             }
         }
         make_distinct(&mut names);
@@ -66,7 +67,7 @@ impl Frame {
         if n.saturating_mul(p) > MOST_CELLS {
             let message =
                 format!("with its dummy columns the design has {n} x {p} values; the limit is {MOST_CELLS}");
-            return Err(Error::Input(message));
+            return Err(Error::input(message));
         }
         let in_place = sources.iter().all(|source| source.width() == 1)
             && sources.is_sorted_by_key(|source| source.candidate.column);

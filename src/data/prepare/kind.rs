@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::description::Reason;
 use super::identifier::names_identifier;
 use crate::Result;
+use crate::error::{option, option_set};
 use crate::table::Frame;
 use crate::table::cell::{Cell, all_finite, same};
 
@@ -94,8 +95,12 @@ impl Frame {
             !numbers.is_empty() && (!mostly_text || numbers.len() > texts.len() || number_like > 0);
         let is_identifier = mostly_distinct && mostly_text && texts.len() > numbers.len();
         if is_measured || count(is_misspelt_number) == texts.len() || (has_stray_text && !is_identifier) {
-            let advice =
-                format!("correct it, or use --na for a missing value, --factor {name} or --exclude {name}");
+            let advice = format!(
+                "correct it, or use {} for a missing value, {} or {}",
+                option("na"),
+                option_set("factor", name),
+                option_set("exclude", name)
+            );
             return self.require_numbers(column, &advice).map(|()| Kind::Numeric);
         }
         if is_identifier && !named {
@@ -103,7 +108,9 @@ impl Frame {
         }
         if levels > MOST_LEVELS {
             let advice = format!(
-                "is one of {levels} different texts; use --factor {name} if they are levels, or --exclude {name}"
+                "is one of {levels} different texts; use {} if they are levels, or {}",
+                option_set("factor", name),
+                option_set("exclude", name)
             );
             let first = (0..self.rows()).find(|&row| self.cell(row, column) != Cell::Missing);
             return Err(self.fault(first.unwrap_or(0), column, &advice));

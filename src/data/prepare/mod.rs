@@ -16,6 +16,7 @@ pub use description::{Description, Missing, Predictor, Reason, SetAside};
 pub use roles::{FamilyName, Group, Roles};
 
 use super::dataset::Dataset;
+use crate::error::{option, option_set};
 use crate::table::Frame;
 use crate::table::cell::{Cell, all_finite, same};
 use crate::table::limits::PARALLEL_CELLS;
@@ -65,7 +66,7 @@ impl Frame {
         for name in &plan.forced_dummies {
             match terms.iter_mut().find(|term| term.name == *name) {
                 Some(term) => term.forced = true,
-                None => drop(self.find(name, "--include")?),
+                None => drop(self.find(name, &option("include"))?),
             }
         }
         if roles.no_intercept && plan.status.is_none() && sources.iter().any(|source| source.levels.is_some())
@@ -109,23 +110,21 @@ impl Frame {
     }
 
     fn describe(&self) -> Description {
-        Description { source: self.source.clone(), remarks: self.notes.clone(), ..Description::default() }
+        Description { source: self.source.clone(), remarks: self.notes(), ..Description::default() }
     }
 
     fn check_outcome(&self, plan: &Plan, roles: &Roles) -> Result<()> {
-        let advice = "correct it, or use --na for a missing value";
+        let advice = format!("correct it, or use {} for a missing value", option("na"));
         if roles.family != FamilyName::Logistic {
             let has_numbers = self.packed(plan.response).iter().any(|cell| !cell.is_nan());
-            self.require_numbers(
-                plan.response,
-                if has_numbers { advice } else { "for two classes use --family logistic" },
-            )?;
+            let classes = format!("for two classes use {}", option_set("family", "logistic"));
+            self.require_numbers(plan.response, if has_numbers { &advice } else { &classes })?;
         }
         for column in [plan.response].into_iter().chain(plan.status) {
             self.refuse_missing_code(column)?;
         }
         let Some(column) = plan.weights else { return Ok(()) };
-        self.require_numbers(column, advice)?;
+        self.require_numbers(column, &advice)?;
         let negative = self.packed(column).iter().position(|&weight| weight < 0.0);
         negative.map_or(Ok(()), |row| Err(self.fault(row, column, "is a negative weight")))
     }
@@ -159,7 +158,8 @@ impl Frame {
         let name = &self.names[candidate.column];
         if candidate.forced {
             return Err(Error::input(format!(
-                "--include: {} cannot be a predictor, since it is {}",
+                "{}: {} cannot be a predictor, since it is {}",
+                option("include"),
                 quoted(name),
                 reason.in_words()
             )));
@@ -199,7 +199,7 @@ impl Frame {
         if rows.len() < 2 {
             let usable =
                 format!("{}: {} can be used, which is too few.", self.source, counted(rows.len(), "row"));
-            let message = [vec![usable], description.notes()].concat().join(" ");
+            let message = description.notes().iter().fold(usable, |text, note| format!("{text} {note:#}"));
             return Err(Error::Degenerate { cause: Degeneracy::TooFewRows, message });
         }
         Ok(rows)

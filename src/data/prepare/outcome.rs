@@ -4,6 +4,7 @@ use super::description::Description;
 use super::roles::{FamilyName, Roles};
 use super::values::Levels;
 use crate::data::dataset::Response;
+use crate::error::{option, option_set};
 use crate::table::Frame;
 use crate::table::cell::same_label;
 use crate::wording::{counted, quoted};
@@ -11,9 +12,12 @@ use crate::{Degeneracy, Error, Result};
 
 /// The codings that leave no doubt: the label of a non-event, then that of an event.
 const PLAIN_CODINGS: [[&str; 2]; 5] = [["0", "1"], ["1", "2"], ["-1", "1"], ["false", "true"], ["no", "yes"]];
-const ASK_FOR_EVENT: &str = "not 0/1, 1/2, -1/1, false/true or no/yes; name the event with --positive";
 /// The share of the mean time within which times are one: the root of the machine's precision, as in `coxph`.
 const TIME_TOLERANCE: f64 = 1.0 / (1u64 << 26) as f64;
+
+fn ask_for_event() -> String {
+    format!("not 0/1, 1/2, -1/1, false/true or no/yes; name the event with {}", option("positive"))
+}
 
 impl Frame {
     /// The response in these rows. `status` is the column of a Cox model's events.
@@ -32,9 +36,13 @@ impl Frame {
                 return Err(Error::Degenerate { cause: Degeneracy::ConstantResponse, message });
             }
             if y.iter().all(|&value| value == 0.0 || value == 1.0) {
-                description.remarks.push(format!(
-                    "The response {name} is always 0 or 1, which --family logistic may suit better."
-                ));
+                description.remarks.push(
+                    format!(
+                        "The response {name} is always 0 or 1, which {} may suit better.",
+                        option_set("family", "logistic")
+                    )
+                    .into(),
+                );
             }
             return Ok(Response::Linear(y));
         }
@@ -53,7 +61,7 @@ impl Frame {
         }
         let mut time = self.numbers(column, rows);
         if let Some(place) = time.iter().position(|&time| time < 0.0) {
-            let complaint = "is a negative time; use --na for a missing value";
+            let complaint = format!("is a negative time; use {} for a missing value", option("na"));
             return Err(self.fault(rows[place] as usize, column, complaint));
         }
         let tied = tie_near_times(&mut time);
@@ -61,7 +69,7 @@ impl Frame {
             let times = counted(tied, "time");
             description
                 .remarks
-                .push(format!("Tied {times} in {name} with others that differ only by rounding."));
+                .push(format!("Tied {times} in {name} with others that differ only by rounding.").into());
         }
         Ok(Response::Cox { time, event, ties: roles.ties })
     }
@@ -70,7 +78,8 @@ impl Frame {
         levels.labels.iter().position(|label| same_label(label, wanted)).ok_or_else(|| {
             let (name, labels) = (quoted(&self.names[column]), levels.in_words());
             Error::input(format!(
-                "--positive: no row in use has {} in {name}, which holds {labels}",
+                "{}: no row in use has {} in {name}, which holds {labels}",
+                option("positive"),
                 quoted(wanted)
             ))
         })
@@ -92,14 +101,14 @@ impl Frame {
             (2, Some(wanted)) => self.named_event(column, levels, wanted),
             (2, None) => plain_event(&levels.labels).ok_or_else(|| {
                 let (name, labels) = (quoted(&self.names[column]), levels.in_words());
-                Error::input(format!("the response {name} holds {labels}, {ASK_FOR_EVENT}"))
+                Error::input(format!("the response {name} holds {labels}, {}", ask_for_event()))
             }),
             (count, _) => {
                 let complaint = format!(
                     "is one of {count} values ({}), but a logistic response has two",
                     levels.in_words()
                 );
-                Err(self.fault(levels.row_of_rarest(rows), column, &complaint))
+                Err(self.fault(levels.row_of_rarest(rows), column, complaint))
             }
         }
     }
@@ -110,7 +119,8 @@ impl Frame {
         if names_censoring(&self.names[column]) {
             return Err(Error::input(format!(
                 "the status {name} is named for censoring, and such columns are coded both ways; it holds {labels}, \
-                so name the one that marks an event with --positive"
+                so name the one that marks an event with {}",
+                option("positive")
             )));
         }
         let is_only = |label| matches!(&levels.labels[..], [only] if only.eq_ignore_ascii_case(label));
@@ -120,8 +130,8 @@ impl Frame {
         }
         let all_events = ["1", "true", "yes"].into_iter().any(is_only);
         all_events.then_some(0).or_else(|| plain_event(&levels.labels)).ok_or_else(|| {
-            let complaint = format!("is in a status that holds {labels}, {ASK_FOR_EVENT}");
-            self.fault(levels.row_of_rarest(rows), column, &complaint)
+            let complaint = format!("is in a status that holds {labels}, {}", ask_for_event());
+            self.fault(levels.row_of_rarest(rows), column, complaint)
         })
     }
 }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::kind::Wishes;
 use super::roles::Roles;
+use crate::error::option;
 use crate::table::Frame;
 use crate::wording::quoted;
 use crate::{Error, Result};
@@ -31,30 +32,34 @@ pub(super) struct Candidate {
 /// Resolves names, and refuses a column that is given two roles.
 struct Resolver<'a> {
     frame: &'a Frame,
-    /// The flag that took each column that is no predictor.
+    /// The option that took each column that is no predictor.
     taken: HashMap<usize, &'static str>,
 }
 
 impl Resolver<'_> {
-    fn free(&self, name: &str, flag: &'static str) -> Result<usize> {
-        let column = self.frame.find(name, flag)?;
-        if self.frame.repeated.contains(&self.frame.names[column]) && flag != "--exclude" {
+    fn free(&self, name: &str, role: &'static str) -> Result<usize> {
+        let column = self.frame.find(name, &option(role))?;
+        if self.frame.repeated.contains(&self.frame.names[column]) && role != "exclude" {
             let (source, name) = (&self.frame.source, quoted(name));
             return Err(Error::input(format!(
-                "{flag}: several columns of {source} are called {name}; rename them"
+                "{}: several columns of {source} are called {name}; rename them",
+                option(role)
             )));
         }
         match self.taken.get(&column) {
-            Some(&other) if other != flag => {
-                Err(Error::input(format!("{} is given to both {other} and {flag}", quoted(name))))
-            }
+            Some(&other) if other != role => Err(Error::input(format!(
+                "{} is given to both {} and {}",
+                quoted(name),
+                option(other),
+                option(role)
+            ))),
             _ => Ok(column),
         }
     }
 
-    fn take(&mut self, name: &str, flag: &'static str) -> Result<usize> {
-        let column = self.free(name, flag)?;
-        self.taken.insert(column, flag);
+    fn take(&mut self, name: &str, role: &'static str) -> Result<usize> {
+        let column = self.free(name, role)?;
+        self.taken.insert(column, role);
         Ok(column)
     }
 }
@@ -63,11 +68,11 @@ impl Plan {
     pub fn new(frame: &Frame, roles: &Roles) -> Result<Self> {
         roles.check()?;
         let mut resolver = Resolver { frame, taken: HashMap::new() };
-        let response = resolver.take(&roles.response, "-y")?;
-        let status = roles.event.as_ref().map(|name| resolver.take(name, "--event")).transpose()?;
-        let weights = roles.weights.as_ref().map(|name| resolver.take(name, "--weights")).transpose()?;
+        let response = resolver.take(&roles.response, "response")?;
+        let status = roles.event.as_ref().map(|name| resolver.take(name, "event")).transpose()?;
+        let weights = roles.weights.as_ref().map(|name| resolver.take(name, "weights")).transpose()?;
         for name in whole_names(frame, &roles.exclude) {
-            resolver.take(&name, "--exclude")?;
+            resolver.take(&name, "exclude")?;
         }
         let wishes = Wishes { keep_constant: roles.no_intercept && status.is_none(), ..Wishes::default() };
         let candidates =
@@ -75,10 +80,10 @@ impl Plan {
         let mut plan =
             Self { response, status, weights, candidates: candidates.collect(), forced_dummies: Vec::new() };
         for name in whole_names(frame, &roles.factors) {
-            plan.candidates[frame.find(&name, "--factor")?].wishes.factor = true;
+            plan.candidates[frame.find(&name, &option("factor"))?].wishes.factor = true;
         }
         for name in whole_names(frame, &roles.predictors) {
-            plan.candidates[resolver.free(&name, "--predictors")?].wishes.named = true;
+            plan.candidates[resolver.free(&name, "predictors")?].wishes.named = true;
         }
         plan.mark_groups(&resolver, roles)?;
         plan.mark_forced(&resolver, roles)?;
@@ -99,9 +104,13 @@ impl Plan {
     fn mark_groups(&mut self, resolver: &Resolver, roles: &Roles) -> Result<()> {
         for (index, group) in roles.groups.iter().enumerate() {
             for name in &group.columns {
-                let candidate = &mut self.candidates[resolver.free(name, "--group")?];
+                let candidate = &mut self.candidates[resolver.free(name, "group")?];
                 if candidate.group.replace(index).is_some_and(|other| other != index) {
-                    return Err(Error::input(format!("--group: {} is in two groups", quoted(name))));
+                    return Err(Error::input(format!(
+                        "{}: {} is in two groups",
+                        option("group"),
+                        quoted(name)
+                    )));
                 }
                 candidate.wishes.named = true;
             }
@@ -109,7 +118,8 @@ impl Plan {
                 resolver.frame.names.contains(&group.name) && !group.columns.contains(&group.name);
             if names_other_column || roles.groups[..index].iter().any(|other| other.name == group.name) {
                 return Err(Error::input(format!(
-                    "--group: the name {} is already in use",
+                    "{}: the name {} is already in use",
+                    option("group"),
                     quoted(&group.name)
                 )));
             }
@@ -125,7 +135,7 @@ impl Plan {
                 continue;
             }
             for name in group.map_or(std::slice::from_ref(&name), |group| &group.columns) {
-                let candidate = &mut self.candidates[resolver.free(name, "--include")?];
+                let candidate = &mut self.candidates[resolver.free(name, "include")?];
                 (candidate.forced, candidate.wishes.named) = (true, true);
             }
         }

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use crate::data::dataset::Ties;
-use crate::error::require_all;
+use crate::error::{option, option_set, require_all};
 use crate::options::keywords;
 use crate::{Error, Result};
 
@@ -111,11 +111,24 @@ impl Roles {
         require_all([
             (
                 !cox || self.event.is_some(),
-                "--family cox needs --event, the column that tells events from censored times",
+                format!(
+                    "{} needs {}, the column that tells events from censored times",
+                    option_set("family", "cox"),
+                    option("event")
+                ),
             ),
-            (cox || self.event.is_none(), "--event needs --family cox"),
-            (cox || self.ties == Ties::default(), "--ties is for --family cox"),
-            (!linear || self.positive.is_none(), "--positive is for --family logistic and cox"),
+            (
+                cox || self.event.is_none(),
+                format!("{} needs {}", option("event"), option_set("family", "cox")),
+            ),
+            (
+                cox || self.ties == Ties::default(),
+                format!("{} is for {}", option("ties"), option_set("family", "cox")),
+            ),
+            (
+                !linear || self.positive.is_none(),
+                format!("{} is for {} and cox", option("positive"), option_set("family", "logistic")),
+            ),
         ])
     }
 }

@@ -2,6 +2,7 @@
 
 use super::{Method, Procedure, Rule};
 use crate::data::{Dataset, Response};
+use crate::error::{option, option_set};
 use crate::method::best_subset::Backend;
 use crate::{Error, Result};
 
@@ -13,7 +14,7 @@ const MOST_PATH_VALUES: usize = 10_000_000;
 const USUAL_GRID: usize = 1000;
 
 fn require(met: bool, message: impl FnOnce() -> String) -> Result<()> {
-    if met { Ok(()) } else { Err(Error::Input(message())) }
+    if met { Ok(()) } else { Err(Error::input(message())) }
 }
 
 impl Procedure {
@@ -32,7 +33,7 @@ impl Procedure {
         self.check_grid(data)?;
         let linear = matches!(data.response(), Response::Linear(_));
         require(linear || self.method != Method::BestSubset(Backend::Highs), || {
-            "HiGHS solves linear models only: use --backend native".into()
+            format!("HiGHS solves linear models only: use {}", option_set("backend", "native"))
         })?;
         self.select.map_or(Ok(()), |rule| self.check_rule_for(rule, data))
     }
@@ -40,51 +41,58 @@ impl Procedure {
     /// Refuses limits that the method would ignore: no other than best subset has anything to give at a limit.
     pub(crate) fn check_limits(&self) -> Result<()> {
         let given = self.named_limits().into_iter().find(|(_, value)| value.is_some());
-        given.map_or(Ok(()), |(flag, _)| {
+        given.map_or(Ok(()), |(name, _)| {
             require(matches!(self.method, Method::BestSubset(_)), || {
-                format!("{flag} is for --method bss, not {}", self.method)
+                format!("{} is for {}, not {}", option(name), option_set("method", "bss"), self.method)
             })
         })
     }
 
     fn named_limits(&self) -> [(&str, Option<f64>); 3] {
         [
-            ("--time-limit", self.time_limit),
-            ("--time-limit-per-k", self.time_limit_per_k),
-            ("--work-limit", self.work_limit),
+            ("time_limit", self.time_limit),
+            ("time_limit_per_k", self.time_limit_per_k),
+            ("work_limit", self.work_limit),
         ]
     }
 
     fn check_grid(&self, data: &Dataset) -> Result<()> {
         let widest = if self.method.alpha() == Some(1.0) { data.p().min(data.n()) } else { data.p() };
         let longest = USUAL_GRID.max(MOST_PATH_VALUES / (widest + 20));
-        let lengths = [("--lambdas", self.lambdas), ("--lambda", self.lambda.as_ref().map(Vec::len))];
-        lengths.into_iter().try_for_each(|(flag, length)| {
+        let lengths = [("lambdas", self.lambdas), ("lambda", self.lambda.as_ref().map(Vec::len))];
+        lengths.into_iter().try_for_each(|(name, length)| {
             require(length.is_none_or(|length| length <= longest), || {
-                format!("{flag}: a path on these data can hold at most {longest} penalties")
+                format!("{}: a path on these data can hold at most {longest} penalties", option(name))
             })
         })
     }
 
     /// A setting of another method is refused, since ignoring it would mislead.
     fn check_owners(&self) -> Result<()> {
-        let best_subset = (matches!(self.method, Method::BestSubset(_)), "--method bss");
-        let highs = (self.method == Method::BestSubset(Backend::Highs), "--backend highs");
-        let penalised = (self.method.alpha().is_some(), "--method lasso and enet");
+        let best_subset = (matches!(self.method, Method::BestSubset(_)), &option_set("method", "bss"));
+        let highs = (self.method == Method::BestSubset(Backend::Highs), &option_set("backend", "highs"));
+        let penalised =
+            (self.method.alpha().is_some(), &format!("{} and enet", option_set("method", "lasso")));
         let settings = [
-            ("--lambda", self.lambda.is_some(), penalised),
-            ("--lambdas", self.lambdas.is_some(), penalised),
-            ("--lambda-min-ratio", self.lambda_min_ratio.is_some(), penalised),
-            ("--ridge", self.ridge != 0.0, best_subset),
-            ("--nbest", self.nbest != 1, best_subset),
-            ("--big-m", self.big_m.is_some(), highs),
+            ("lambda", self.lambda.is_some(), penalised),
+            ("lambdas", self.lambdas.is_some(), penalised),
+            ("lambda_min_ratio", self.lambda_min_ratio.is_some(), penalised),
+            ("ridge", self.ridge != 0.0, best_subset),
+            ("nbest", self.nbest != 1, best_subset),
+            ("big_m", self.big_m.is_some(), highs),
         ];
-        for (flag, given, (owned, owner)) in settings {
-            require(!given || owned, || format!("{flag} is for {owner}, not {}", self.method))?;
+        for (name, given, (owned, owner)) in settings {
+            require(!given || owned, || format!("{} is for {owner}, not {}", option(name), self.method))?;
         }
         let grid = self.lambdas.is_some() || self.lambda_min_ratio.is_some();
         require(self.lambda.is_none() || !(grid || self.k.is_some()), || {
-            "--lambda gives the penalties, so it cannot go with --k, --lambdas or --lambda-min-ratio".into()
+            format!(
+                "{} gives the penalties, so it cannot go with {}, {} or {}",
+                option("lambda"),
+                option("k"),
+                option("lambdas"),
+                option("lambda_min_ratio")
+            )
         })
     }
 
@@ -93,40 +101,50 @@ impl Procedure {
             self.method.with_alpha(alpha)?;
         }
         let limits = self.named_limits();
-        let penalties = self.lambda.iter().flatten().map(|&lambda| ("--lambda", Some(lambda)));
-        for (flag, value) in limits.into_iter().chain([("--ridge", Some(self.ridge))]).chain(penalties) {
+        let penalties = self.lambda.iter().flatten().map(|&lambda| ("lambda", Some(lambda)));
+        for (name, value) in limits.into_iter().chain([("ridge", Some(self.ridge))]).chain(penalties) {
             let Some(value) = value else { continue };
             require(value.is_finite() && value >= 0.0, || {
-                format!("{flag} must be finite and not negative, not {value}")
+                format!("{} must be finite and not negative, not {value}", option(name))
             })?;
         }
         require(self.big_m.is_none_or(|bound| bound.is_finite() && bound > 0.0), || {
-            "--big-m must be finite and positive".into()
+            format!("{} must be finite and positive", option("big_m"))
         })?;
         require(self.lambda.as_ref().is_none_or(|given| !given.is_empty()), || {
-            "--lambda needs at least one penalty".into()
+            format!("{} needs at least one penalty", option("lambda"))
         })?;
         require(self.lambdas.is_none_or(|count| (2..=LONGEST_GRID).contains(&count)), || {
-            format!("--lambdas must be between 2 and {LONGEST_GRID}")
+            format!("{} must be between 2 and {LONGEST_GRID}", option("lambdas"))
         })?;
         require(self.lambda_min_ratio.is_none_or(|ratio| ratio > 0.0 && ratio < 1.0), || {
-            "--lambda-min-ratio must lie between 0 and 1".into()
+            format!("{} must lie between 0 and 1", option("lambda_min_ratio"))
         })?;
-        require(self.nbest >= 1, || "--nbest must be at least 1".into())
+        require(self.nbest >= 1, || format!("{} must be at least 1", option("nbest")))
     }
 
     fn check_sizes(&self, data: &Dataset) -> Result<()> {
         let Some(sizes) = &self.k else { return Ok(()) };
         let (smallest, largest, terms) = (sizes.as_slice()[0], sizes.largest(), data.terms().len());
         let forced = data.forced_terms().len();
-        require(largest <= terms, || format!("--k {largest} is impossible: the data have {terms} terms"))?;
+        require(largest <= terms, || {
+            format!("{} is impossible: the data have {terms} terms", option_set("k", largest))
+        })?;
         require(smallest >= forced, || {
-            format!("--k {smallest} is impossible: k counts the {forced} terms of --include")
+            format!(
+                "{} is impossible: k counts the {forced} terms of {}",
+                option_set("k", smallest),
+                option("include")
+            )
         })?;
         let shrunk = self.ridge > 0.0 || self.method.alpha().is_some_and(|alpha| alpha < 1.0);
         let room = data.n().saturating_sub(usize::from(data.has_intercept()));
         require(shrunk || largest <= room, || {
-            format!("--k {largest} is impossible: {} rows can estimate at most {room} terms", data.n())
+            format!(
+                "{} is impossible: {} rows can estimate at most {room} terms",
+                option_set("k", largest),
+                data.n()
+            )
         })
     }
 
@@ -139,8 +157,11 @@ impl Procedure {
                 require(stepwise, || format!("{rule} is for forward and backward, not {}", self.method))
             }
             Rule::Stability => require(self.lambda.is_none(), || {
-                "stability selection follows the path to a size of its own, so it cannot go with --lambda"
-                    .into()
+                format!(
+                    "stability selection follows the path to a size of its own, so it cannot go with {}",
+                    option("lambda")
+                )
+                .into()
             }),
             _ => Ok(()),
         }

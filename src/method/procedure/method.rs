@@ -6,6 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use super::Rule;
+use crate::error::{option, option_set};
 use crate::method::best_subset::Backend;
 use crate::{Error, Result};
 
@@ -51,7 +52,11 @@ impl Method {
             }
             Self::ElasticNet(_) => Ok(Self::ElasticNet(alpha)),
             Self::Lasso if alpha == 1.0 => Ok(self),
-            _ => Err(Error::input(format!("--alpha is for --method enet, not {self}"))),
+            _ => Err(Error::input(format!(
+                "{} is for {}, not {self}",
+                option("alpha"),
+                option_set("method", "enet")
+            ))),
         }
     }
 
@@ -59,7 +64,11 @@ impl Method {
     pub fn with_backend(self, backend: Backend) -> Result<Self> {
         match self {
             Self::BestSubset(_) => Ok(Self::BestSubset(backend)),
-            _ => Err(Error::input(format!("--backend is for --method bss, not {self}"))),
+            _ => Err(Error::input(format!(
+                "{} is for {}, not {self}",
+                option("backend"),
+                option_set("method", "bss")
+            ))),
         }
     }
 

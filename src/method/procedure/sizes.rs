@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::error::option;
 use crate::{Error, Result};
 
 /// No data set has more terms, so a larger size is a slip that would only fill the memory.
@@ -21,7 +22,11 @@ impl Sizes {
         let mut sizes: Vec<usize> = sizes.into_iter().collect();
         sizes.sort_unstable();
         sizes.dedup();
-        if sizes.is_empty() { Err(Error::input("--k needs at least one size")) } else { Ok(Self(sizes)) }
+        if sizes.is_empty() {
+            Err(Error::input(format!("{} needs at least one size", option("k"))))
+        } else {
+            Ok(Self(sizes))
+        }
     }
 
     /// The sizes, ascending.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
-use crate::error::require_all;
+use crate::error::{option, require_all};
 
 /// With this many, a frequency's Monte Carlo error is below 0.0005.
 const MOST_HALF_SAMPLES: usize = 1_000_000;
@@ -45,16 +45,19 @@ impl Default for Tuning {
 
 impl Tuning {
     pub(crate) fn check(&self) -> Result<()> {
-        let half_samples = format!("--half-samples must be from 2 to {MOST_HALF_SAMPLES}");
+        let half_samples = format!("{} must be from 2 to {MOST_HALF_SAMPLES}", option("half_samples"));
         let demands = [
-            (self.folds >= 2, "--folds must be at least 2"),
-            (self.gamma.is_finite() && self.gamma >= 0.0, "--gamma must be finite and not negative"),
-            (self.tau > 0.5 && self.tau <= 1.0, "--tau must be above 0.5 and at most 1"),
+            (self.folds >= 2, format!("{} must be at least 2", option("folds"))),
+            (
+                self.gamma.is_finite() && self.gamma >= 0.0,
+                format!("{} must be finite and not negative", option("gamma")),
+            ),
+            (self.tau > 0.5 && self.tau <= 1.0, format!("{} must be above 0.5 and at most 1", option("tau"))),
             (
                 self.false_selections.is_finite() && self.false_selections > 0.0,
-                "--false-selections must be finite and positive",
+                format!("{} must be finite and positive", option("false_selections")),
             ),
-            ((2..=MOST_HALF_SAMPLES).contains(&self.half_samples), &half_samples),
+            ((2..=MOST_HALF_SAMPLES).contains(&self.half_samples), half_samples),
         ];
         require_all(demands)
     }

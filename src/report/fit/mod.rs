@@ -56,7 +56,7 @@ impl Report for Fit {
         self.add_coefficients(&mut page, &listed);
         self.add_verification(&mut page);
         page.heading("Data and settings");
-        for note in self.description.notes().into_iter().chain([self.setting().settings_line()]) {
+        for note in self.description.notes().into_iter().chain([self.setting().settings_line().into()]) {
             page.note(note);
         }
         page

@@ -1,6 +1,7 @@
 //! What a fit's report says in words.
 
 use crate::data::{FamilyName, Predictor};
+use crate::error::option;
 use crate::fit::{Fit, FittedModel};
 use crate::method::{Rule, Sizes};
 use crate::report::setting::Setting;
@@ -116,10 +117,13 @@ impl Fit {
             }
             Status::OptimalWithinBounds => "proved only among coefficients inside an assumed box".into(),
             Status::TimeLimit => {
-                "the best subset found in the time; a longer --time-limit may prove it".into()
+                format!("the best subset found in the time; a longer {} may prove it", option("time_limit"))
             }
             Status::WorkLimit => {
-                "the best subset found for the effort; a larger --work-limit may prove it".into()
+                format!(
+                    "the best subset found for the effort; a larger {} may prove it",
+                    option("work_limit")
+                )
             }
             Status::Interrupted => "the best subset found before the interruption".into(),
             Status::Unproved => {

@@ -51,7 +51,7 @@ impl Report for Stability {
         self.description
             .notes()
             .into_iter()
-            .chain(self.resample_lines())
+            .chain(self.resample_lines().into_iter().map(Into::into))
             .for_each(|line| _ = page.note(line));
         page
     }

@@ -85,8 +85,9 @@ fn refill(chunks: &mut Vec<Chunk>, source: &mut Source, layout: &Layout, line: &
             let line = line.saturating_add(layout.dialect.lines_in(&source.pending[..quote]));
             return Err(source.fault(Some(line), "a quote is opened and never closed"));
         } else if too_long {
-            return Err(source
-                .fault(Some(*line), &format!("the line exceeds the limit of {} MB", LONGEST_LINE >> 20)));
+            return Err(
+                source.fault(Some(*line), format!("the line exceeds the limit of {} MB", LONGEST_LINE >> 20))
+            );
         } else if whole == 0 && !source.finished {
             wanted = (2 * source.pending.len()).min(LONGEST_LINE + 1);
             continue;

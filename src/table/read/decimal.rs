@@ -1,6 +1,6 @@
 //! Which decimal mark a file uses: 1.5 settles it, but 1.500 does not.
 
-use crate::table::cell::{Decimal, UNSETTLED_MARK};
+use crate::table::cell::{Decimal, unsettled_mark};
 use crate::wording::quoted;
 
 /// This many values like 1.500 in a column of otherwise whole numbers are taken for grouped thousands.
@@ -69,7 +69,7 @@ pub(super) fn find<'a>(
     };
     match doubt {
         Some((line, field)) => {
-            Err((line, format!("{} {UNSETTLED_MARK}", quoted(&String::from_utf8_lossy(field)))))
+            Err((line, format!("{} {}", quoted(&String::from_utf8_lossy(field)), unsettled_mark())))
         }
         None => Ok(decimal),
     }

@@ -8,6 +8,7 @@ use super::options::{Delimiter, ReadOptions};
 use super::records::{Dialect, Records};
 use super::source::Source;
 use crate::Result;
+use crate::error::{option, option_set};
 use crate::table::cell::{Decimal, is_missing};
 use crate::table::limits::{LONGEST_LINE, MOST_COLUMNS};
 use crate::wording::counted;
@@ -66,11 +67,19 @@ impl Layout {
     /// Finds the layout, and leaves the source at the first row.
     pub fn find(source: &mut Source, options: &ReadOptions, notes: &mut Vec<String>) -> Result<Self> {
         if options.header_rows.is_some() && (options.no_header || options.transpose) {
-            return Err(source.fault(None, "--header-rows goes with neither --no-header nor --transpose"));
+            return Err(source.fault(
+                None,
+                format!(
+                    "{} goes with neither {} nor {}",
+                    option("header_rows"),
+                    option("no_header"),
+                    option("transpose")
+                ),
+            ));
         }
         let sample = Sample::take(source, options)?;
         if sample.width > MOST_COLUMNS {
-            return Err(source.fault(None, &format!("the table exceeds the limit of {MOST_COLUMNS} columns")));
+            return Err(source.fault(None, format!("the table exceeds the limit of {MOST_COLUMNS} columns")));
         }
         let top = if options.skip.is_some() {
             sample.rows.iter().position(|row| !row.is_comment)
@@ -82,13 +91,15 @@ impl Layout {
         if titles > 0 {
             let (titles, line) = (counted(titles, "line"), sample.rows[top].start.1);
             notes.push(format!(
-                "Skipped {titles} above the table, which starts at line {line}; --skip overrides this."
+                "Skipped {titles} above the table, which starts at line {line}; {} overrides this.",
+                option("skip")
             ));
         }
         let (names, first) =
             sample.header(top, options).map_err(|why| source.fault(Some(sample.rows[top].start.1), why))?;
         if first > sample.rows.len() {
-            return Err(source.fault(None, "--header-rows leaves none of the table's first rows"));
+            return Err(source
+                .fault(None, format!("{} leaves none of the table's first rows", option("header_rows"))));
         }
         let decimal = match options.decimal {
             None if !source.is_workbook => {
@@ -162,8 +173,13 @@ impl Sample {
             source.fill(length)?;
             let text = &source.pending;
             if text[..text.len().min(SAMPLE_BYTES)].contains(&0) {
-                return Err(source
-                    .fault(None, "this is not text; save it as CSV, or name its encoding with --encoding"));
+                return Err(source.fault(
+                    None,
+                    format!(
+                        "this is not text; save it as CSV, or name its encoding with {}",
+                        option("encoding")
+                    ),
+                ));
             }
             let dialect = Dialect::new(Delimiter::Comma, text);
             let lines = text.split(|&byte| byte == dialect.newline).skip(skip as usize);
@@ -180,8 +196,9 @@ impl Sample {
             _ if source.finished => &source.pending,
             Some(end) => &source.pending[..=end],
             None => {
-                return Err(source
-                    .fault(Some(1), &format!("the line exceeds the limit of {} MB", LONGEST_LINE >> 20)));
+                return Err(
+                    source.fault(Some(1), format!("the line exceeds the limit of {} MB", LONGEST_LINE >> 20))
+                );
             }
         };
         let split = |delimiter| {
@@ -324,7 +341,7 @@ impl Sample {
     }
 
     /// The names of the columns, and the index of the first row of data.
-    fn header(&self, top: usize, options: &ReadOptions) -> Result<(Vec<Vec<u8>>, usize), &'static str> {
+    fn header(&self, top: usize, options: &ReadOptions) -> Result<(Vec<Vec<u8>>, usize), String> {
         let row = &self.rows[top];
         let first = top.saturating_add(options.header_rows.map_or(1, usize::from));
         let below = || self.regular(first.min(self.rows.len()));
@@ -339,7 +356,11 @@ impl Sample {
             && below().next().is_some_and(|next| row.resembles(next))
         {
             let names = top.checked_sub(1).and_then(|above| self.names_in_comment(&self.rows[above]));
-            let advice = "these are values, not names; add a header, or use --no-header (--skip 0 takes them as names)";
+            let advice = format!(
+                "these are values, not names; add a header, or use {} ({} takes them as names)",
+                option("no_header"),
+                option_set("skip", 0)
+            );
             return names.map(|names| (names, top)).ok_or(advice);
         }
         let mut names = row.fields.clone();
@@ -365,7 +386,7 @@ impl Sample {
     }
 
     /// R's `write.table` gives no name to its row names, which are distinct, and are quoted, text or counting up.
-    fn check_row_names(&self, top: usize, options: &ReadOptions) -> Result<(), &'static str> {
+    fn check_row_names(&self, top: usize, options: &ReadOptions) -> Result<(), String> {
         let mut seen = HashSet::new();
         let rows = || self.regular(top + 1);
         let is_counter = |row: &Row| row.fields[0].iter().all(u8::is_ascii_digit);
@@ -374,14 +395,15 @@ impl Sample {
         let is_name = |row: &Row| counts_up || row.opening == b'"' || !is_number(&row.fields[0]);
         let distinct = rows().all(|row| is_name(row) && seen.insert(&row.fields[0]));
         if self.width == 2 && self.dialect.delimiter == b',' && options.delimiter.is_none() {
-            Err(
-                "one name stands over two values; use --delimiter comma for row names, or semicolon for decimal commas",
-            )
+            Err(format!(
+                "one name stands over two values; use {} for row names, or semicolon for decimal commas",
+                option_set("delimiter", "comma")
+            ))
         } else if distinct {
             Ok(())
         } else {
             Err(
-                "the header has one name fewer than the rows have values, and they do not start with row names",
+                "the header has one name fewer than the rows have values, and they do not start with row names".into(),
             )
         }
     }

@@ -7,6 +7,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::options::ReadOptions;
 use super::workbook;
+use crate::error::option;
 use crate::table::limits::{LONGEST_LINE, MOST_BYTES};
 use crate::{Error, Result};
 
@@ -67,7 +68,7 @@ impl<'a> Source<'a> {
             source.fill(8)?;
         }
         if let Some((_, format)) = OTHER_FORMATS.iter().find(|(start, _)| source.pending.starts_with(start)) {
-            return Err(source.fault(None, &format!("this is {format}; save it as CSV or .xlsx")));
+            return Err(source.fault(None, format!("this is {format}; save it as CSV or .xlsx")));
         }
         if source.pending.starts_with(b"PK\x03\x04") {
             source.fill(usize::MAX)?;
@@ -76,7 +77,8 @@ impl<'a> Source<'a> {
             (source.pending, source.finished, source.is_workbook) = (Vec::new(), false, true);
             (source.encoding, source.size) = (Some(UTF_8), None);
         } else if options.sheet.is_some() {
-            return Err(source.fault(None, "--sheet is for .xlsx workbooks, and this is not one"));
+            return Err(source
+                .fault(None, format!("{} is for .xlsx workbooks, and this is not one", option("sheet"))));
         } else {
             source.decode(options.encoding.as_deref())?;
         }
@@ -85,7 +87,8 @@ impl<'a> Source<'a> {
 
     /// Converts to UTF-8 where a byte-order mark or the user names the encoding.
     fn decode(&mut self, label: Option<&str>) -> Result<()> {
-        let unknown = |label| Error::input(format!("--encoding: no encoding is called '{label}'"));
+        let unknown =
+            |label| Error::input(format!("{}: no encoding is called '{label}'", option("encoding")));
         let given = label
             .map(|label| Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| unknown(label)));
         if let Some(encoding) =
@@ -116,16 +119,16 @@ impl<'a> Source<'a> {
         let read =
             (&mut self.stream).take((wanted as u64).min(MOST_BYTES + 1)).read_to_end(&mut self.pending);
         let read =
-            read.map_err(|error| self.fault(None, &format!("the file is damaged or cut short ({error})")))?;
+            read.map_err(|error| self.fault(None, format!("the file is damaged or cut short ({error})")))?;
         (self.total, self.finished) = (self.total + read as u64, read < wanted);
         if self.total > MOST_BYTES {
-            return Err(self.fault(None, &format!("the text exceeds the limit of {} GB", MOST_BYTES >> 30)));
+            return Err(self.fault(None, format!("the text exceeds the limit of {} GB", MOST_BYTES >> 30)));
         }
         Ok(())
     }
 
     /// An error at a line, or in the file as a whole.
-    pub fn fault(&self, line: Option<u32>, complaint: &str) -> Error {
+    pub fn fault(&self, line: Option<u32>, complaint: impl std::fmt::Display) -> Error {
         let line = line.map(|line| format!(", line {line}")).unwrap_or_default();
         Error::input(format!("{}{line}: {complaint}", self.name))
     }

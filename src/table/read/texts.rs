@@ -10,6 +10,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::body::{Body, replace_texts};
 use super::layout::Layout;
 use super::options::ReadOptions;
+use crate::error::option;
 use crate::table::cell::{Cell, Decimal, is_missing};
 
 /// Gives the names and the distinct texts. A cell that turns out to be a number or missing becomes one.
@@ -24,7 +25,7 @@ pub(super) fn decode(
     let encoding = known
         .unwrap_or_else(|| detect(layout.names.iter().map(Vec::as_slice).chain(raw.iter().map(Box::as_ref))));
     if encoding != UTF_8 {
-        notes.push(format!("Read the text as {}; --encoding overrides this.", encoding.name()));
+        notes.push(format!("Read the text as {}; {} overrides this.", encoding.name(), option("encoding")));
     }
     let decode = |bytes: &[u8]| tidy(&encoding.decode_without_bom_handling(bytes).0);
     // Spellings that differ only in their spaces, or in how accents are composed, are one text.

@@ -6,6 +6,7 @@ use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
 
 use super::archive;
 use super::options::ReadOptions;
+use crate::error::option;
 use crate::table::cell::Decimal;
 use crate::table::limits::LARGEST_SHEET;
 use crate::wording::{listed, quoted};
@@ -53,14 +54,15 @@ pub(super) fn sheet_as_text(
         if (text.contains(&b'\t') && text.trim_ascii().contains(&b'\n')) || sheets.len() == 1 {
             if sheets.len() > 1 {
                 notes.push(format!(
-                    "Read the sheet {} of {names}; --sheet chooses another.",
-                    quoted(&sheet.name)
+                    "Read the sheet {} of {names}; {} chooses another.",
+                    quoted(&sheet.name),
+                    option("sheet")
                 ));
             }
             return Ok(text);
         }
     }
-    Err(format!("no sheet holds a table; --sheet chooses among {names}"))
+    Err(format!("no sheet holds a table; {} chooses among {names}", option("sheet")))
 }
 
 /// Cells are streamed, since one stray cell far from the table would make a dense range enormous.
