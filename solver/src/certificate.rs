@@ -23,6 +23,11 @@ pub enum Status {
 }
 
 impl Status {
+    /// Whether this claims an optimum, if only inside a box.
+    pub fn is_proof(self) -> bool {
+        matches!(self, Self::Optimal | Self::OptimalWithinBounds)
+    }
+
     /// The name used in JSON.
     pub fn name(self) -> &'static str {
         match self {
@@ -59,6 +64,9 @@ pub struct Certificate<Term = usize> {
     pub lower_bound: f64,
     /// `(objective - lower_bound) / objective`.
     pub gap: f64,
+    /// For a criterion's choice, how far the score could still fall, in its own units, if any bound is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub criterion_gap: Option<f64>,
     /// The relative tolerance of the claim.
     pub tolerance: f64,
     /// Seconds spent on this size.
@@ -78,6 +86,22 @@ pub struct Certificate<Term = usize> {
 }
 
 impl Certificate {
+    /// Claims no more than `status` does, for an answer that rests on another with that status.
+    pub fn weaken_to(&mut self, status: Status) {
+        if self.status.is_proof() && status != Status::Optimal {
+            self.status = status;
+            self.seconds_to_proof = self.seconds_to_proof.filter(|_| status.is_proof());
+        }
+    }
+
+    /// Withdraws the claim and the bound, which some other result has contradicted.
+    pub fn withdraw(&mut self) {
+        self.weaken_to(Status::Imprecise);
+        let least = self.lower_bound.min(0.0);
+        (self.lower_bound, self.gap, self.criterion_gap) = (least, 1.0, None);
+        self.trace.iter_mut().for_each(|point| point.lower_bound = least);
+    }
+
     /// The same certificate with something else, such as a name, in place of each term's index.
     pub fn map_terms<Term>(&self, map: impl Fn(usize) -> Term) -> Certificate<Term> {
         let mapped = |point: &TracePoint| TracePoint {
@@ -90,6 +114,7 @@ impl Certificate {
             status: self.status,
             lower_bound: self.lower_bound,
             gap: self.gap,
+            criterion_gap: self.criterion_gap,
             tolerance: self.tolerance,
             seconds: self.seconds,
             seconds_to_best: self.seconds_to_best,

@@ -10,6 +10,10 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) fn no_subset() -> Self {
+        Self::Backend("the search found no subset".into())
+    }
+
     pub(crate) fn invalid(message: impl Into<String>) -> Self {
         Self::Invalid(message.into())
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// Limits on solving one data set. The default has none.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -31,6 +31,7 @@ pub struct Progress {
 #[derive(Clone, Default)]
 pub struct Control {
     interrupted: Arc<AtomicBool>,
+    deadline: Option<Instant>,
     observer: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
 }
 
@@ -43,7 +44,14 @@ impl Control {
 
     /// The same interruption without the progress, for work nested in a loop that reports its own.
     pub fn silent(&self) -> Self {
-        Self { interrupted: self.interrupted.clone(), observer: None }
+        Self { observer: None, ..self.clone() }
+    }
+
+    /// The same again, but also interrupted once so many seconds have passed.
+    pub fn silent_for(&self, seconds: f64) -> Self {
+        let deadline =
+            Duration::try_from_secs_f64(seconds).ok().and_then(|time| Instant::now().checked_add(time));
+        Self { deadline: deadline.into_iter().chain(self.deadline).min(), ..self.silent() }
     }
 
     /// Asks the work to stop and return what it has.
@@ -54,6 +62,7 @@ impl Control {
     /// Whether [`interrupt`](Self::interrupt) was called.
     pub fn is_interrupted(&self) -> bool {
         self.interrupted.load(Ordering::Relaxed)
+            || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
 
     /// Tells the observer, if there is one.

@@ -1,8 +1,8 @@
 //! Sets aside the terms that cannot improve any subset: constant columns, and copies of earlier columns.
 
-use crate::Problem;
 use crate::algebra::dot;
-use crate::search::{Entry, Ledger};
+use crate::search::{Entry, SolutionPool};
+use crate::{Problem, Question};
 
 /// Copies have the same correlation with y to within this.
 const SAME_CORRELATION: f64 = 1e-10;
@@ -11,21 +11,24 @@ const MOST_COMPARISONS: usize = 16;
 
 /// The terms that a search chooses among.
 pub(crate) struct FreeTerms {
-    /// Ascending, and at least as many as any size needs.
+    /// Ascending, and at least as many as any question for one size needs.
     useful: Vec<usize>,
     /// The terms that stand in for a copy.
     copied: Vec<usize>,
 }
 
 impl FreeTerms {
-    /// `by_width` says that subsets are charged for their columns, as under a criterion.
-    pub(crate) fn new(problem: &Problem, by_width: bool) -> Self {
+    pub(crate) fn new(problem: &Problem, questions: &[Question]) -> Self {
         let candidates = &problem.candidates;
         let free = (0..candidates.terms.len()).filter(|term| candidates.forced.binary_search(term).is_err());
-        // A redundant term can be exchanged for any other at no loss, but runners-up may hold it, a ridge penalty
-        // rewards sharing a coefficient between copies, and a wider term costs more under a criterion.
-        let has_groups = candidates.terms.iter().any(|term| term.len() > 1);
-        let exchangeable = candidates.nbest == 1 && problem.ridge == 0.0 && !(by_width && has_groups);
+        // A redundant term can be exchanged for any other at no loss, or under a criterion left out. But runners-up
+        // may hold it, and a ridge penalty rewards sharing a coefficient between copies.
+        let can_do_without = |question: &Question| {
+            question.criterion.is_none()
+                || question.sizes.iter().all(|&size| question.skips_redundant(size, candidates))
+        };
+        let exchangeable =
+            candidates.nbest == 1 && problem.ridge == 0.0 && questions.iter().all(can_do_without);
         let (redundant, copied) = if exchangeable {
             redundant_terms(problem)
         } else {
@@ -33,17 +36,21 @@ impl FreeTerms {
         };
         let useful: Vec<usize> = free.clone().filter(|&term| !redundant[term]).collect();
         // The exchange needs a choice of useful terms to put in.
-        if candidates.sizes.last().is_some_and(|size| size - candidates.forced.len() >= useful.len()) {
+        let mut sizes = questions
+            .iter()
+            .filter(|question| question.criterion.is_none())
+            .map(|question| question.sizes[0]);
+        if sizes.any(|size| size - candidates.forced.len() >= useful.len()) {
             return Self { useful: free.collect(), copied: Vec::new() };
         }
         Self { useful, copied }
     }
 
     /// A winner that holds a copied term has a twin that was never refitted, and that rounding may favour.
-    pub(crate) fn account_for_copies(&self, ledger: &mut Ledger) {
+    pub(crate) fn account_for_copies(&self, pool: &mut SolutionPool) {
         let has_twin = |entry: &&Entry| entry.subset.terms.iter().any(|term| self.copied.contains(term));
-        if let Some(twin) = ledger.entries().first().filter(has_twin).cloned() {
-            ledger.reject(&twin);
+        if let Some(twin) = pool.entries().first().filter(has_twin).cloned() {
+            pool.reject(&twin);
         }
     }
 

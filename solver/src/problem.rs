@@ -40,19 +40,30 @@ impl Candidates {
         if !self.forced.is_sorted_by(|a, b| a < b) || self.forced.iter().any(|&term| term >= count) {
             return Err(Error::invalid("forced terms must be ascending indices of terms"));
         }
-        if !self.sizes.is_sorted_by(|a, b| a < b) {
-            return Err(Error::invalid("sizes must be ascending"));
-        }
-        let least = self.forced.len();
-        if let Some(size) = self.sizes.iter().find(|size| !(least..=count).contains(size)) {
-            return Err(Error::invalid(format!(
-                "no subset has size {size}: sizes run from {least} to {count}"
-            )));
-        }
         if self.nbest == 0 {
             return Err(Error::invalid("the number of best subsets must be at least 1"));
         }
-        Ok(())
+        self.check_sizes(&self.sizes)
+    }
+
+    pub(crate) fn check_sizes(&self, sizes: &[usize]) -> Result<(), Error> {
+        if !sizes.is_sorted_by(|a, b| a < b) {
+            return Err(Error::invalid("sizes must be ascending"));
+        }
+        let (least, most) = (self.forced.len(), self.terms.len());
+        match sizes.iter().find(|size| !(least..=most).contains(size)) {
+            Some(size) => {
+                Err(Error::invalid(format!("no subset has size {size}: sizes run from {least} to {most}")))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Whether these ascending terms are a subset that may be chosen, whatever its size.
+    pub(crate) fn admits(&self, terms: &[usize]) -> bool {
+        terms.is_sorted_by(|a, b| a < b)
+            && terms.last().is_none_or(|&last| last < self.terms.len())
+            && self.forced.iter().all(|term| terms.binary_search(term).is_ok())
     }
 }
 
@@ -76,56 +87,12 @@ impl<'a> Problem<'a> {
 
     /// `X'X + shift I` and `X'y` for the given columns.
     pub(crate) fn cross_products(&self, columns: &[usize], shift: f64) -> (Padded, Padded) {
-        let mut gram;
-        if self.data.has_small_gram() {
-            gram = Padded::zeros(columns.len(), columns.len());
-            for (place, &j) in columns.iter().enumerate() {
-                let source = self.data.gram_column(j);
-                gram.column_mut(place).iter_mut().zip(columns).for_each(|(entry, &i)| *entry = source[i]);
-            }
+        let mut gram = if self.data.has_small_gram() {
+            Padded::submatrix(columns, |j| self.data.gram_column(j))
         } else {
-            gram = Padded::gram(&columns.iter().map(|&j| self.data.column(j)).collect::<Vec<_>>());
-        }
+            Padded::gram(&columns.iter().map(|&j| self.data.column(j)).collect::<Vec<_>>())
+        };
         (0..columns.len()).for_each(|j| gram.column_mut(j)[j] += shift);
         (gram, Padded::vector(columns.iter().map(|&j| self.data.correlations()[j])))
-    }
-}
-
-/// A score for comparing subsets of different sizes, lower being better: `loss + penalties[columns]`.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Criterion {
-    /// How the objective enters the score.
-    pub loss: Loss,
-    /// The penalty for each number of columns, from 0 up. Subsets with more columns are never chosen.
-    pub penalties: Vec<f64>,
-}
-
-/// How an objective enters a [`Criterion`].
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Loss {
-    /// `factor * ln(objective)`: a Gaussian likelihood, with n as the factor.
-    Logarithmic(f64),
-    /// `factor * objective`: a deviance (factor 1), or Mallows' Cp (one over the variance).
-    Proportional(f64),
-}
-
-impl Criterion {
-    /// The score of a subset with this objective and this many columns.
-    pub fn score(&self, objective: f64, columns: usize) -> f64 {
-        let Some(penalty) = self.penalties.get(columns) else { return f64::INFINITY };
-        penalty
-            + match self.loss {
-                Loss::Logarithmic(factor) => factor * objective.max(f64::MIN_POSITIVE).ln(),
-                Loss::Proportional(factor) => factor * objective,
-            }
-    }
-
-    /// The objective at which a subset with this many columns has the given score.
-    pub fn objective_at(&self, score: f64, columns: usize) -> f64 {
-        let Some(penalty) = self.penalties.get(columns) else { return f64::NEG_INFINITY };
-        match self.loss {
-            Loss::Logarithmic(factor) => ((score - penalty) / factor).exp(),
-            Loss::Proportional(factor) => (score - penalty) / factor,
-        }
     }
 }

@@ -84,6 +84,9 @@ pub fn require_agreement(fit: &Fit) -> Result<()> {
         Ok(sizes) => {
             Err(Error::Failed(format!("the back ends disagree at k = {sizes}, so one certificate is wrong")))
         }
+        Err(_) if fit.verification.as_ref().is_some_and(fit::Verification::has_disagreement) => {
+            Err(Error::Failed("the back ends disagree on the choice, so one certificate is wrong".into()))
+        }
         Err(_) => Ok(()),
     }
 }

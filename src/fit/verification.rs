@@ -1,12 +1,11 @@
 //! Best subset solved by both back ends, and what each says of the other.
 
-use bestsub_solver::Solution;
 use serde::{Deserialize, Serialize};
 
 use super::{Fit, FittedModel, fit};
 use crate::data::{Prepared, Sample};
 use crate::method::best_subset::Backend;
-use crate::method::{BestSubset, Method, Procedure};
+use crate::method::{BestSubset, Method, Model, Procedure};
 use crate::{Control, Error, Result, Status};
 
 /// An objective below this share of the total sum of squares is rounding, in which the back ends may differ.
@@ -19,6 +18,9 @@ pub struct Verification {
     pub backend: Backend,
     /// A check for each of the fit's models.
     pub sizes: Vec<Check>,
+    /// A check of a criterion's choice among all sizes. Its objective and lower bound are scores.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub choice: Option<Check>,
 }
 
 /// The other back end's answer for one size.
@@ -87,40 +89,80 @@ impl Verdict {
 }
 
 impl Verification {
+    /// Whether one back end contradicts the other, on a size or on the choice.
+    pub fn has_disagreement(&self) -> bool {
+        self.sizes.iter().chain(&self.choice).any(|check| check.verdict == Verdict::Disagreed)
+    }
+
     /// The sizes with this verdict.
     pub fn sizes_with(&self, verdict: Verdict) -> Vec<usize> {
         self.sizes.iter().filter(|check| check.verdict == verdict).map(|check| check.k).collect()
     }
 }
 
-/// Fits linear best subset, then solves each of its sizes again with the other back end, under the same limits.
+/// Fits linear best subset, then solves each of its sizes, and a criterion's choice, again with the other back end, under the same limits.
 pub fn fit_and_verify(data: &Prepared, procedure: &Procedure, control: &Control) -> Result<Fit> {
     let sample = Sample::whole(&data.dataset);
     // With no sizes this only refuses what the other back end cannot do, before any work.
     best_subset(procedure, Vec::new(), "--verify")?.second_opinion(&sample, control)?;
     let mut fit = fit(data, procedure, control)?;
-    let settings =
-        best_subset(&fit.settings.procedure, fit.models.iter().map(|model| model.k).collect(), "--verify")?;
-    let rounding = ROUNDING * sample.standardised()?.total_sum_of_squares();
-    let check = |(model, Solution { best, certificate, .. }): (&FittedModel, Solution)| {
-        let (objective, proof) = (model.objective?, model.certificate.as_ref()?);
-        let tolerance = proof.tolerance.max(certificate.tolerance);
-        let is_below = |a: f64, b: f64| a + rounding < b * (1.0 - tolerance);
-        let (own, other) = ((objective, proof.lower_bound), (best.objective, certificate.lower_bound));
+    let procedure = &fit.settings.procedure;
+    let mut settings = best_subset(procedure, fit.models.iter().map(|model| model.k).collect(), "--verify")?;
+    if let Some(criterion) = procedure.select.and_then(|rule| procedure.criterion(rule)) {
+        (settings.criterion, settings.criterion_sizes) =
+            (Some(criterion), Some(procedure.rule_sizes(&sample)));
+    }
+    let (other, rounding) = (
+        settings.second_opinion(&sample, control)?,
+        ROUNDING * sample.standardised()?.total_sum_of_squares(),
+    );
+    let names = |model: &Model| model.terms.iter().map(|&term| fit.terms[term].clone()).collect();
+    // Each answer is a value with its lower bound. The scale turns a relative tolerance into their units.
+    let check = |own: &FittedModel, theirs: &Model, values: [(f64, f64); 2], scale: f64, rounding: f64| {
+        let certificate = theirs.certificate.as_ref()?;
+        let tolerance = own.certificate.as_ref()?.tolerance.max(certificate.tolerance);
         Some(Check {
-            k: model.k,
-            verdict: Verdict::of(own, other, certificate.status, is_below),
+            k: theirs.terms.len(),
+            verdict: Verdict::of(values[0], values[1], certificate.status, |a, b| {
+                a + rounding < b - tolerance * scale
+            }),
             tolerance,
-            terms: best.terms.iter().map(|&term| fit.terms[term].clone()).collect(),
-            objective: best.objective,
+            terms: names(theirs),
+            objective: values[1].0,
             status: certificate.status,
-            lower_bound: certificate.lower_bound,
+            lower_bound: values[1].1.max(f64::MIN),
             seconds: certificate.seconds,
         })
     };
-    let sizes = fit.models.iter().zip(settings.second_opinion(&sample, control)?).filter_map(check).collect();
+    let size = |theirs: &Model| {
+        let own = fit.models.iter().find(|model| model.k == theirs.terms.len())?;
+        let (proof, other) = (own.certificate.as_ref()?, theirs.certificate.as_ref()?);
+        let values =
+            [(own.objective?, proof.lower_bound), (other.trace.last()?.incumbent, other.lower_bound)];
+        check(own, theirs, values, values[0].0.max(values[1].0), rounding)
+    };
+    let choice = || {
+        let (own, theirs, scorer) =
+            (fit.selected.as_ref()?, other.selected.as_ref()?, settings.criterion?.on(&sample).ok()?);
+        let terms: Vec<usize> =
+            (0..fit.terms.len()).filter(|&term| own.terms.contains(&fit.terms[term])).collect();
+        let refit = crate::family::fit_ridge(&sample, &terms, settings.ridge).ok()?;
+        let with_bound = |score: f64, status: Status, gap: Option<f64>| {
+            (score, if status == Status::Optimal { score } else { score - gap.unwrap_or(f64::INFINITY) })
+        };
+        let (proof, other) = (own.certificate.as_ref()?, theirs.certificate.as_ref()?);
+        let values = [
+            with_bound(scorer.score(&refit), proof.status, proof.criterion_gap),
+            with_bound(scorer.score(theirs), other.status, other.criterion_gap),
+        ];
+        // Between exact fits, rounding alone decides the logarithm of the RSS.
+        let are_exact = refit.rss? <= rounding && theirs.rss? <= rounding;
+        check(own, theirs, values, scorer.sensitivity(theirs), if are_exact { f64::INFINITY } else { 0.0 })
+    };
+    let (sizes, choice) = (other.models.iter().filter_map(size).collect(), choice());
     let backend = if settings.backend == Backend::Native { Backend::Highs } else { Backend::Native };
-    (fit.verification, fit.interrupted) = (Some(Verification { backend, sizes }), control.is_interrupted());
+    (fit.verification, fit.interrupted) =
+        (Some(Verification { backend, sizes, choice }), control.is_interrupted());
     Ok(fit)
 }
 

@@ -121,6 +121,14 @@ impl Scorer {
             }
     }
 
+    /// How much a model's score moves for each relative change in its objective.
+    pub(crate) fn sensitivity(&self, model: &Model) -> f64 {
+        match self.loss {
+            Loss::Logarithmic(factor) => factor,
+            Loss::Proportional(factor) => factor * model.rss.unwrap_or(2.0 * model.log_likelihood.abs()),
+        }
+    }
+
     /// The model with the lowest score, and of equal ones the smallest.
     pub fn best<'a>(&self, models: impl IntoIterator<Item = &'a Model>) -> Option<&'a Model> {
         let scored = models.into_iter().map(|model| (self.score(model), model));

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use bestsub::data::{Dataset, Response, Sample, Ties};
+use bestsub::data::{Dataset, Response, Sample, Term, TermKind, Ties};
 use bestsub::family::{check_response, fit_ridge, fit_terms};
 use bestsub::method::{BestSubset, Criterion, Model, Selector};
 use bestsub::replicate::random_stream;
@@ -84,12 +84,12 @@ fn check_path(sample: &Sample, search: &BestSubset) -> Vec<Status> {
     path.models.iter().map(status).collect()
 }
 
-/// Checks a choice against every subset's score, with each column charged, and gives its status.
+/// Checks a choice against every subset's score, charged its rank, and gives its status.
 fn check_choice(sample: &Sample, search: &BestSubset, criterion: Criterion) -> Status {
     let search = BestSubset { criterion: Some(criterion), ..search.clone() };
     let (chosen, scorer) =
         (search.choose(sample, &Control::default()).unwrap(), criterion.on(sample).unwrap());
-    let score = |model: &Model| deviance(model) + scorer.penalty(model.columns.len() as f64);
+    let score = |model: &Model| deviance(model) + scorer.penalty(model.degrees_of_freedom);
     let room = sample.n() - usize::from(sample.data().has_intercept());
     for rival in every_model(sample)
         .iter()
@@ -224,6 +224,38 @@ fn criteria_are_proved_in_every_family() {
             assert_eq!(check_choice(&Sample::whole(&data), &all_sizes(&data), criterion), Status::Optimal);
         }
     }
+}
+
+/// Three factors that share their last level, and a number.
+fn shared_level(family: &str, seed: u64) -> Dataset {
+    let (plain, random) = (draw(family, 90, 7, 6 * seed + 2), &mut random_stream(seed, "shared level", 0));
+    let mut x = plain.x().clone();
+    for row in 0..90 {
+        let none = plain.x()[(row, 0)] > 0.6;
+        for factor in 0..3 {
+            let yes = plain.x()[(row, factor + 1)] + random.sample::<f64, _>(StandardNormal) > 0.0;
+            (x[(row, 2 * factor)], x[(row, 2 * factor + 1)]) = (f64::from(yes && !none), f64::from(none));
+        }
+    }
+    let term = |at: usize| Term {
+        name: format!("t{at}"),
+        columns: 2 * at..7.min(2 * at + 2),
+        kind: TermKind::Group,
+        forced: false,
+    };
+    dataset(x, plain.response().clone()).with_terms((0..4).map(term).collect()).unwrap()
+}
+
+#[test]
+fn every_criterion_charges_aliased_factors_their_rank() {
+    (0..40u64).into_par_iter().for_each(|seed| {
+        let data = shared_level(FAMILIES[seed as usize % 4], seed);
+        for criterion in
+            [Criterion::Aic, Criterion::Bic, Criterion::Hqc, Criterion::Ebic { gamma: 1.0 }, Criterion::Mbic2]
+        {
+            assert_eq!(check_choice(&Sample::whole(&data), &all_sizes(&data), criterion), Status::Optimal);
+        }
+    });
 }
 
 #[test]

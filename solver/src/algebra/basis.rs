@@ -63,6 +63,11 @@ impl Basis {
         coefficients
     }
 
+    /// The number of columns that are not dependent.
+    pub fn rank(&self) -> usize {
+        (0..self.triangle.len()).filter(|&position| !self.is_dependent(position)).count()
+    }
+
     /// Whether the column at this position is dependent.
     pub(crate) fn is_dependent(&self, position: usize) -> bool {
         self.triangle[position][position] == 0.0

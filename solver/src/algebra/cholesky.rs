@@ -24,14 +24,13 @@ impl Cholesky {
         })
     }
 
-    /// Factors `matrix`, leaving out each column whose pivot is at most `floor`, and lists those columns. It
-    /// stops at the `most`-th of them.
-    pub(crate) fn dependent_columns(&mut self, matrix: &Padded, floor: f64, most: usize) -> Vec<usize> {
+    /// Lists columns to leave out so that the rest have no eigenvalue below `least`. It stops at the `most`-th.
+    pub(crate) fn dependent_columns(&mut self, matrix: &Padded, least: f64, most: usize) -> Vec<usize> {
         let m = matrix.count();
         self.lower.reshape(m, m);
-        let (no_shift, mut dependent, mut start) = (vec![0.0; m], Vec::new(), 0);
+        let (shift, mut dependent, mut start) = (vec![least; m], Vec::new(), 0);
         while dependent.len() < most
-            && let Some(column) = self.factor_columns(matrix, &no_shift, floor, start..m)
+            && let Some(column) = self.factor_columns(matrix, &shift, least, start..m)
         {
             self.lower.column_mut(column).fill(0.0);
             dependent.push(column);

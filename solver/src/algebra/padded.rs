@@ -30,6 +30,16 @@ impl Padded {
         vector
     }
 
+    /// The rows and columns `at` of a symmetric matrix.
+    pub(crate) fn submatrix<'m>(at: &[usize], column: impl Fn(usize) -> &'m [f64]) -> Self {
+        let mut part = Self::zeros(at.len(), at.len());
+        for (place, &j) in at.iter().enumerate() {
+            let source = column(j);
+            part.column_mut(place).iter_mut().zip(at).for_each(|(entry, &i)| *entry = source[i]);
+        }
+        part
+    }
+
     /// The inner products of the columns with each other.
     pub(crate) fn gram(columns: &[&[f64]]) -> Self {
         let m = columns.len();

@@ -1,131 +1,97 @@
-//! Good subsets without proof: the warm start of every back end, and the whole answer where a proof is out
-//! of reach. Effort is counted and random choices are seeded, so the same problem gives the same subsets.
+//! Good least-squares subsets without proof: the warm start of both back ends, and the whole answer where a proof
+//! is out of reach. Effort is counted and random choices are seeded, so the same problem gives the same subsets.
 
-mod pool;
+mod by_score;
+mod by_size;
+mod shortlist;
 mod tableau;
 mod tabu;
 
-use rand::{Rng, SeedableRng};
-use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
-use self::pool::Pool;
-use self::tabu::{Found, Walk, keep_best};
-use crate::Problem;
+use self::by_score::ScoreSearch;
+use self::by_size::SizeSearch;
 use crate::presolve::FreeTerms;
+use crate::search::{Entry, Halt, Heuristic, Request};
+use crate::{Problem, Question};
 
-/// Steps without improvement after which the first descent at a size ends.
-const FIRST_PATIENCE: usize = 3;
-/// The most effort that the first descents take together.
-const FIRST_WORK: u64 = 20_000_000;
+/// The effort of one pass for one size or criterion: enough to hide the refits, and short beside any limit.
+const PASS_WORK: std::ops::RangeInclusive<u64> = 200_000..=20_000_000;
 
-/// The best subsets found so far for each size of a problem.
-pub(crate) struct LocalSearch<'a> {
+/// A local search for each question, given the effort that it is likely to repay.
+pub(crate) struct Incumbents<'a> {
     problem: &'a Problem<'a>,
-    free: &'a FreeTerms,
-    pool: Pool,
-    /// For each size, the best subsets by their free terms' indices in the problem.
-    found: Vec<Vec<Found>>,
-    passes: u64,
-    /// Effort spent so far, in rough nanoseconds.
-    pub(crate) work: u64,
+    by_size: SizeSearch<'a>,
+    by_score: Vec<ScoreSearch<'a>>,
 }
 
-impl<'a> LocalSearch<'a> {
-    /// Forward selection, then exchanges at each size for as long as they help.
-    pub(crate) fn start(problem: &'a Problem<'a>, free: &'a FreeTerms) -> Self {
-        let sizes = problem.candidates.sizes.len();
-        let largest =
-            problem.candidates.sizes.last().map_or(0, |size| size - problem.candidates.forced.len());
-        let pool = if problem.data.has_small_gram() {
-            Pool::new(problem, free.useful().to_vec())
-        } else {
-            Pool::around(problem, free.useful(), &[Vec::new()], largest)
-        };
-        let mut search = Self { problem, free, pool, found: vec![Vec::new(); sizes], passes: 0, work: 0 };
-        let mut forward = Walk::new(&search.pool, largest, 1);
-        forward.grow_from_nothing();
-        let starts: Vec<Found> = (0..sizes).map(|index| forward.grow_to(search.free_size(index))).collect();
-        search.work += forward.work;
-        let patience = FIRST_PATIENCE + 2 * (problem.candidates.nbest - 1);
-        search.walk_each(&(0..sizes).collect::<Vec<_>>(), |_, index, walk, random| {
-            walk.start_from(&starts[index].1, &[]);
-            walk.descend(patience, FIRST_WORK / sizes as u64, random);
-        });
-        search
+impl<'a> Incumbents<'a> {
+    /// Finds a first subset for each question. On wide data a criterion is served size by size as well, since
+    /// good subsets of neighbouring sizes then have little in common.
+    pub(crate) fn start(
+        problem: &'a Problem<'a>,
+        free: &'a FreeTerms,
+        questions: &'a [Question<'a>],
+        is_wide: bool,
+        halt: &Halt,
+    ) -> Self {
+        let by_size = questions.iter().filter(|question| is_wide || question.criterion.is_none());
+        let mut sizes: Vec<usize> = by_size.flat_map(|question| question.sizes.clone()).collect();
+        sizes.sort_unstable();
+        sizes.dedup();
+        sizes.retain(|size| size - problem.candidates.forced.len() <= free.useful().len());
+        let largest = questions.iter().filter_map(|question| question.sizes.last()).max();
+        let by_size = SizeSearch::start(problem, free, sizes, largest.copied().unwrap_or(0), halt);
+        let start = |question| ScoreSearch::start(problem, question, &by_size.shortlist, halt);
+        Self { problem, by_score: questions.par_iter().filter_map(start).collect(), by_size }
+    }
+}
+
+impl Heuristic for Incumbents<'_> {
+    fn work(&self) -> u64 {
+        self.by_size.work + self.by_score.iter().map(|search| search.work).sum::<u64>()
     }
 
-    /// Searches on, with the given effort for each listed size. Sizes borrow from their neighbours.
-    pub(crate) fn improve(&mut self, efforts: &[(usize, u64)], halt: &(dyn Fn() -> bool + Sync)) {
-        let indices: Vec<usize> = efforts.iter().map(|&(index, _)| index).collect();
-        if !self.problem.data.has_small_gram() {
-            self.renew_pool(&indices);
+    fn improve(&mut self, requests: &[Request], work_left: f64, halt: &Halt) -> bool {
+        let total = self.problem.data.total_sum_of_squares();
+        for Request { best, .. } in requests {
+            self.by_size.adopt(&best.subset.terms, best.subset.objective / total);
         }
-        self.walk_each(&indices, |search, index, walk, random| {
-            let neighbours =
-                search.found[index.saturating_sub(1)..].iter().take(if index == 0 { 2 } else { 3 });
-            let starts: Vec<Vec<usize>> = neighbours
-                .map(|found| search.pool.places_of(&found[0].1))
-                .filter(|start| start.len() <= search.free_size(index) + 2)
-                .collect();
-            let effort = efforts.iter().find(|effort| effort.0 == index).map_or(0, |effort| effort.1);
-            walk.explore(&starts.iter().map(Vec::as_slice).collect::<Vec<_>>(), effort, random, halt);
-        });
+        let is_wanted =
+            |&(_, size): &(usize, &usize)| requests.iter().any(|request| request.question.allows(*size));
+        let wanted: Vec<usize> =
+            self.by_size.sizes.iter().enumerate().filter(is_wanted).map(|(at, _)| at).collect();
+        let most = (work_left / (wanted.len() + self.by_score.len()) as f64) as u64;
+        let pass = |spent: u64, quota: u64| {
+            let effort = (spent / 2).clamp(*PASS_WORK.start(), *PASS_WORK.end());
+            (spent < quota).then_some(effort.min(quota / 8).min(most) + 1)
+        };
+        let effort = |&at: &usize| Some((at, pass(self.by_size.searched[at], self.by_size.quota(at))?));
+        let efforts: Vec<(usize, u64)> = wanted.iter().filter_map(effort).collect();
+        if !efforts.is_empty() {
+            self.by_size.improve(&efforts, halt);
+        }
+        let shortlist = &self.by_size.shortlist;
+        let improve = |search: &mut ScoreSearch| {
+            let request =
+                requests.iter().find(|request| std::ptr::addr_eq(request.question, search.question))?;
+            search.improve(shortlist, request.best, pass(search.work, search.quota(shortlist))?, halt);
+            Some(())
+        };
+        self.by_score.par_iter_mut().filter_map(improve).count() + efforts.len() > 0
     }
 
-    /// The best subsets of the size at `index`, each with all its terms in ascending order.
-    pub(crate) fn subsets(&self, index: usize) -> impl Iterator<Item = Vec<usize>> {
-        self.found[index].iter().map(move |(_, free)| {
-            let mut terms: Vec<usize> = self.problem.candidates.forced.iter().chain(free).copied().collect();
+    fn subsets(&self) -> Vec<Vec<usize>> {
+        let by_score = self.by_score.iter().flat_map(|search| &search.found);
+        let with_forced = |(_, free): &(f64, Vec<usize>)| {
+            let mut terms = [self.problem.candidates.forced.as_slice(), free].concat();
             terms.sort_unstable();
             terms
-        })
-    }
-
-    /// Takes in a subset that was found by other means, with its objective on the unit scale.
-    pub(crate) fn adopt(&mut self, terms: &[usize], objective: f64) {
-        let free: Vec<usize> =
-            terms.iter().copied().filter(|term| self.free.useful().binary_search(term).is_ok()).collect();
-        if let Ok(index) = self.problem.candidates.sizes.binary_search(&terms.len())
-            && free.len() == self.free_size(index)
-        {
-            keep_best(&mut self.found[index], (objective, free), self.problem.candidates.nbest);
-        }
-    }
-
-    /// How many terms the search chooses at a size.
-    fn free_size(&self, index: usize) -> usize {
-        self.problem.candidates.sizes[index] - self.problem.candidates.forced.len()
-    }
-
-    fn walk_each(&mut self, indices: &[usize], go: impl Fn(&Self, usize, &mut Walk, &mut ChaCha8Rng) + Sync) {
-        self.passes += 1;
-        let walk = |&index: &usize| {
-            let mut walk = Walk::new(&self.pool, self.free_size(index), self.problem.candidates.nbest);
-            let mut random = ChaCha8Rng::seed_from_u64(self.passes << 32 | self.free_size(index) as u64);
-            go(self, index, &mut walk, &mut random);
-            (walk.work, walk.found)
         };
-        let results: Vec<_> = indices.par_iter().with_max_len(1).map(walk).collect();
-        for (&index, (work, found)) in indices.iter().zip(results) {
-            self.work += work;
-            for (rss, places) in found {
-                let terms = places.iter().map(|&place| self.pool.terms[place]).collect();
-                keep_best(&mut self.found[index], (rss, terms), self.problem.candidates.nbest);
-            }
-        }
+        by_score.chain(self.by_size.found.iter().flatten()).map(with_forced).collect()
     }
 
-    /// Draws a new pool around the best subsets, and around parts of them so that rivals to a member get in.
-    fn renew_pool(&mut self, indices: &[usize]) {
-        let mut subsets: Vec<Vec<usize>> = self.found.iter().map(|found| found[0].1.clone()).collect();
-        let mut random = ChaCha8Rng::seed_from_u64(self.passes);
-        for &index in indices {
-            let part = self.found[index][0].1.iter().filter(|_| random.random_bool(0.7));
-            subsets.push(part.copied().collect());
-        }
-        self.pool = Pool::around(self.problem, self.free.useful(), &subsets, 0);
-        let (data, columns) = (self.problem.data, self.pool.products.gram.count());
-        self.work += (data.n() * (data.p() * (subsets.len() + 16) + columns * columns / 2) / 20) as u64;
+    fn fit(&self, terms: Vec<usize>) -> Entry {
+        Entry::least_squares(self.problem, terms)
     }
 }

@@ -3,12 +3,16 @@
 //! For the columns S in the fit it keeps `W = G[:, S] G[S, S]^-1` and that inverse, and for every column its
 //! residual length and residual product with y. Adding or removing a column is one rank-one update.
 
+use std::ops::Range;
+
 use pulp::Simd;
 
 use crate::algebra::lanes;
 use crate::algebra::padded::{Padded, add_outer, combine, vectors, vectors_mut};
-use crate::vectorised;
+use crate::{effort, vectorised};
 
+/// Marks a column that may not enter.
+pub(super) const BARRED: f64 = 1e100;
 /// A column whose squared residual length is below this cannot be priced from cross-products.
 const SMALLEST_PIVOT: f64 = 1e-10;
 
@@ -32,7 +36,7 @@ pub(super) struct Tableau<'a> {
 }
 
 impl<'a> Tableau<'a> {
-    /// An empty fit with room for `capacity` columns.
+    /// An empty fit with room for `capacity` columns at first.
     pub(super) fn new(products: &'a CrossProducts, capacity: usize) -> Self {
         let p = products.gram.count();
         let mut tableau = Self {
@@ -71,14 +75,19 @@ impl<'a> Tableau<'a> {
 
     /// The effort of one update or one pricing of all exchanges.
     pub(super) fn step_work(&self) -> u64 {
-        (60 + (self.columns.len() + 3) * (self.lengths.len() + 40) / 16) as u64
+        effort::tableau_step(self.lengths.len(), self.columns.len())
     }
 
     /// Adds a column, unless it depends on those in the fit.
     pub(super) fn add(&mut self, column: usize) {
         let (pivot, count) = (self.lengths[column], self.columns.len());
-        if pivot.is_nan() || pivot < SMALLEST_PIVOT {
+        if pivot.is_nan() || pivot < SMALLEST_PIVOT || self.columns.contains(&column) {
             return;
+        }
+        if count == self.inverse.count() {
+            self.regressions.grow(self.regressions.stride(), 2 * count);
+            self.inverse.grow(2 * count, 2 * count);
+            self.small_direction.grow(2 * count, 1);
         }
         let (cross, stride) = (self.products.gram.column(column), self.regressions.stride());
         self.small_direction.fill(0.0);
@@ -139,6 +148,33 @@ impl<'a> Tableau<'a> {
         if length > SMALLEST_PIVOT { self.correlations[column].powi(2) / length } else { 0.0 }
     }
 
+    /// The fall in RSS from adding these columns, and the rank that they add.
+    pub(super) fn gain_of(&self, span: Range<usize>) -> (f64, usize) {
+        if span.len() == 1 {
+            return (self.gain(span.start), usize::from(self.lengths[span.start] > SMALLEST_PIVOT));
+        }
+        let mut residual = Vec::with_capacity(span.len().pow(2));
+        span.clone().for_each(|j| residual.extend(&self.products.gram.column(j)[span.clone()]));
+        for (slot, &member) in self.columns.iter().enumerate() {
+            let (along, cross) = (
+                &self.regressions.column(slot)[span.clone()],
+                &self.products.gram.column(member)[span.clone()],
+            );
+            for (column, weight) in residual.chunks_mut(span.len()).zip(cross) {
+                column.iter_mut().zip(along).for_each(|(entry, along)| *entry -= weight * along);
+            }
+        }
+        inverse_form(residual, self.correlations[span].to_vec(), SMALLEST_PIVOT)
+    }
+
+    /// The rise in RSS from removing these columns, and how many are in the fit.
+    pub(super) fn loss_of(&self, span: Range<usize>) -> (f64, usize) {
+        let slots: Vec<usize> =
+            (0..self.columns.len()).filter(|&slot| span.contains(&self.columns[slot])).collect();
+        let variances = slots.iter().flat_map(|&j| slots.iter().map(move |&i| self.inverse.column(j)[i]));
+        inverse_form(variances.collect(), slots.iter().map(|&slot| self.coefficients[slot]).collect(), 0.0)
+    }
+
     /// The best column to put in the place of the one in `slot`, with the RSS that results, if that is below
     /// `ceiling`. `barred` is 0 for a column that may enter, and huge for one that may not.
     pub(super) fn best_exchange(
@@ -163,6 +199,23 @@ impl<'a> Tableau<'a> {
             (gain > needed && barred[column] == 0.0).then_some((column, rss_without - gain))
         })
     }
+}
+
+/// `v'A^-1 v` by elimination, over the columns whose pivots exceed `least`, and their number.
+fn inverse_form(mut matrix: Vec<f64>, mut vector: Vec<f64>, least: f64) -> (f64, usize) {
+    let (m, mut form, mut rank) = (vector.len(), 0.0, 0);
+    for j in 0..m {
+        let (column, later) = matrix[j * m..].split_at_mut(m);
+        if column[j] > least {
+            (form, rank) = (form + vector[j] * vector[j] / column[j], rank + 1);
+            for (i, other) in (j + 1..m).zip(later.chunks_mut(m)) {
+                let factor = column[i] / column[j];
+                vector[i] -= factor * vector[j];
+                other[i..].iter_mut().zip(&column[i..]).for_each(|(entry, along)| *entry -= factor * along);
+            }
+        }
+    }
+    (form, rank)
 }
 
 /// The residual products of every column once one column has left the fit.

@@ -1,4 +1,4 @@
-//! Tabu search among the subsets of one size.
+//! Tabu search (Glover 1989) among the subsets of one size.
 //!
 //! Each step makes the best exchange of a term, even a worsening one; a term that has just moved may not move
 //! back for a few steps. When that stalls, the walk starts again from a damaged copy of its best subset.
@@ -9,12 +9,11 @@ use rand::Rng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
-use super::pool::Pool;
-use super::tableau::Tableau;
+use super::shortlist::Shortlist;
+use super::tableau::{BARRED, Tableau};
 use crate::algebra::padded::Padded;
+use crate::effort;
 
-/// Marks a column that may not enter.
-const BARRED: f64 = 1e100;
 /// Steps without a new best for the current start, for each term, before starting again.
 const PATIENCE: usize = 6;
 /// A new start takes in this many random terms, and bans at most this many old ones for these steps a term.
@@ -22,11 +21,11 @@ const STRANGERS: usize = 8;
 const MOST_BANNED: usize = 4;
 const BAN_STEPS: usize = 4;
 
-/// A subset, by its free terms in the pool, and its RSS as cross-products give it.
+/// A subset, by its free terms in the shortlist, and its RSS as cross-products give it.
 pub(super) type Found = (f64, Vec<usize>);
 
 pub(super) struct Walk<'a> {
-    pool: &'a Pool,
+    shortlist: &'a Shortlist,
     tableau: Tableau<'a>,
     /// How many free terms a subset has.
     size: usize,
@@ -45,14 +44,14 @@ pub(super) struct Walk<'a> {
 
 impl<'a> Walk<'a> {
     /// A walk among subsets of `size` free terms that remembers the `keep` best.
-    pub(super) fn new(pool: &'a Pool, size: usize, keep: usize) -> Self {
+    pub(super) fn new(shortlist: &'a Shortlist, size: usize, keep: usize) -> Self {
         Self {
-            pool,
-            tableau: Tableau::new(&pool.products, pool.most_columns(size)),
+            shortlist,
+            tableau: Tableau::new(&shortlist.products, shortlist.most_columns(size).min(32)),
             size,
             members: Vec::new(),
-            barred: Padded::zeros(pool.products.gram.count(), 1),
-            frozen_until: vec![0; pool.terms.len()],
+            barred: Padded::zeros(shortlist.products.gram.count(), 1),
+            frozen_until: vec![0; shortlist.terms.len()],
             resting: Vec::new(),
             step: 0,
             keep,
@@ -68,8 +67,12 @@ impl<'a> Walk<'a> {
         self.resting.clear();
         self.frozen_until.fill(0);
         self.barred.fill(BARRED);
-        self.pool.spans.iter().filter(|span| span.len() == 1).for_each(|span| self.barred[span.start] = 0.0);
-        self.add_columns(0..self.pool.forced_columns);
+        self.shortlist
+            .spans
+            .iter()
+            .filter(|span| span.len() == 1)
+            .for_each(|span| self.barred[span.start] = 0.0);
+        self.add_columns(0..self.shortlist.forced_columns);
         terms.iter().for_each(|&term| self.enter(term));
         for &term in banned {
             self.set_barred(term, true);
@@ -82,6 +85,11 @@ impl<'a> Walk<'a> {
             self.leave(members[cheapest.unwrap_or(0)], 0);
         }
         self.fill();
+    }
+
+    /// About the effort of that move.
+    pub(super) fn start_work(&self) -> u64 {
+        self.size as u64 * effort::tableau_step(self.barred.len(), self.size)
     }
 
     /// Moves to the subset with no free terms.
@@ -129,9 +137,11 @@ impl<'a> Walk<'a> {
                 let kept = random.random_range(0..=terms.len().min(self.size) * 2 / 3);
                 // Banning some of what was dropped keeps the walk from sliding back into the valley it left.
                 let mut banned = terms.split_off(kept);
-                banned.truncate(random.random_range(0..=MOST_BANNED).min(self.pool.terms.len() - self.size));
+                banned.truncate(
+                    random.random_range(0..=MOST_BANNED).min(self.shortlist.terms.len() - self.size),
+                );
                 for _ in 0..STRANGERS {
-                    let stranger = random.random_range(0..self.pool.terms.len());
+                    let stranger = random.random_range(0..self.shortlist.terms.len());
                     if terms.len() < self.size && !terms.contains(&stranger) && !banned.contains(&stranger) {
                         terms.push(stranger);
                     }
@@ -150,28 +160,29 @@ impl<'a> Walk<'a> {
             let term = self.resting.swap_remove(place);
             self.set_barred(term, false);
         }
-        let outside = self.pool.terms.len() - self.size;
+        let outside = self.shortlist.terms.len() - self.size;
         if self.size == 0 || outside <= self.resting.len() {
             return false;
         }
         let rest = random.random_range(2..=self.size + 6).min(outside);
         // Exchanges of whole groups cannot be priced at once, so they are drawn at random.
-        if self.pool.has_groups && random.random_bool(0.5) {
+        if self.shortlist.has_groups && random.random_bool(0.5) {
             self.leave(self.members[random.random_range(0..self.size)], rest);
             self.fill();
             return true;
         }
         let (mut best, mut ceiling) = (None, f64::INFINITY);
         for slot in 0..self.tableau.columns().len() {
-            let Some(term) = self.pool.single_term_at[self.tableau.columns()[slot]] else { continue };
+            let Some(term) = self.shortlist.single_term_at[self.tableau.columns()[slot]] else { continue };
             if self.frozen_until[term] <= self.step
                 && let Some((column, rss)) = self.tableau.best_exchange(slot, &self.barred, ceiling)
             {
-                (best, ceiling) = (self.pool.single_term_at[column].map(|entering| (term, entering)), rss);
+                (best, ceiling) =
+                    (self.shortlist.single_term_at[column].map(|entering| (term, entering)), rss);
             }
         }
         self.work += 2 * self.tableau.step_work();
-        let Some((leaving, entering)) = best else { return self.pool.has_groups };
+        let Some((leaving, entering)) = best else { return self.shortlist.has_groups };
         self.leave(leaving, rest);
         self.enter(entering);
         self.frozen_until[entering] = self.step + 1 + random.random_range(0..=self.size / 3);
@@ -182,7 +193,7 @@ impl<'a> Walk<'a> {
     fn fill(&mut self) {
         while self.members.len() < self.size {
             let mut best = (f64::NEG_INFINITY, 0);
-            for (term, span) in self.pool.spans.iter().enumerate() {
+            for (term, span) in self.shortlist.spans.iter().enumerate() {
                 let gain = if span.len() == 1 {
                     if self.barred[span.start] == 0.0 { self.tableau.gain(span.start) } else { continue }
                 } else if self.members.contains(&term) || self.resting.contains(&term) {
@@ -195,37 +206,35 @@ impl<'a> Walk<'a> {
                     best = (gain.max(0.0), term);
                 }
             }
-            self.work += 2 * self.pool.spans.len() as u64;
+            self.work += 2 * self.shortlist.spans.len() as u64;
             self.enter(best.1);
         }
         self.remember();
     }
 
     fn group_gain(&mut self, term: usize) -> f64 {
-        let before = self.tableau.rss();
-        self.add_columns(self.pool.spans[term].clone());
-        let gain = before - self.tableau.rss();
-        self.remove_columns(self.pool.spans[term].clone());
-        gain
+        let span = self.shortlist.spans[term].clone();
+        self.work += effort::rank_one(self.tableau.columns().len(), span.len().pow(2));
+        self.tableau.gain_of(span).0
     }
 
     fn rss_without(&mut self, term: usize) -> f64 {
-        self.remove_columns(self.pool.spans[term].clone());
+        self.remove_columns(self.shortlist.spans[term].clone());
         let rss = self.tableau.rss();
-        self.add_columns(self.pool.spans[term].clone());
+        self.add_columns(self.shortlist.spans[term].clone());
         rss
     }
 
     fn enter(&mut self, term: usize) {
         self.members.push(term);
         self.set_barred(term, true);
-        self.add_columns(self.pool.spans[term].clone());
+        self.add_columns(self.shortlist.spans[term].clone());
     }
 
     /// Takes a term out, and keeps it out for `rest` steps.
     fn leave(&mut self, term: usize, rest: usize) {
         self.members.retain(|&member| member != term);
-        self.remove_columns(self.pool.spans[term].clone());
+        self.remove_columns(self.shortlist.spans[term].clone());
         if rest > 0 { self.rest(term, rest) } else { self.set_barred(term, false) }
     }
 
@@ -235,7 +244,7 @@ impl<'a> Walk<'a> {
     }
 
     fn set_barred(&mut self, term: usize, barred: bool) {
-        let span = &self.pool.spans[term];
+        let span = &self.shortlist.spans[term];
         self.barred[span.start] = if barred || span.len() > 1 { BARRED } else { 0.0 };
     }
 

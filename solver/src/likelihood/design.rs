@@ -3,6 +3,7 @@
 use super::Deviance;
 use crate::algebra::padded::Padded;
 use crate::algebra::{Cholesky, dot};
+use crate::ranks::TermRanks;
 use crate::{Candidates, Standardised};
 
 /// Multiply-adds that cost as much as one row's exponential and logarithm, with their bookkeeping.
@@ -18,6 +19,7 @@ pub(super) struct Design<'a> {
     pub deviance: &'a dyn Deviance,
     pub data: &'a Standardised,
     pub candidates: &'a Candidates,
+    pub ranks: TermRanks,
     constant: Vec<f64>,
     /// The objective where every coefficient is 0.
     pub origin: f64,
@@ -35,8 +37,16 @@ impl<'a> Design<'a> {
         let origin = deviance.expand(&vec![0.0; n], &[], &mut slopes, &mut []);
         let constant = vec![(n as f64).sqrt().recip(); n];
         let slope_length = dot(&slopes, &slopes).sqrt();
-        let mut design =
-            Self { deviance, data, candidates, constant, origin, slope_length, is_independent: false };
+        let mut design = Self {
+            deviance,
+            data,
+            candidates,
+            ranks: TermRanks::new(data, candidates),
+            constant,
+            origin,
+            slope_length,
+            is_independent: false,
+        };
         let columns = design.columns_of(&Vec::from_iter(0..candidates.terms.len()));
         design.is_independent =
             design.can_bound(data.p()) && design.are_independent(&design.values(&columns));
@@ -62,7 +72,7 @@ impl<'a> Design<'a> {
         intercept.into_iter().chain(terms.into_iter().flat_map(|&term| self.live_columns(term))).collect()
     }
 
-    /// The number of columns that a criterion charges these terms.
+    /// The number of columns of these terms, which their rank cannot exceed.
     pub fn width(&self, terms: &[usize]) -> usize {
         terms.iter().map(|&term| self.candidates.terms[term].len()).sum()
     }
@@ -71,10 +81,6 @@ impl<'a> Design<'a> {
     pub fn are_independent(&self, columns: &[&[f64]]) -> bool {
         let shift = vec![LEAST_EIGENVALUE; columns.len()];
         self.is_independent || Cholesky::default().factor(&Padded::gram(columns), &shift, &|| false)
-    }
-
-    pub fn has_groups(&self) -> bool {
-        self.candidates.terms.len() < self.data.p()
     }
 
     /// The number of columns that this many terms have on average.

@@ -37,15 +37,17 @@ pub(super) struct Fit {
     pub objective: f64,
     pub lower: f64,
     pub upper: f64,
+    /// The rank of the columns, any intercept among them.
+    pub rank: usize,
 }
 
 impl Newton<'_> {
-    /// The ledger's entry for these ascending terms, whose columns `start` has.
+    /// The pool's entry for these ascending terms, whose columns `start` has.
     pub fn entry(&mut self, terms: Vec<usize>, start: Coefficients) -> Entry {
-        let Fit { objective, lower, upper } = self.fit(start);
+        let Fit { objective, lower, upper, rank } = self.fit(start);
         let (low, high) = if objective <= PERFECT * self.design.origin { (0.0, 0.0) } else { (lower, upper) };
         Entry {
-            columns: self.design.width(&terms),
+            rank: rank - usize::from(self.design.deviance.has_intercept()),
             subset: Subset { terms, objective: objective.max(0.0) },
             low,
             high,
@@ -80,6 +82,6 @@ impl Newton<'_> {
         let slopes = self.slopes(&directions, point.as_slice());
         let length: f64 = coefficients.iter().map(|b| b.abs()).sum();
         let error = 4.0 * f64::EPSILON * length * dot(slopes, slopes).sqrt();
-        Fit { objective, lower: (lower - error).max(0.0), upper: objective + error }
+        Fit { objective, lower: (lower - error).max(0.0), upper: objective + error, rank: kept.len() }
     }
 }

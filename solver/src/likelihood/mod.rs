@@ -8,16 +8,19 @@ mod design;
 mod exchange;
 mod fit;
 mod guide;
-mod leaders;
+mod incumbents;
 mod newton;
 mod node;
 mod relaxation;
 mod tree;
 
 use self::design::Design;
-
-use crate::search::Budget;
-use crate::{Candidates, Control, Criterion, Error, Limits, Solution, Standardised};
+use self::incumbents::Incumbents;
+use self::newton::Newton;
+use self::node::{Node, binomial};
+use self::tree::LikelihoodTree;
+use crate::search::{self, Budget};
+use crate::{Candidates, Control, Criterion, Error, Limits, Question, Solution, Standardised};
 
 /// Minus twice a log-likelihood, as a function of a linear predictor with one entry for each row.
 ///
@@ -58,7 +61,8 @@ impl<'a> LikelihoodSearch<'a> {
 
     /// The best subset of each size, in the order of the sizes.
     pub fn solve(&self, limits: &Limits, control: &Control) -> Result<Vec<Solution>, Error> {
-        self.search(None, limits, control)
+        let questions: Vec<_> = self.candidates.sizes.iter().copied().map(Question::size).collect();
+        Ok(self.answer(&questions, limits, control)?.into_iter().flatten().collect())
     }
 
     /// The subset with the lowest score over all the sizes.
@@ -68,22 +72,52 @@ impl<'a> LikelihoodSearch<'a> {
         limits: &Limits,
         control: &Control,
     ) -> Result<Solution, Error> {
-        let solution = self.search(Some(criterion), limits, control)?.pop();
-        solution.ok_or_else(|| Error::invalid("there are no sizes to choose among"))
+        let question = Question::lowest(criterion.clone(), self.candidates.sizes.clone());
+        self.answer(&[question], limits, control)?.pop().flatten().ok_or_else(Error::no_subset)
     }
 
-    fn search(
+    /// An answer to each question, or `None` where the time did not allow even one subset to be fitted.
+    pub fn answer(
         &self,
-        criterion: Option<&Criterion>,
+        questions: &[Question],
         limits: &Limits,
         control: &Control,
-    ) -> Result<Vec<Solution>, Error> {
-        if self.candidates.sizes.is_empty() {
+    ) -> Result<Vec<Option<Solution>>, Error> {
+        let candidates = &self.candidates;
+        questions.iter().try_for_each(|question| question.check(candidates))?;
+        if questions.is_empty() {
             return Ok(Vec::new());
         }
-        let (budget, design) = (Budget::start(limits, control), Design::new(self.deviance, &self.candidates));
-        // Inside the pool, a round with one lane costs no hand-over between threads.
-        let solutions = rayon::scope(|_| leaders::search(&design, criterion, budget));
-        solutions.ok_or_else(|| Error::Backend("the search found no subset".into()))
+        // Criteria go first, and then the sizes with the fewest subsets.
+        let subsets = |question: &Question| match question.criterion {
+            Some(_) => 0.0,
+            None => binomial(
+                candidates.terms.len() - candidates.forced.len(),
+                question.sizes[0] - candidates.forced.len(),
+            ),
+        };
+        let mut order = Vec::from_iter(0..questions.len());
+        order.sort_by(|&a, &b| subsets(&questions[a]).total_cmp(&subsets(&questions[b])));
+        let ordered: Vec<Question> = order.iter().map(|&index| questions[index].clone()).collect();
+        // Inside the pool, a round with one worker costs no hand-over between threads.
+        let answers = rayon::scope(|_| {
+            let (mut budget, design) =
+                (Budget::start(limits, control), Design::new(self.deviance, candidates));
+            let halt = budget.halt(0.0);
+            let mut newton = Newton::new(&design, &halt);
+            let incumbents = Incumbents::start(&design, &ordered, &halt);
+            let free = incumbents.most_promising(&mut newton);
+            let (root, bound) = Node::root(&mut newton, free);
+            budget.charge(newton.nanoseconds());
+            search::answer(
+                candidates,
+                &ordered,
+                (&LikelihoodTree { design: &design, root, bound }, incumbents),
+                budget,
+            )
+        });
+        let mut answers: Vec<_> = order.into_iter().zip(answers).collect();
+        answers.sort_unstable_by_key(|&(index, _)| index);
+        Ok(answers.into_iter().map(|(_, answer)| answer).collect())
     }
 }

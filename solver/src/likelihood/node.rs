@@ -9,8 +9,8 @@ use super::fit::Coefficients;
 use super::guide::{Guide, sum_of_largest};
 use super::newton::Newton;
 use super::relaxation::Relaxation;
-use crate::native::widths;
-use crate::search::Widths;
+use crate::Question;
+use crate::ranks::RankRange;
 
 /// A node gets a fit of its own when enumerating its first child would cost this many times as much.
 const FIT_PAYS: f64 = 2.0;
@@ -66,16 +66,13 @@ impl Node {
         })
     }
 
-    pub fn widths(&self, design: &Design) -> Widths {
-        if design.has_groups() {
-            widths(
-                design.width(&self.chosen),
-                self.free().iter().map(|&term| design.width(&[term])),
-                self.count,
-            )
-        } else {
-            self.chosen.len() + self.count..=self.chosen.len() + self.count
-        }
+    /// The ranks of those of its subsets that could answer the question.
+    pub fn ranks(&self, design: &Design, question: &Question) -> RankRange {
+        let (ranks, size) =
+            (design.ranks.range(&self.chosen, self.free(), self.count), self.chosen.len() + self.count);
+        let skips_redundant = question.skips_redundant(size, design.candidates);
+        let least = if skips_redundant { size - design.candidates.forced.len() } else { 0 };
+        least.max(*ranks.start())..=*ranks.end()
     }
 
     /// The share of the node's subsets that hold its first free term.

@@ -15,25 +15,27 @@ const IMPROVEMENT: f64 = TARGET * (1.0 - 5e-7);
 impl Round {
     /// Runs HiGHS on a model without SOS-1 pairs. `None` if it fails.
     pub(super) fn solve(&self, model: &Model, send: &dyn Fn(Event)) -> Option<End> {
-        let (mut improved, mut reported) = (false, (f64::NEG_INFINITY, 0));
+        let (mut improved, mut gave_up, mut reported) = (false, false, (f64::NEG_INFINITY, 0));
         let mut watcher = |report: Report| {
             match report {
                 Report::Solution(objective, values) if !improved => {
                     improved = objective < IMPROVEMENT;
                     send(Event::Subset(chosen_terms(model, values)));
                 }
+                Report::Log(line) => gave_up |= admits_failure(line),
                 Report::Progress(bound, nodes) if (bound, nodes) != reported => {
                     reported = (bound, nodes);
                     send(Event::Progress(bound.min(CUTOFF), nodes));
                 }
                 _ => {}
             }
-            let stop = improved || reported.1 >= self.most_nodes || self.stop.is_interrupted();
+            let stop = improved || gave_up || reported.1 >= self.most_nodes || self.stop.is_interrupted();
             if stop { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
         let ending = callback::solve(self.configured(translated(model)?), &mut watcher).ok()?;
         send(Event::Progress(f64::NEG_INFINITY, ending.nodes));
         match ending.status {
+            _ if gave_up => None,
             _ if improved => Some(End::Improved),
             HighsModelStatus::Optimal => Some(End::Solved(ending.dual_bound)),
             HighsModelStatus::Infeasible => Some(End::Solved(f64::INFINITY)),
@@ -47,6 +49,9 @@ impl Round {
         highs.set_option("threads", 1);
         highs.set_option("presolve", "off");
         highs.set_option("time_limit", self.seconds.max(0.0));
+        // The log goes to the callback alone.
+        highs.set_option("log_to_console", false);
+        highs.set_option("output_flag", true);
         // The default gaps would call a subset optimal that is not.
         highs.set_option("mip_rel_gap", 1e-7);
         highs.set_option("mip_abs_gap", 0.0);
@@ -70,6 +75,11 @@ impl Round {
         }
         highs
     }
+}
+
+/// Whether HiGHS says that it has discarded a node that it could not solve, of which its status tells nothing.
+fn admits_failure(line: &str) -> bool {
+    line.contains("Failed to solve node")
 }
 
 /// The linear model in HiGHS. Each variable is measured in its own largest magnitude, so that a tolerance on a

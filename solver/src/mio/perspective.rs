@@ -8,7 +8,7 @@ use nalgebra::DVector;
 use super::quadratic::Quadratic;
 use crate::algebra::Cholesky;
 use crate::algebra::padded::Padded;
-use crate::native::{Splitter, claim};
+use crate::native::relaxation::{Splitter, claim};
 
 /// Newton steps on the diagonal, and their number where each costs a noticeable part of a second.
 const DIAGONAL_STEPS: usize = 20;

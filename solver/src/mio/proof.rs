@@ -1,17 +1,19 @@
 //! The proof for one size: rounds of HiGHS, until its bound meets the best subsets known.
 //!
-//! Every subset that HiGHS finds is refitted, shown to the ledger and cut off from later rounds. One known subset
+//! Every subset that HiGHS finds is refitted, shown to the pool and cut off from later rounds. One known subset
 //! stays in the model, the one that sets the target. It is a witness: if HiGHS ends with a bound above that
 //! subset's objective, HiGHS has gone wrong, and nothing is claimed.
 
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
+use super::cases::Slice;
+use super::ellipsoid::Interval;
 use super::quadratic::Quadratic;
 use super::round::{End, Event, Round, TARGET};
 use super::{Highs, TOLERANCE};
-use crate::search::{Budget, Entry, Ledger, Record};
-use crate::{CoefficientBounds, Control, Error, Problem, Status};
+use crate::search::{Boxed, Budget, Entry, Record, SolutionPool};
+use crate::{CoefficientBounds, Control, Error, Problem, Solution, Standardised, Status};
 
 /// How often the limits are looked at while HiGHS is silent.
 const POLL: Duration = Duration::from_millis(5);
@@ -19,20 +21,6 @@ const POLL: Duration = Duration::from_millis(5);
 const STACK_BYTES: usize = 16 << 20;
 /// The share of the tolerance that the rounding in a refit may take.
 const REFIT_SHARE: f64 = 0.1;
-
-/// The subsets that a proof is about.
-#[derive(Clone, Copy)]
-pub(super) struct Question {
-    pub size: usize,
-    /// Their number of columns, where a criterion charges for it.
-    pub width: Option<usize>,
-}
-
-impl Question {
-    fn covers(&self, entry: &Entry) -> bool {
-        entry.subset.terms.len() == self.size && self.width.is_none_or(|width| width == entry.columns)
-    }
-}
 
 /// What all the proofs of one solve share.
 pub(super) struct Setting<'a> {
@@ -43,17 +31,19 @@ pub(super) struct Setting<'a> {
     pub most_nodes: u64,
 }
 
-/// The state of a proof. Floors are the lowest keys that subsets outside the ledger can have.
+/// The state of a proof. Bounds are the lowest keys that subsets outside the pool can have.
 pub(super) struct Proof<'a> {
-    pub ledger: Ledger<'a>,
+    pub pool: SolutionPool<'a>,
     pub record: Record,
-    pub floor: f64,
-    /// The floor among coefficients inside the assumed box, where there is one.
-    pub floor_within_bounds: Option<f64>,
-    pub bounds: Option<CoefficientBounds>,
+    pub bound: f64,
+    /// The bound among coefficients inside the assumed box, where there is one.
+    pub boxed_bound: Option<f64>,
+    pub coefficients: Option<CoefficientBounds>,
     /// `None` once the proof is complete without assumptions.
     pub status: Option<Status>,
-    question: Question,
+    slice: Slice,
+    /// The seconds that its own rounds took.
+    spent: f64,
     refitted: Vec<Vec<usize>>,
     /// A witness that the model undervalues, through HiGHS's tolerances, and that had to be cut off too.
     dismissed: Option<Vec<usize>>,
@@ -67,68 +57,85 @@ struct Frame {
     scale: f64,
     witness: Option<Vec<usize>>,
     nodes_before: u64,
-    floor_before: f64,
+    bound_before: f64,
 }
 
 impl<'a> Proof<'a> {
-    /// Proves as much as the limits allow. `bound` is known to hold for every subset.
+    /// Proves as much as the limits allow.
     pub fn run(
         setting: &Setting,
-        question: Question,
-        ledger: Ledger<'a>,
+        slice: Slice,
+        pool: SolutionPool<'a>,
         record: Record,
-        bound: f64,
     ) -> Result<Self, Error> {
-        let refitted = ledger.entries().iter().map(|entry| entry.subset.terms.clone());
-        let refitted = refitted.filter(|terms| terms.len() == question.size).collect();
-        let (floor, floor_within_bounds, bounds, status, dismissed) =
+        let refitted = pool.entries().iter().map(|entry| entry.subset.terms.clone());
+        let refitted = refitted.filter(|terms| terms.len() == slice.size).collect();
+        let (bound, boxed_bound, coefficients, status, dismissed) =
             (f64::NEG_INFINITY, None, None, None, None);
         let mut proof = Self {
-            ledger,
+            pool,
             record,
-            floor,
-            floor_within_bounds,
-            bounds,
+            bound,
+            boxed_bound,
+            coefficients,
             status,
-            question,
+            slice,
+            spent: 0.0,
             refitted,
             dismissed,
         };
         let (started, earlier) = (Instant::now(), proof.record.seconds);
         let clock = || earlier + started.elapsed().as_secs_f64();
-        proof.floor = proof.key(bound);
-        proof.record.observe(&proof.ledger, proof.floor);
+        proof.bound = proof.key(proof.slice.case.bound);
+        proof.record.observe(&proof.pool, proof.bound);
         while proof.next_round(setting, &clock)? {}
         proof.record.seconds = clock();
+        proof.spent = proof.record.seconds - earlier;
         Ok(proof)
     }
 
     /// The proof about the subsets of both, which is as far along as the lesser of the two.
     pub fn joined(mut self, other: Self) -> Self {
-        let within = |proof: &Self| proof.floor_within_bounds.unwrap_or(proof.floor);
-        let boxed = self.floor_within_bounds.or(other.floor_within_bounds);
-        self.floor_within_bounds = boxed.map(|_| within(&self).min(within(&other)));
-        self.floor = self.floor.min(other.floor);
+        let within = |proof: &Self| proof.boxed_bound.unwrap_or(proof.bound);
+        let boxed = self.boxed_bound.or(other.boxed_bound);
+        self.boxed_bound = boxed.map(|_| within(&self).min(within(&other)));
+        self.bound = self.bound.min(other.bound);
         let unfinished = self.status.filter(|&status| status != Status::OptimalWithinBounds);
         self.status = unfinished.or(other.status).or(self.status);
-        self.ledger.merge(other.ledger);
-        // The bounds to report are those of the model that holds the winner.
-        if self.ledger.entries().first().is_some_and(|best| other.question.covers(best)) {
-            self.bounds = other.bounds;
-        }
+        self.pool.merge(other.pool);
+        self.record.nodes += other.record.nodes;
+        self.record.seconds += other.spent;
+        self.coefficients = match (self.coefficients, other.coefficients) {
+            (Some(mut own), Some(other)) if own.proved == other.proved => {
+                // Every good subset lies in one of the proved boxes, but only what is in all assumed ones was searched.
+                let [lower, upper] = if own.proved { [f64::min, f64::max] } else { [f64::max, f64::min] };
+                own.lower.iter_mut().zip(other.lower).for_each(|(own, other)| *own = lower(*own, other));
+                own.upper.iter_mut().zip(other.upper).for_each(|(own, other)| *own = upper(*own, other));
+                Some(own)
+            }
+            (Some(own), Some(other)) => Some(if own.proved { other } else { own }),
+            (own, other) => own.or(other),
+        };
         self
+    }
+
+    /// The answer, if the pool holds any subset.
+    pub fn solution(mut self) -> Option<Solution> {
+        self.record.boxed = Boxed { coefficients: self.coefficients, bound: self.boxed_bound };
+        self.record.conclude(&self.pool, self.bound, self.status)
     }
 
     /// Runs a round if one is needed and allowed, and says whether another should follow.
     fn next_round(&mut self, setting: &Setting, clock: &dyn Fn() -> f64) -> Result<bool, Error> {
         let total = setting.problem.data.total_sum_of_squares();
-        // No subset is worse than the empty one, which gives a target while the ledger has room.
-        let target = self.ledger.cutoff(self.widths()).min(total * (1.0 + TOLERANCE));
-        let best = &self.ledger.entries()[0];
-        // Under a criterion, most sizes lose on their penalty alone.
-        let is_outscored = self.question.width.is_some() && self.ledger.rules_out(self.floor);
+        // No subset is worse than the empty one, which gives a target while the pool has room.
+        let target = self.pool.cutoff(self.slice.ranks.clone()).min(total * (1.0 + TOLERANCE));
+        let best = &self.pool.entries()[0];
+        // Most cases lose on their full model, and under a criterion most sizes on their penalty.
+        let is_part = self.slice.width.is_some() || !self.slice.case.banned.is_empty();
+        let is_outscored = is_part && self.pool.rules_out(self.bound);
         if target <= 0.0 || (is_outscored && self.witness(target).is_none()) {
-            self.floor = f64::INFINITY;
+            self.bound = f64::INFINITY;
             return Ok(false);
         }
         self.status = setting.budget.exhausted(clock());
@@ -145,7 +152,7 @@ impl<'a> Proof<'a> {
             scale: (total / unit).sqrt(),
             witness,
             nodes_before: self.record.nodes,
-            floor_before: self.floor,
+            bound_before: self.bound,
         };
         let (round, (sender, events)) = (self.round(setting, &frame, clock()), mpsc::channel());
         let stop = round.stop.clone();
@@ -158,22 +165,30 @@ impl<'a> Proof<'a> {
 
     /// The listed subset that sets the target, if it is one of this proof's.
     fn witness(&self, target: f64) -> Option<Vec<usize>> {
-        let last = self.ledger.entries().last().filter(|last| self.question.covers(last))?;
+        let last = self.pool.entries().last().filter(|last| self.slice.covers(last))?;
         let sets_target = (last.subset.objective / target - 1.0).abs() <= TOLERANCE;
         Some(last.subset.terms.clone()).filter(|terms| sets_target && self.dismissed.as_ref() != Some(terms))
     }
 
     fn round(&self, setting: &Setting, frame: &Frame, spent: f64) -> Round {
         let Setting { highs, problem, budget, most_nodes } = setting;
-        let centre = frame.witness.as_ref().unwrap_or(&self.ledger.entries()[0].subset.terms);
-        let quadratic = Quadratic::around(problem, centre, frame.scale);
+        // The best subset may lie outside a case, whose full model is then the accurate fit that is known to be good.
+        let (case, best) = (&self.slice.case, &self.pool.entries()[0].subset.terms);
+        let centre = match &frame.witness {
+            Some(witness) => witness.clone(),
+            None if best.iter().any(|term| case.banned.contains(term)) => {
+                (0..problem.candidates.terms.len()).collect()
+            }
+            None => best.clone(),
+        };
+        let quadratic = Quadratic::around(problem, case, &centre, frame.scale);
         Round {
             big_m: highs.assumed_bounds(problem.data, &quadratic, frame.scale),
             quadratic,
-            forced: problem.candidates.forced.clone(),
-            size: self.question.size,
-            width: self.question.width,
-            widths: problem.candidates.terms.iter().map(|term| term.len()).collect(),
+            forced: case.chosen.clone(),
+            size: self.slice.size,
+            width: self.slice.width,
+            widths: case.ranks.least.clone(),
             excluded: self
                 .refitted
                 .iter()
@@ -200,18 +215,18 @@ impl<'a> Proof<'a> {
         loop {
             match events.recv_timeout(POLL) {
                 Ok(Event::Root(bound)) => {
-                    self.floor = self.floor.max(self.key(bound * frame.unit * (1.0 - TOLERANCE)))
+                    self.bound = self.bound.max(self.key(bound * frame.unit * (1.0 - TOLERANCE)))
                 }
                 Ok(Event::Box { intervals, proved, holds_centre }) => {
-                    self.bounds =
-                        Some(super::in_callers_units(setting.problem.data, &intervals, frame.scale, proved));
-                    self.floor_within_bounds = (!proved).then_some(self.floor);
+                    self.coefficients =
+                        Some(in_callers_units(setting.problem.data, &intervals, frame.scale, proved));
+                    self.boxed_bound = (!proved).then_some(self.bound);
                     frame.witness.take_if(|_| !(proved || holds_centre));
                 }
-                Ok(Event::Progress(bound, nodes)) => {
-                    let key = self.key(bound * frame.unit * (1.0 - TOLERANCE));
-                    let floor = self.floor_within_bounds.as_mut().unwrap_or(&mut self.floor);
-                    *floor = floor.max(key);
+                Ok(Event::Progress(dual, nodes)) => {
+                    let key = self.key(dual * frame.unit * (1.0 - TOLERANCE));
+                    let bound = self.boxed_bound.as_mut().unwrap_or(&mut self.bound);
+                    *bound = bound.max(key);
                     self.record.nodes = frame.nodes_before + nodes;
                 }
                 Ok(Event::Subset(terms)) => last_subset = Some(self.refit(setting.problem, terms)),
@@ -224,7 +239,7 @@ impl<'a> Proof<'a> {
                 }
             }
             self.record.seconds = clock();
-            self.record.observe(&self.ledger, self.floor);
+            self.record.observe(&self.pool, self.bound);
             self.status = setting.budget.exhausted(self.record.seconds);
             if self.status.is_some() {
                 return Ok(false);
@@ -232,11 +247,11 @@ impl<'a> Proof<'a> {
         }
     }
 
-    /// Shows the ledger a subset, and gives it back with whether it was new.
+    /// Shows the pool a subset, and gives it back with whether it was new.
     fn refit(&mut self, problem: &Problem, terms: Vec<usize>) -> (Vec<usize>, bool) {
         let is_new = !self.refitted.contains(&terms);
-        if is_new && terms.len() == self.question.size {
-            self.ledger.offer(Entry::least_squares(problem, terms.clone()));
+        if is_new && terms.len() == self.slice.size {
+            self.pool.offer(Entry::least_squares(problem, terms.clone()));
             self.refitted.push(terms.clone());
         }
         (terms, is_new)
@@ -256,30 +271,38 @@ impl<'a> Proof<'a> {
                 && (frame.witness.is_none() || bound <= TARGET * (1.0 + TOLERANCE))
         };
         match (end, last_subset) {
-            (End::Improved, Some((terms, true))) if terms.len() == self.question.size => return true,
+            (End::Improved, Some((terms, true))) if terms.len() == self.slice.size => return true,
             (End::Improved, Some((terms, false))) if self.dismissed.as_ref() != Some(&terms) => {
                 self.dismissed = Some(terms);
                 return true;
             }
             (End::Solved(bound), _) if agrees(bound) => {
-                *self.floor_within_bounds.as_mut().unwrap_or(&mut self.floor) = f64::INFINITY;
-                self.status = self.floor_within_bounds.map(|_| Status::OptimalWithinBounds);
+                *self.boxed_bound.as_mut().unwrap_or(&mut self.bound) = f64::INFINITY;
+                self.status = self.boxed_bound.map(|_| Status::OptimalWithinBounds);
             }
             (End::Limit, _) => self.status = limit.or(Some(Status::WorkLimit)),
             _ => {
-                (self.floor, self.status) = (frame.floor_before, Some(Status::Imprecise));
-                self.floor_within_bounds = self.floor_within_bounds.map(|_| self.floor);
+                (self.bound, self.status) = (frame.bound_before, Some(Status::Imprecise));
+                self.boxed_bound = self.boxed_bound.map(|_| self.bound);
             }
         }
         false
     }
 
-    fn widths(&self) -> crate::search::Widths {
-        let width = self.question.width.unwrap_or(0);
-        width..=width
-    }
-
     fn key(&self, objective: f64) -> f64 {
-        self.ledger.floor(objective, self.widths())
+        self.pool.lowest_key(objective, self.slice.ranks.clone())
     }
+}
+
+fn in_callers_units(
+    data: &Standardised,
+    intervals: &[Interval],
+    scale: f64,
+    proved: bool,
+) -> CoefficientBounds {
+    let columns = Vec::from_iter(0..data.p());
+    let ends = |end: fn(&Interval) -> f64| {
+        data.unscale(&columns, &intervals.iter().map(|interval| end(interval) / scale).collect::<Vec<_>>()).1
+    };
+    CoefficientBounds { proved, lower: ends(|interval| interval.0), upper: ends(|interval| interval.1) }
 }

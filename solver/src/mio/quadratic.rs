@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use nalgebra::{DMatrix, DVector};
 
+use super::cases::Case;
 use crate::algebra::padded::Padded;
 use crate::algebra::{add_scaled, dot};
 use crate::{Problem, Refit};
@@ -38,10 +39,10 @@ pub(super) struct Quadratic {
 }
 
 impl Quadratic {
-    /// The whole problem around the fit of `terms`, with the unit response multiplied by `scale`.
-    pub fn around(problem: &Problem, terms: &[usize], scale: f64) -> Self {
+    /// A case around the fit of `terms`, with the unit response multiplied by `scale`.
+    pub fn around(problem: &Problem, case: &Case, terms: &[usize], scale: f64) -> Self {
         let Problem { data, candidates, ridge } = problem;
-        let fitted = candidates.columns_of(terms);
+        let fitted = case.columns(problem, terms.iter().copied());
         let refit = Refit::new(data, &fitted, *ridge);
         let (mut residual, mut coefficients) = (data.y().to_vec(), vec![0.0; data.p()]);
         for (&j, &coefficient) in fitted.iter().zip(&refit.coefficients) {
@@ -49,12 +50,13 @@ impl Quadratic {
             coefficients[j] = coefficient;
         }
         let mut columns = Vec::new();
-        let block = |(term, range): (usize, &Range<usize>)| {
+        let block = |term: usize| {
             let start = columns.len();
-            columns.extend(range.clone().filter(|&j| data.scales()[j].length > 0.0));
+            columns.extend(case.columns(problem, [term]));
             Block { term, positions: start..columns.len() }
         };
-        let blocks = candidates.terms.iter().enumerate().map(block).collect();
+        let blocks =
+            (0..candidates.terms.len()).filter(|term| !case.banned.contains(term)).map(block).collect();
         let (m, p, products) = (columns.len(), data.p(), data.gram());
         let entry =
             |i: usize, j: usize| products[columns[j] * p + columns[i]] + if i == j { *ridge } else { 0.0 };

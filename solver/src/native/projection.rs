@@ -2,10 +2,10 @@
 
 use pulp::Simd;
 
-use super::reduced::Reduced;
+use super::reduced::{self, Reduced, SMALL_PIVOT};
 use crate::algebra::lanes;
 use crate::algebra::padded::{Padded, combine, vectors, vectors_mut};
-use crate::vectorised;
+use crate::{effort, vectorised};
 
 #[derive(Default)]
 pub(super) struct Projection {
@@ -64,7 +64,7 @@ impl Projection {
 
     /// The effort of pushing one more column.
     pub(super) fn push_work(&self) -> u64 {
-        (25 + (self.depth() + 8) * self.lengths.stride() / 24) as u64
+        effort::combination(self.lengths.stride(), self.depth())
     }
 
     /// Makes the stack hold exactly these terms, keeping what it has in common with them.
@@ -156,6 +156,30 @@ impl Projection {
             finish_step(simd, direction, old, new, scale, along_y);
         });
     }
+}
+
+/// Fixes `included` in and keeps only `free`. `None` if that would leave too few accurate digits.
+pub(super) fn narrowed(base: &Reduced, included: &[usize], free: &[usize]) -> Option<Reduced> {
+    let mut projection = Projection::new(base);
+    included.iter().for_each(|&term| projection.push(base, term));
+    let columns: Vec<usize> = free.iter().flat_map(|&term| base.columns(term)).collect();
+    if projection.smallest_pivot() < SMALL_PIVOT
+        || projection.rss() < SMALL_PIVOT * base.rss_scale
+        || columns.iter().any(|&j| projection.lengths()[j] < SMALL_PIVOT)
+    {
+        return None;
+    }
+    Some(Reduced {
+        fixed: base.with_fixed(included),
+        fixed_rank: base.rank_with(included),
+        terms: free.iter().map(|&term| base.terms[term]).collect(),
+        starts: reduced::starts(free.iter().map(|&term| base.columns(term).len())),
+        term_ranks: free.iter().map(|&term| base.term_ranks[term]).collect(),
+        gram: projection.gram(base, &columns),
+        correlations: Padded::vector(columns.iter().map(|&j| projection.correlations()[j])),
+        rss: projection.rss(),
+        ..*base
+    })
 }
 
 /// Scales the direction, and removes it from the lengths and the products with y.

@@ -5,10 +5,9 @@
 
 use std::ops::Range;
 
-use super::projection::Projection;
 use crate::Problem;
 use crate::algebra::padded::Padded;
-use crate::search::Widths;
+use crate::ranks::{RankRange, sums};
 
 /// Below this squared length, the guard is no longer negligible beside what projection left of a column.
 pub(super) const SMALL_PIVOT: f64 = 1e-7;
@@ -17,11 +16,13 @@ pub(super) const SMALL_PIVOT: f64 = 1e-7;
 pub(crate) struct Reduced {
     /// The terms that are in, by their indices in the whole problem.
     pub(super) fixed: Vec<usize>,
-    pub(super) fixed_columns: usize,
+    pub(super) fixed_rank: usize,
     /// Each free term's index in the whole problem.
     pub(super) terms: Vec<usize>,
     /// Each free term's first column, and then the number of columns.
     pub(super) starts: Vec<usize>,
+    /// The rank that each free term adds to the fixed ones: its columns, less those that were found aliased.
+    pub(super) term_ranks: Vec<usize>,
     pub(crate) gram: Padded,
     pub(crate) correlations: Padded,
     /// The objective with no free term.
@@ -47,7 +48,8 @@ impl Reduced {
         let starts = starts(terms.iter().map(|&term| problem.candidates.terms[term].len()));
         Self {
             fixed: Vec::new(),
-            fixed_columns: 0,
+            fixed_rank: 0,
+            term_ranks: terms.iter().map(|&term| problem.candidates.terms[term].len()).collect(),
             terms,
             starts,
             gram,
@@ -56,29 +58,6 @@ impl Reduced {
             rss_scale: 1.0,
             guard,
         }
-    }
-
-    /// Fixes `included` in and keeps only `free`. `None` if that would leave too few accurate digits.
-    pub(super) fn narrowed(&self, included: &[usize], free: &[usize]) -> Option<Self> {
-        let mut projection = Projection::new(self);
-        included.iter().for_each(|&term| projection.push(self, term));
-        let columns: Vec<usize> = free.iter().flat_map(|&term| self.columns(term)).collect();
-        if projection.smallest_pivot() < SMALL_PIVOT
-            || projection.rss() < SMALL_PIVOT * self.rss_scale
-            || columns.iter().any(|&j| projection.lengths()[j] < SMALL_PIVOT)
-        {
-            return None;
-        }
-        Some(Self {
-            fixed: self.with_fixed(included),
-            fixed_columns: self.fixed_columns + self.width(included),
-            terms: free.iter().map(|&term| self.terms[term]).collect(),
-            starts: starts(free.iter().map(|&term| self.columns(term).len())),
-            gram: projection.gram(self, &columns),
-            correlations: Padded::vector(columns.iter().map(|&j| projection.correlations()[j])),
-            rss: projection.rss(),
-            ..*self
-        })
     }
 
     #[inline(always)]
@@ -100,29 +79,42 @@ impl Reduced {
         self.fixed.iter().copied().chain(terms.iter().map(|&term| self.terms[term])).collect()
     }
 
-    /// The widths of the subsets that hold `included` and `count` of `free`.
-    pub(super) fn widths(&self, included: &[usize], free: &[usize], count: usize) -> Widths {
-        if !self.has_groups() {
-            let width = self.fixed_columns + included.len() + count;
-            return width..=width;
+    /// The ranks of the subsets that hold `included` and `count` of `free`, **if** their columns here are
+    /// independent. A bound may use these only where it shows that, or treats dependent subsets apart.
+    pub(super) fn ranks(&self, included: &[usize], free: &[usize], count: usize) -> RankRange {
+        let (fixed, ranks) = (self.rank_with(included), free.iter().map(|&term| self.term_ranks[term]));
+        if ranks.clone().all(|rank| rank == 1) {
+            fixed + count..=fixed + count
+        } else {
+            sums(fixed, ranks, count)
         }
-        widths(
-            self.fixed_columns + self.width(included),
-            free.iter().map(|&term| self.columns(term).len()),
-            count,
-        )
     }
 
-    fn width(&self, terms: &[usize]) -> usize {
-        terms.iter().map(|&term| self.columns(term).len()).sum()
+    /// The rank of the fixed terms with these, on the same condition.
+    pub(super) fn rank_with(&self, terms: &[usize]) -> usize {
+        self.fixed_rank + terms.iter().map(|&term| self.term_ranks[term]).sum::<usize>()
     }
-}
 
-/// The least and the most that `fixed` and `count` of the `free` widths add up to.
-pub(crate) fn widths(fixed: usize, free: impl Iterator<Item = usize>, count: usize) -> Widths {
-    let mut free: Vec<usize> = free.collect();
-    free.sort_unstable();
-    fixed + free.iter().take(count).sum::<usize>()..=fixed + free.iter().rev().take(count).sum::<usize>()
+    /// The term that a column belongs to.
+    pub(super) fn owner(&self, column: usize) -> usize {
+        self.starts.partition_point(|&start| start <= column) - 1
+    }
+
+    /// The term that is most correlated with the residual.
+    pub(super) fn strongest(&self) -> usize {
+        let gain = |term: usize| -> f64 {
+            self.columns(term).map(|j| self.correlations[j].powi(2) / self.gram.column(j)[j]).sum()
+        };
+        (0..self.terms.len()).max_by(|&a, &b| gain(a).total_cmp(&gain(b))).unwrap_or(0)
+    }
+
+    /// Whether the rows are too few for a diagonal to be of use, ridge apart. The least eigenvalue of m independent
+    /// columns is about `(1 - sqrt(m / rows))^2`: under 2% from three quarters on, where only small trees get by.
+    pub(super) fn lacks_rows(&self, n: usize) -> bool {
+        const MOST_SQUARE_COLUMNS: usize = 150;
+        let (m, rows) = (self.size(), n.saturating_sub(self.fixed_rank + 1));
+        m > rows + 2 || (m > MOST_SQUARE_COLUMNS && 4 * m > 3 * rows)
+    }
 }
 
 /// A bound on the norm of the rounding in the cross-products of unit columns and in factorising them. Sums

@@ -28,10 +28,12 @@ impl Reduced {
         let mut y = load(data.p(), height);
         let y_error = rounding * magnification(&basis.coefficients(&basis.remove_from(&mut y)));
         let (mut columns, mut errors) = (Vec::with_capacity(m), Vec::with_capacity(m));
+        let (fixed_rank, mut term_ranks) = (basis.rank(), Vec::with_capacity(free.len()));
         for &term in &free {
             for j in candidates.terms[term].clone() {
                 errors.push(rounding * (1.0 + problem.ridge).sqrt() * basis.push(load(j, f + errors.len())));
             }
+            term_ranks.push(basis.rank() - fixed_rank);
             columns.extend(basis.split_off(f));
         }
 
@@ -45,6 +47,6 @@ impl Reduced {
         let rss_scale = dot(&y, &y);
         let rss = rss_scale * (1.0 - guard - errors.iter().sum::<f64>())
             - 2.0 * y_error * (rss_scale.sqrt() + y_error);
-        Self { fixed, fixed_columns: f, terms: free, starts, gram, correlations, rss, rss_scale, guard }
+        Self { fixed, fixed_rank, terms: free, starts, term_ranks, gram, correlations, rss, rss_scale, guard }
     }
 }

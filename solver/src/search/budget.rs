@@ -2,10 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use crate::{Control, Limits, Status};
+use crate::{Control, Limits, Status, effort};
 
-/// Effort is counted in rough nanoseconds, from the sizes of the loops run and never from a clock.
-const WORK_PER_UNIT: f64 = 1e9;
+/// The seconds past a limit, or an interruption, for which first subsets are still being fitted.
+const GRACE: f64 = 0.1;
+
+/// A test, for running work to poll, of whether it must stop.
+pub(crate) type Halt<'h> = dyn Fn() -> bool + Sync + 'h;
 
 /// The clock, the counted effort and the caller's interruption.
 pub(crate) struct Budget<'a> {
@@ -24,13 +27,35 @@ impl<'a> Budget<'a> {
         self.control
     }
 
+    pub(crate) fn started(&self) -> Instant {
+        self.started
+    }
+
+    /// Takes time off the limit, for what the caller must do with the answers.
+    pub(crate) fn set_aside(&mut self, time: Duration) {
+        self.limits.time = self.limits.time.map(|limit| limit.saturating_sub(time));
+    }
+
+    /// A test for the work that is owed whatever the limits. Such work is done twice, as the caller fits each answer
+    /// again, so it ends halfway to the limit and its grace.
+    pub(crate) fn overrun(&self) -> impl Fn() -> bool + Sync + use<'a> {
+        let left = self
+            .limits
+            .time
+            .map_or(f64::INFINITY, |limit| limit.saturating_sub(self.started.elapsed()).as_secs_f64());
+        let (asked, control) = (Instant::now(), self.control);
+        move || {
+            asked.elapsed().as_secs_f64() > GRACE + if control.is_interrupted() { 0.0 } else { left / 2.0 }
+        }
+    }
+
     pub(crate) fn charge(&mut self, work: u64) {
         self.work += work;
     }
 
     /// The effort left under the work limit.
     pub(crate) fn work_left(&self) -> f64 {
-        self.limits.work.map_or(f64::INFINITY, |units| units * WORK_PER_UNIT - self.work as f64)
+        self.limits.work.map_or(f64::INFINITY, |units| units * effort::UNIT - self.work as f64)
     }
 
     /// The seconds left for a size that has already had `spent`.

@@ -1,25 +1,34 @@
 //! The history of the search for one answer, and the certificate made from it.
 
-use super::Ledger;
-use crate::{Certificate, Solution, Status, TracePoint};
+use super::SolutionPool;
+use crate::{Certificate, CoefficientBounds, Solution, Status, TracePoint};
 
 /// A better bound alone earns a point on the trace only once the time has grown by this factor.
 const TRACE_SPACING: f64 = 1.2;
+
+/// What a mixed-integer model adds to a certificate.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Boxed {
+    pub(crate) coefficients: Option<CoefficientBounds>,
+    /// The lowest key among the unexamined subsets inside an assumed box, where there is one.
+    pub(crate) bound: Option<f64>,
+}
 
 /// Time, nodes and the trace.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Record {
     pub(crate) seconds: f64,
     pub(crate) nodes: u64,
+    pub(crate) boxed: Boxed,
     seconds_to_best: f64,
     trace: Vec<TracePoint>,
 }
 
 impl Record {
-    /// Notes the state of the search. `floor` is the lowest key among the subsets not yet examined.
-    pub(crate) fn observe(&mut self, ledger: &Ledger, floor: f64) {
-        let Some(best) = ledger.entries().first().map(|entry| &entry.subset) else { return };
-        let lower_bound = ledger.lower_bound(floor);
+    /// Notes the state of the search. `bound` is the lowest key among the subsets not yet examined.
+    pub(crate) fn observe(&mut self, pool: &SolutionPool, bound: f64) {
+        let Some(best) = pool.entries().first().map(|entry| &entry.subset) else { return };
+        let lower_bound = pool.lower_bound(bound);
         match self.trace.last() {
             Some(last) if last.terms == best.terms => {
                 if lower_bound <= last.lower_bound || self.seconds < TRACE_SPACING * last.seconds {
@@ -33,20 +42,22 @@ impl Record {
     }
 
     /// The answer. `stopped` says why the search ended early; `None` says that every subset was examined or
-    /// ruled out. There is no answer if the ledger is empty.
+    /// ruled out. There is no answer if the pool is empty.
     pub(crate) fn conclude(
         mut self,
-        ledger: &Ledger,
-        floor: f64,
+        pool: &SolutionPool,
+        bound: f64,
         stopped: Option<Status>,
     ) -> Option<Solution> {
-        self.observe(ledger, floor);
-        let mut subsets = ledger.entries().iter().map(|entry| entry.subset.clone());
+        self.observe(pool, bound);
+        let mut subsets = pool.entries().iter().map(|entry| entry.subset.clone());
         let best = subsets.next()?;
-        let status =
-            stopped.unwrap_or(if ledger.is_decisive() { Status::Optimal } else { Status::Imprecise });
+        let status = match stopped.unwrap_or(Status::Optimal) {
+            claim if claim.is_proof() && !pool.is_decisive() => Status::Imprecise,
+            status => status,
+        };
         let proved = status == Status::Optimal;
-        let lower_bound = if proved { best.objective } else { ledger.lower_bound(floor) };
+        let lower_bound = if proved { best.objective } else { pool.lower_bound(bound) };
         let last = TracePoint {
             seconds: self.seconds,
             incumbent: best.objective,
@@ -63,14 +74,15 @@ impl Record {
             } else {
                 0.0
             },
-            tolerance: ledger.tolerance(),
+            criterion_gap: pool.score_gap(lower_bound),
+            tolerance: pool.tolerance(),
             seconds: self.seconds,
             seconds_to_best: self.seconds_to_best,
-            seconds_to_proof: proved.then_some(self.seconds),
+            seconds_to_proof: status.is_proof().then_some(self.seconds),
             nodes: self.nodes,
             trace: self.trace,
-            lower_bound_within_bounds: None,
-            coefficient_bounds: None,
+            lower_bound_within_bounds: self.boxed.bound.map(|bound| pool.lower_bound(bound)),
+            coefficient_bounds: self.boxed.coefficients,
         };
         Some(Solution { best, runners_up: subsets.collect(), certificate })
     }

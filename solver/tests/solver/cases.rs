@@ -80,6 +80,44 @@ impl Case {
         case
     }
 
+    /// Factors as people have them: with a shared level, nested, or as a full set of single dummies, beside a few
+    /// numbers and perhaps their sum.
+    pub fn aliased(seed: u64) -> Self {
+        let random = &mut ChaCha8Rng::seed_from_u64(seed ^ 0xa11a5);
+        let n = *[14, 30, 60].choose(random).unwrap();
+        let none: Vec<bool> = (0..n).map(|_| random.random_bool(0.3)).collect();
+        let (mut x, mut terms) =
+            (Self::correlated(seed, n, random.random_range(2..=4), 1, 1.0).x, Vec::new());
+        if random.random_bool(0.3) {
+            x.push(mix(&[(1.0, &x[0]), (-2.0, &x[1])]));
+        }
+        terms.extend((0..x.len()).map(|j| j..j + 1));
+        let mut previous: Vec<usize> = (0..n).map(|_| random.random_range(0..2)).collect();
+        while terms.len() < 8 {
+            let (kind, count) = (random.random_range(0..4), random.random_range(2..=4));
+            let mut level = |row: usize| match kind {
+                0 | 1 if none[row] => count,
+                2 => previous[row] % 2 * 2 + random.random_range(0..2),
+                _ => random.random_range(0..count),
+            };
+            previous = (0..n).map(&mut level).collect();
+            let (singly, start) = (random.random_bool(0.3), x.len());
+            let levels = usize::from(!singly)..=previous.iter().copied().max().unwrap().max(1);
+            x.extend(levels.map(|level| previous.iter().map(|&own| f64::from(own == level)).collect()));
+            if singly { terms.extend((start..x.len()).map(|j| j..j + 1)) } else { terms.push(start..x.len()) }
+        }
+        let mut case = Self::plain(x, Vec::new(), 0);
+        case.draw_response(random, [0.3, 2.0, 30.0][seed as usize % 3]);
+        let forced = Vec::from_iter(random.random_bool(0.3).then(|| random.random_range(0..terms.len())));
+        let smallest = forced.len() + *[0, 0, 0, 1, 3].choose(random).unwrap();
+        let (sizes, nbest) = ((smallest..=terms.len()).collect(), *[1, 1, 1, 3].choose(random).unwrap());
+        case.candidates = Candidates { terms, forced, sizes, nbest };
+        if random.random_bool(0.3) {
+            case.weights = Some(normals(random, n).iter().map(|z| z.exp()).collect());
+        }
+        case
+    }
+
     /// The same data under a random combination of constraints.
     pub fn constrained(mut self, seed: u64) -> Self {
         let random = &mut ChaCha8Rng::seed_from_u64(seed ^ 0xc0de);

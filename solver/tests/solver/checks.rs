@@ -1,9 +1,56 @@
 //! What every back end's answers must satisfy, held against brute force.
 
 use bestsub_solver::{Backend, Control, Criterion, Limits, Loss, Solution, Status};
+use rayon::prelude::*;
 
 use crate::cases::Case;
 use crate::truth::{Exact, Truth};
+
+/// Runs `check` on each seed, and names the seed that fails.
+pub fn for_seeds<T: Send>(seeds: std::ops::Range<u64>, check: impl Fn(u64) -> T + Sync) -> Vec<T> {
+    let attempt =
+        |seed| std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| check(seed))).map_err(|_| seed);
+    seeds
+        .into_par_iter()
+        .map(attempt)
+        .collect::<Result<_, _>>()
+        .unwrap_or_else(|seed| panic!("seed {seed} failed"))
+}
+
+/// The ways in which a check can pass without showing anything.
+#[derive(Debug, Default)]
+pub struct Tally {
+    answers: usize,
+    imprecise: usize,
+    /// Answers that brute force cannot judge, as the rank of some columns is a matter of convention.
+    borderline: usize,
+}
+
+impl Tally {
+    /// Counts the answers of a search that had no limit.
+    pub fn of(case: &Case, solutions: &[Solution]) -> Self {
+        let count =
+            |status| solutions.iter().filter(|solution| solution.certificate.status == status).count();
+        let (answers, imprecise) = (solutions.len(), count(Status::Imprecise));
+        assert_eq!(count(Status::Optimal) + imprecise, answers, "{solutions:?}");
+        Self { answers, imprecise, borderline: if Truth::of(case).is_borderline { answers } else { 0 } }
+    }
+}
+
+/// Checks each seed, and that few of the answers went unproved or unjudged.
+pub fn mostly_proved(seeds: std::ops::Range<u64>, check: impl Fn(u64) -> Tally + Sync) {
+    let add = |a: Tally, b: Tally| Tally {
+        answers: a.answers + b.answers,
+        imprecise: a.imprecise + b.imprecise,
+        borderline: a.borderline + b.borderline,
+    };
+    let total = for_seeds(seeds, check).into_iter().fold(Tally::default(), add);
+    println!("{total:?}");
+    assert!(
+        100 * total.imprecise <= 4 * total.answers && 100 * total.borderline <= 4 * total.answers,
+        "{total:?}"
+    );
+}
 
 /// Solves every size and checks each answer. Returns them, for the caller to check the statuses.
 pub fn check_sizes(backend: &dyn Backend, case: &Case, limits: &Limits) -> Vec<Solution> {
@@ -20,7 +67,7 @@ pub fn check_sizes(backend: &dyn Backend, case: &Case, limits: &Limits) -> Vec<S
     solutions
 }
 
-/// Chooses by a criterion with a random penalty for each column, and checks the choice.
+/// Chooses by a criterion with a random penalty for each degree of freedom, and checks the choice.
 pub fn check_choice(backend: &dyn Backend, case: &Case, seed: u64, limits: &Limits) -> Solution {
     let (truth, n) = (Truth::of(case), case.y.len() as f64);
     let loss = if seed.is_multiple_of(3) && truth.total > 0.0 {
@@ -42,10 +89,10 @@ pub fn check_choice(backend: &dyn Backend, case: &Case, seed: u64, limits: &Limi
     }
     let claimed =
         if certificate.status == Status::Optimal { chosen.objective } else { certificate.lower_bound };
-    let floor = criterion.score(claimed * (1.0 - certificate.tolerance), chosen.columns);
+    let floor = criterion.score(claimed * (1.0 - certificate.tolerance), chosen.rank);
     for rival in &truth.subsets {
         assert!(
-            claimed == 0.0 || criterion.score(rival.objective, rival.columns) >= floor,
+            claimed == 0.0 || criterion.score(rival.objective, rival.rank) >= floor,
             "{rival:?} beats {solution:?}"
         );
     }

@@ -9,8 +9,7 @@ use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
 use crate::cases::{Case, mix, normals};
-use crate::checks::{check_choice, check_sizes};
-use crate::native::for_seeds;
+use crate::checks::{check_choice, check_sizes, for_seeds};
 use crate::truth::Truth;
 
 fn statuses(backend: &Highs, case: &Case) -> Vec<Status> {
@@ -61,6 +60,11 @@ fn full_rank(seed: u64, snr: f64) -> Case {
     Case::correlated(seed, 30, 10, 6, snr)
 }
 
+/// Aliased factors, with rows to spare.
+fn dummy_coded(seed: u64) -> Case {
+    (100 * seed..).map(Case::aliased).find(|case| case.y.len() > 2 * case.x.len()).unwrap()
+}
+
 /// A hostile problem, cut down to what HiGHS solves quickly even in an assumed box.
 fn hostile(seed: u64) -> Case {
     let Case { mut x, y, .. } = Case::hostile(seed);
@@ -104,7 +108,7 @@ fn claims_only_the_box_without_full_rank() {
         if seed % 2 == 0 {
             case = Case::correlated(seed, 30, 8, 3, 1.0);
             let noise = normals(&mut ChaCha8Rng::seed_from_u64(seed), 30);
-            case.x[0] = mix(&[(1.0, &case.x[1]), ([0.0, 1e-6][seed as usize / 2 % 2], &noise)]);
+            case.x[0] = mix(&[(1.0, &case.x[1]), ([1e-9, 1e-6][seed as usize / 2 % 2], &noise)]);
         }
         let statuses = statuses(&Highs::default(), &case);
         assert_eq!(statuses[0], Status::OptimalWithinBounds);
@@ -136,8 +140,9 @@ fn constant_columns_alone_still_give_subsets() {
 #[test]
 fn never_claims_falsely_on_hostile_numbers() {
     // Seed 316 has a nearly exact fit on dependent columns.
-    for_seeds(0..30, |seed| drop(attack(seed)));
-    attack(316);
+    let statuses = [for_seeds(0..30, attack).concat(), attack(316)].concat();
+    let imprecise = statuses.iter().filter(|&&status| status == Status::Imprecise).count();
+    assert!(3 * imprecise <= statuses.len(), "{imprecise} of {} are imprecise", statuses.len());
 }
 
 #[test]
@@ -150,6 +155,21 @@ fn proves_the_optimum_of_a_criterion() {
             &Limits::default(),
         );
         assert_eq!(solution.certificate.status, Status::Optimal);
+    });
+}
+
+#[test]
+fn a_criterion_charges_aliased_terms_their_rank() {
+    for_seeds(0..12, |seed| {
+        let solution = check_choice(&Highs::default(), &dummy_coded(seed), seed, &Limits::default());
+        assert_eq!(solution.certificate.status, Status::Optimal);
+    });
+}
+
+#[test]
+fn proves_dummy_coded_problems_outright() {
+    for_seeds(0..12, |seed| {
+        check_proved(&Highs { screening: seed % 2 == 0, ..Highs::default() }, &dummy_coded(seed))
     });
 }
 

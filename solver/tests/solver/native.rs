@@ -2,22 +2,14 @@
 
 use std::time::Duration;
 
-use bestsub_solver::{Backend, Candidates, Control, Limits, Native, Solution, Status};
+use bestsub_solver::{Backend, Candidates, Control, Limits, Native, Question, Solution, Status};
+use nalgebra::{DMatrix, DVector, Matrix3, Vector3};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
-use rayon::prelude::*;
 
 use crate::cases::{Case, mix, normals};
-use crate::checks::{check_choice, check_sizes};
+use crate::checks::{Tally, check_choice, check_sizes, for_seeds, mostly_proved};
 use crate::truth::Truth;
-
-/// Runs `check` on each seed, and names the seed that fails.
-pub fn for_seeds(seeds: std::ops::Range<u64>, check: impl Fn(u64) + Sync) {
-    seeds.into_par_iter().for_each(|seed| {
-        let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| check(seed)));
-        assert!(outcome.is_ok(), "seed {seed} failed");
-    });
-}
 
 fn check_proved(case: &Case) {
     for solution in check_sizes(&Native, case, &Limits::default()) {
@@ -26,10 +18,12 @@ fn check_proved(case: &Case) {
 }
 
 /// With no limit the search always ends, but rounding may leave it unable to name a winner.
-fn check_ended(case: &Case) {
-    for solution in check_sizes(&Native, case, &Limits::default()) {
-        assert!(matches!(solution.certificate.status, Status::Optimal | Status::Imprecise), "{solution:?}");
-    }
+fn check_ended(case: &Case) -> Tally {
+    Tally::of(case, &check_sizes(&Native, case, &Limits::default()))
+}
+
+fn check_chosen(case: &Case, seed: u64) -> Tally {
+    Tally::of(case, &[check_choice(&Native, case, seed, &Limits::default())])
 }
 
 fn solve(case: &Case, limits: &Limits, control: &Control) -> Vec<Solution> {
@@ -71,13 +65,13 @@ fn finds_runners_up_that_only_the_tree_reaches() {
 
 #[test]
 fn never_claims_falsely_on_hostile_numbers() {
-    for_seeds(0..800, |seed| check_ended(&Case::hostile(seed)));
+    mostly_proved(0..800, |seed| check_ended(&Case::hostile(seed)));
 }
 
 #[test]
 fn honours_constraints_alone_and_together() {
-    for_seeds(0..400, |seed| check_ended(&Case::ordinary(seed).constrained(seed)));
-    for_seeds(0..400, |seed| check_ended(&Case::hostile(seed).constrained(seed)));
+    mostly_proved(0..400, |seed| check_ended(&Case::ordinary(seed).constrained(seed)));
+    mostly_proved(0..400, |seed| check_ended(&Case::hostile(seed).constrained(seed)));
 }
 
 #[test]
@@ -89,11 +83,41 @@ fn searches_among_near_copies_when_nearly_every_term_is_in() {
 
 #[test]
 fn proves_the_optimum_of_a_criterion() {
-    for_seeds(0..400, |seed| {
+    mostly_proved(0..400, |seed| {
         let case = if seed % 2 == 0 { Case::ordinary(seed) } else { Case::hostile(seed) };
-        let status =
-            check_choice(&Native, &case.constrained(seed), seed, &Limits::default()).certificate.status;
-        assert!(matches!(status, Status::Optimal | Status::Imprecise));
+        check_chosen(&case.constrained(seed), seed)
+    });
+}
+
+#[test]
+fn a_criterion_charges_aliased_terms_their_rank() {
+    for_seeds(0..300, |seed| {
+        let solution = check_choice(&Native, &Case::aliased(seed), seed, &Limits::default());
+        assert_eq!(solution.certificate.status, Status::Optimal);
+    });
+}
+
+#[test]
+fn finds_the_best_subset_within_each_number_of_degrees_of_freedom() {
+    for_seeds(0..60, |seed| {
+        let mut case = Case::aliased(seed);
+        (case.candidates.forced, case.candidates.sizes) =
+            (Vec::new(), (0..=case.candidates.terms.len()).collect());
+        let (truth, questions) =
+            (Truth::of(&case), Vec::from_iter((0..8).map(|rank| Question::rank(rank, &case.candidates))));
+        let answers = case.with_problem(|problem| {
+            Native.answer(problem, &questions, &Limits::default(), &Control::default())
+        });
+        for (rank, answer) in answers.unwrap().into_iter().enumerate() {
+            let (found, best) = (
+                truth.find(&answer.unwrap().best.terms),
+                truth.subsets.iter().find(|rival| rival.rank <= rank),
+            );
+            assert!(
+                found.rank <= rank && found.objective <= best.unwrap().objective * (1.0 + 1e-9),
+                "{best:?} beats {found:?}"
+            );
+        }
     });
 }
 
@@ -131,7 +155,7 @@ fn a_near_copy_is_not_mistaken_for_its_original() {
 
 #[test]
 fn proves_tall_problems_through_their_compressed_columns() {
-    for_seeds(0..4, |seed| check_ended(&Case::correlated(seed, 9000, 7, 3, 1e4).constrained(seed)));
+    mostly_proved(0..4, |seed| check_ended(&Case::correlated(seed, 9000, 7, 3, 1e4).constrained(seed)));
 }
 
 #[test]
@@ -220,6 +244,33 @@ fn finds_a_planted_pair_among_too_many_columns_for_cross_products() {
     assert_eq!(solutions[1].best.terms, [7, 4100]);
 }
 
+/// Beyond 400 columns the ridge penalty is taken for the diagonal without a factorisation to vouch for it.
+#[test]
+fn a_ridge_term_proves_hundreds_of_columns() {
+    let (p, ridge) = (410, 0.8);
+    let mut case = Case { ridge, ..Case::correlated(11, 30, p, 3, 0.5) };
+    (case.candidates.sizes, case.candidates.nbest) = (vec![3], 40);
+    let unit = |values: &Vec<f64>| {
+        let centred = DVector::from_column_slice(values).add_scalar(-values.iter().sum::<f64>() / 30.0);
+        (centred.normalize(), centred.norm_squared())
+    };
+    let (x, (y, total)) =
+        (DMatrix::from_columns(&Vec::from_iter(case.x.iter().map(|x| unit(x).0))), unit(&case.y));
+    let (g, c) = (x.tr_mul(&x) + DMatrix::identity(p, p) * ridge, x.tr_mul(&y));
+    let mut objectives = Vec::new();
+    for (i, j, k) in (0..p).flat_map(|i| (0..i).flat_map(move |j| (0..j).map(move |k| (i, j, k)))) {
+        let (at, right) = ([i, j, k], Vector3::new(c[i], c[j], c[k]));
+        let gain = right.dot(&(Matrix3::from_fn(|a, b| g[(at[a], at[b])]).try_inverse().unwrap() * right));
+        objectives.push(total * (1.0 - gain));
+    }
+    objectives.select_nth_unstable_by(40, f64::total_cmp).0.sort_by(f64::total_cmp);
+    let solution = solve(&case, &Limits::default(), &Control::default()).remove(0);
+    assert_eq!((solution.certificate.status, solution.runners_up.len()), (Status::Optimal, 39));
+    for (found, truth) in [&solution.best].into_iter().chain(&solution.runners_up).zip(objectives) {
+        assert!((found.objective / truth - 1.0).abs() < 1e-10, "{found:?} is not {truth}");
+    }
+}
+
 #[test]
 fn a_costly_set_up_is_not_taken_for_a_hopeless_pace() {
     let random = &mut ChaCha8Rng::seed_from_u64(6);
@@ -234,11 +285,13 @@ fn a_costly_set_up_is_not_taken_for_a_hopeless_pace() {
 #[ignore = "a long run; BESTSUB_PROBLEMS sets its length"]
 fn withstands_many_random_problems() {
     let count = std::env::var("BESTSUB_PROBLEMS").map_or(1000, |count| count.parse().unwrap());
-    for_seeds(1000..1000 + count, |seed| {
+    mostly_proved(1000..1000 + count, |seed| {
         let case = if seed % 5 == 0 { Case::ordinary(seed) } else { Case::hostile(seed) };
-        match seed % 4 {
+        match seed % 6 {
             0 => check_ended(&case),
-            1 => drop(check_choice(&Native, &case.constrained(seed), seed, &Limits::default())),
+            1 => check_chosen(&case.constrained(seed), seed / 6),
+            2 => check_ended(&Case::aliased(seed)),
+            3 => check_chosen(&Case::aliased(seed), seed / 6),
             _ => check_ended(&case.constrained(seed)),
         }
     });

@@ -74,7 +74,7 @@ impl Space {
 #[derive(Clone, Debug)]
 pub struct Exact {
     pub terms: Vec<usize>,
-    pub columns: usize,
+    pub rank: usize,
     pub objective: f64,
     /// One plus the sum of the absolute coefficients, with unit columns and a unit response.
     pub magnification: f64,
@@ -154,11 +154,13 @@ impl Truth {
         if candidates.sizes.contains(&terms.len())
             && candidates.forced.iter().all(|term| terms.contains(term))
         {
-            let (columns, objective) = (candidates.columns_of(terms).len(), space.dot(residual, residual).0);
+            // A ridge penalty makes every column count.
+            let rank = if case.ridge > 0.0 { candidates.columns_of(terms).len() } else { basis.len() };
+            let objective = space.dot(residual, residual).0;
             let coefficients: f64 = residual[case.y.len()..].iter().map(|part| part.0.abs()).sum();
             let magnification = 1.0 + coefficients / self.total.sqrt().max(f64::MIN_POSITIVE);
 
-            self.subsets.push(Exact { terms: terms.clone(), columns, objective, magnification });
+            self.subsets.push(Exact { terms: terms.clone(), rank, objective, magnification });
         }
         if candidates.sizes.last().is_none_or(|&largest| terms.len() >= largest) {
             return;

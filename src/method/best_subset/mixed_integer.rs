@@ -1,24 +1,25 @@
 //! What the mixed-integer model offers beyond a search: a second opinion, and a file for other solvers.
 
-use bestsub_solver::{ExportedModel, Formulation, Highs, Solution};
+use bestsub_solver::{ExportedModel, Formulation, Highs};
 
 use super::search::Search;
 use super::{Backend, BestSubset};
 use crate::data::Sample;
+use crate::method::Path;
 use crate::{Control, Error, Result, family};
 
 impl BestSubset {
-    /// The best subset of each size according to the back end that these settings do not name.
+    /// The path and the choice according to the back end that these settings do not name.
     ///
     /// HiGHS then gets every term, unscreened, so that the two proofs share as little as they can.
-    pub(crate) fn second_opinion(&self, sample: &Sample, control: &Control) -> Result<Vec<Solution>> {
+    pub(crate) fn second_opinion(&self, sample: &Sample, control: &Control) -> Result<Path> {
         require_linear(sample, "--verify")?;
         let native = Self { backend: Backend::Native, nbest: 1, ..self.clone() };
         let mut search = Search::new(&native, sample, control)?;
         if self.backend == Backend::Native {
             search = search.by(Highs { screening: false, ..self.highs() });
         }
-        search.solutions(&self.sizes, &self.limits)
+        native.path(&search, &self.sizes)
     }
 
     /// The mixed-integer model of these settings, which must have one size.

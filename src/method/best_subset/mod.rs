@@ -3,53 +3,28 @@
 //! The searches themselves are in [`bestsub_solver`]. This module states a sample's problem to them, and turns
 //! the subsets that they find into models.
 
+mod consistency;
 mod mixed_integer;
 mod search;
 mod settings;
 
-use std::time::Instant;
+use std::collections::BTreeSet;
 
 pub use settings::{Backend, BestSubset};
 
 use self::search::Search;
-use super::{Criterion, Model, Path, Scorer, Selector};
+use super::{Model, Path, Scorer, Selector};
 use crate::data::Sample;
-use crate::{Control, Limits, Result, Status};
-
-/// The path's share of the limits where a criterion has a search of its own to follow.
-const PATH_SHARE: f64 = 0.4;
+use crate::{Control, Result};
 
 impl Selector for BestSubset {
     fn select(&self, sample: &Sample, control: &Control) -> Result<Path> {
-        let (started, search) = (Instant::now(), Search::new(self, sample, control)?);
-        let Some(criterion) = self.criterion else {
-            return Ok(Path { models: search.each_size(&self.sizes, &self.limits)?, ..Path::default() });
-        };
-        if self.path_holds_choice(sample) {
-            let models = search.each_size(&self.sizes, &self.limits)?;
-            let selected = best_of_path(&criterion.on(sample)?, &models);
-            return Ok(Path { models, selected, ..Path::default() });
-        }
-        let Limits { time, work, .. } = self.limits;
-        let (first_time, first_work) =
-            (time.map(|time| time.mul_f64(PATH_SHARE)), work.map(|work| work * PATH_SHARE));
-        let models =
-            search.each_size(&self.sizes, &Limits { time: first_time, work: first_work, ..self.limits })?;
-        let time = time.map(|time| time.saturating_sub(started.elapsed()));
-        let rest = Limits { time, work: work.map(|work| work * (1.0 - PATH_SHARE)), ..self.limits };
-        let selected = self.choose_by(criterion, &search, &rest)?;
-        Ok(Path { models, selected, ..Path::default() })
+        self.path(&Search::new(self, sample, control)?, &self.sizes)
     }
 
     fn choose(&self, sample: &Sample, control: &Control) -> Result<Model> {
-        let search = Search::new(self, sample, control)?;
-        let path = match self.criterion {
-            Some(criterion) => {
-                Path { selected: self.choose_by(criterion, &search, &self.limits)?, ..Path::default() }
-            }
-            None => Path { models: search.each_size(&self.sizes, &self.limits)?, ..Path::default() },
-        };
-        path.into_final()
+        let listed = if self.criterion.is_some() { &[][..] } else { &self.sizes };
+        self.path(&Search::new(self, sample, control)?, listed)?.into_final()
     }
 }
 
@@ -58,32 +33,29 @@ impl BestSubset {
         self.criterion_sizes.as_deref().unwrap_or(&self.sizes)
     }
 
-    /// Whether the criterion's choice is one of the path's models, so that it needs no search of its own.
-    fn path_holds_choice(&self, sample: &Sample) -> bool {
-        let has_groups = sample.data().terms().len() < sample.data().p();
-        self.choice_sizes() == self.sizes && (self.ridge > 0.0 || !has_groups)
-    }
-
-    fn choose_by(&self, criterion: Criterion, search: &Search, limits: &Limits) -> Result<Option<Model>> {
-        let scorer = criterion.on(search.sample)?;
+    /// The best model of each listed size, and the criterion's choice.
+    fn path(&self, search: &Search, listed: &[usize]) -> Result<Path> {
+        let scorer = self.criterion.map(|criterion| criterion.on(search.sample)).transpose()?;
+        let choice = scorer.as_ref().map(|scorer| (scorer, self.choice_sizes()));
         // Effective degrees of freedom depend on the subset, so no bound on the objective bounds the score.
-        if self.ridge > 0.0 {
-            return Ok(best_of_path(&scorer, &search.each_size(self.choice_sizes(), limits)?));
+        if let Some((scorer, sizes)) = choice.filter(|_| self.ridge > 0.0) {
+            let mut models =
+                search.answer(&Vec::from_iter(BTreeSet::from_iter([listed, sizes].concat())), None)?.models;
+            let selected = best_of(scorer, models.iter().filter(|model| sizes.contains(&model.terms.len())));
+            models.retain(|model| listed.contains(&model.terms.len()));
+            return Ok(Path { models, selected, ..Path::default() });
         }
-        search.over_sizes(self.choice_sizes(), &scorer, limits)
+        let mut path = search.answer(listed, choice)?;
+        consistency::withdraw_contradicted(&mut path, choice, |model| search.objective(model));
+        Ok(path)
     }
 }
 
 /// The model with the best score. The choice is only as sure as the least sure of the models.
-fn best_of_path(scorer: &Scorer, models: &[Model]) -> Option<Model> {
-    let mut best = scorer.best(models)?.clone();
-    let statuses = || models.iter().filter_map(|model| Some(model.certificate.as_ref()?.status));
-    let proved = |status: &Status| matches!(status, Status::Optimal | Status::OptimalWithinBounds);
-    let doubt =
-        statuses().find(|status| !proved(status)).or(statuses().find(|&status| status != Status::Optimal));
-    if let (Some(status), Some(certificate)) = (doubt, &mut best.certificate) {
-        certificate.status = status;
-        certificate.seconds_to_proof = certificate.seconds_to_proof.filter(|_| proved(&status));
+fn best_of<'m>(scorer: &Scorer, models: impl Iterator<Item = &'m Model> + Clone) -> Option<Model> {
+    let mut best = scorer.best(models.clone())?.clone();
+    for other in models.filter_map(|model| model.certificate.as_ref()) {
+        best.certificate.as_mut()?.weaken_to(other.status);
     }
     Some(best)
 }

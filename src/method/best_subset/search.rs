@@ -1,12 +1,14 @@
 //! One sample's best-subset problem, stated to the solver for its family.
 
-use bestsub_solver::{Candidates, Highs, LikelihoodSearch, Native, Problem, Solution};
+use bestsub_solver::{Candidates, Highs, LikelihoodSearch, Native, Problem, Question, Solution};
+use rayon::prelude::*;
 
 use super::{Backend, BestSubset};
 use crate::data::Sample;
 use crate::family::{self, ShiftedDeviance};
-use crate::method::{Model, Scorer};
-use crate::{Control, Degeneracy, Error, Limits, Result};
+use crate::method::stepwise::StepRule;
+use crate::method::{Model, Path, Scorer, Selector, Stepwise};
+use crate::{Control, Degeneracy, Error, Result};
 
 enum Solver {
     LeastSquares(Box<dyn bestsub_solver::Backend>),
@@ -42,34 +44,63 @@ impl<'a> Search<'a> {
         Self { solver: Solver::LeastSquares(Box::new(highs)), ..self }
     }
 
-    /// The best model of each size that the sample allows.
-    pub fn each_size(&self, sizes: &[usize], limits: &Limits) -> Result<Vec<Model>> {
-        self.solutions(sizes, limits)?.into_iter().map(|solution| self.model(solution)).collect()
-    }
-
-    /// The best subset of each size that the sample allows.
-    pub fn solutions(&self, sizes: &[usize], limits: &Limits) -> Result<Vec<Solution>> {
-        Ok(match &self.solver {
-            Solver::LeastSquares(backend) => backend.solve(&self.problem(sizes)?, limits, self.control)?,
-            Solver::Likelihood(deviance) => {
-                LikelihoodSearch::new(&**deviance, self.candidates(sizes))?.solve(limits, self.control)?
-            }
-        })
-    }
-
-    /// The model with the best score among all subsets of these sizes, if the sample allows any of them.
-    pub fn over_sizes(&self, sizes: &[usize], scorer: &Scorer, limits: &Limits) -> Result<Option<Model>> {
-        let (candidates, criterion) = (self.candidates(sizes), &scorer.for_solver(self.sample.data().p()));
-        let solution = match &self.solver {
-            _ if candidates.sizes.is_empty() => return Ok(None),
+    /// The best model of each size that the sample allows, and the one with the best score among all subsets of
+    /// the choice's sizes. A size is left out if the time did not allow even one subset to be fitted.
+    pub fn answer(&self, sizes: &[usize], choice: Option<(&Scorer, &[usize])>) -> Result<Path> {
+        let choice = choice.and_then(|(scorer, sizes)| self.choice(scorer, sizes));
+        let (has_choice, questions) =
+            (choice.is_some(), Vec::from_iter(choice.into_iter().chain(self.each_size(sizes)?)));
+        let (limits, control) = (&self.settings.limits, self.control);
+        let solutions = match &self.solver {
             Solver::LeastSquares(backend) => {
-                backend.choose(&self.problem(sizes)?, criterion, limits, self.control)?
+                backend.answer(&self.problem(&[])?, &questions, limits, control)?
             }
-            Solver::Likelihood(deviance) => {
-                LikelihoodSearch::new(&**deviance, candidates)?.choose(criterion, limits, self.control)?
-            }
+            Solver::Likelihood(deviance) => LikelihoodSearch::new(&**deviance, self.candidates(&[]))?
+                .answer(&questions, limits, control)?,
         };
-        self.model(solution).map(Some)
+        let model = |solution: Option<Solution>| solution.map(|solution| self.model(solution)).transpose();
+        let mut models = solutions.into_par_iter().map(model).collect::<Result<Vec<_>>>()?.into_iter();
+        let selected = if has_choice { models.next().flatten() } else { None };
+        Ok(Path { models: models.flatten().collect(), selected, ..Path::default() })
+    }
+
+    /// A model's objective as the search defines it, where the model shows it.
+    pub fn objective(&self, model: &Model) -> Option<f64> {
+        let is_plain = self.settings.ridge == 0.0 && model.degeneracy != Some(Degeneracy::Separation);
+        is_plain.then(|| model.rss.unwrap_or(-2.0 * model.log_likelihood))
+    }
+
+    fn each_size(&self, sizes: &[usize]) -> Result<Vec<Question<'a>>> {
+        let candidates = self.candidates(sizes);
+        if !self.settings.sizes_count_rank {
+            return Ok(candidates.sizes.into_iter().map(Question::size).collect());
+        }
+        let least = family::fit_terms(self.sample, &candidates.forced)?.degrees_of_freedom as usize;
+        let room = self.sample.data().p().min(self.sample.n().saturating_sub(1));
+        Ok(sizes
+            .iter()
+            .filter(|rank| (least..=room).contains(rank))
+            .map(|&rank| Question::rank(rank, &candidates))
+            .collect())
+    }
+
+    /// The question of the best score, if the sample allows any of the sizes. Where it is not proved, the answer
+    /// is still no worse than stepwise selection's.
+    fn choice(&self, scorer: &Scorer, sizes: &[usize]) -> Option<Question<'a>> {
+        let (sample, control, scorer, sizes) =
+            (self.sample, self.control, *scorer, self.candidates(sizes).sizes);
+        let (criterion, allowed) = (self.settings.criterion?, (!sizes.is_empty()).then(|| sizes.clone())?);
+        let rivals = move |seconds: f64| {
+            let (rule, control) = (StepRule::Criterion(criterion), control.silent_for(seconds));
+            let forward = Stepwise { rule: Some(rule), ..Stepwise::forward(allowed.clone()) };
+            let best = |method: Stepwise| {
+                let path = method.select(sample, &control).ok()?;
+                let models = path.models.iter().chain(&path.selected);
+                Some(scorer.best(models.filter(|model| allowed.contains(&model.terms.len())))?.terms.clone())
+            };
+            [forward, Stepwise::backward(rule)].into_par_iter().filter_map(best).collect()
+        };
+        Some(Question::lowest(scorer.for_solver(sample.data().p()), sizes).no_worse_than(rivals))
     }
 
     /// The least-squares problem of these sizes.

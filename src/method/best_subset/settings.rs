@@ -46,7 +46,10 @@ pub struct BestSubset {
     /// The ascending numbers of terms on the path, forced ones included. Those that a sample does not allow
     /// are left out.
     pub sizes: Vec<usize>,
-    /// The criterion that chooses one model. It charges factors their columns, and the choice has a certificate
+    /// Whether `sizes` count degrees of freedom instead. Each model is then the best with at most so many, and those
+    /// below what the forced terms take are left out.
+    pub sizes_count_rank: bool,
+    /// The criterion that chooses one model. It charges a subset the rank of its columns, and the choice has a certificate
     /// of its own. With a ridge term it chooses among the best subsets of each size, by effective degrees of
     /// freedom.
     pub criterion: Option<Criterion>,
@@ -60,7 +63,7 @@ pub struct BestSubset {
     pub backend: Backend,
     /// A bound on the size of every coefficient, in the data's units, for HiGHS to assume.
     pub big_m: Option<f64>,
-    /// When to stop. The path and the criterion's choice share them.
+    /// When to stop. The criterion's choice has the first call on them, and then the path.
     pub limits: Limits,
 }
 
@@ -68,6 +71,7 @@ impl Default for BestSubset {
     fn default() -> Self {
         Self {
             sizes: (1..=15).collect(),
+            sizes_count_rank: false,
             criterion: None,
             criterion_sizes: None,
             nbest: 1,

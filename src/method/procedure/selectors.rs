@@ -36,7 +36,7 @@ impl Procedure {
     }
 
     /// The sizes that a rule chooses among.
-    pub(super) fn rule_sizes(&self, sample: &Sample) -> Vec<usize> {
+    pub(crate) fn rule_sizes(&self, sample: &Sample) -> Vec<usize> {
         let (data, n) = (sample.data(), sample.n());
         let forced = data.forced_terms().len();
         let cap = match (&self.k, self.method) {
@@ -52,7 +52,7 @@ impl Procedure {
         (forced..=cap.min(data.terms().len()).max(forced)).collect()
     }
 
-    pub(super) fn criterion(&self, rule: Rule) -> Option<Criterion> {
+    pub(crate) fn criterion(&self, rule: Rule) -> Option<Criterion> {
         match rule {
             Rule::Aic => Some(Criterion::Aic),
             Rule::Bic => Some(Criterion::Bic),

@@ -5,6 +5,7 @@ mod mps;
 
 use std::io::{self, Write};
 
+use super::cases::Case;
 use super::ellipsoid::Ellipsoid;
 use super::formulation::Selection;
 use super::model::{Model, Role};
@@ -12,7 +13,7 @@ use super::quadratic::Quadratic;
 use super::round::TARGET;
 use super::{Highs, warm_start};
 use crate::search::Budget;
-use crate::{Control, Error, Limits, Problem};
+use crate::{Control, Error, Limits, Problem, Question};
 
 /// The bounds keep every subset within this factor of the best one known.
 const HEADROOM: f64 = 1.001;
@@ -73,11 +74,12 @@ impl Highs {
         let &[size] = &problem.candidates.sizes[..] else {
             return Err(Error::invalid("a model file holds one size"));
         };
-        let starts = warm_start(problem, &Budget::start(&Limits::default(), &control)).concat();
-        let best = starts.first().ok_or_else(|| Error::Backend("the search found no subset".into()))?;
+        let starts =
+            warm_start(problem, &[Question::size(size)], &Budget::start(&Limits::default(), &control));
+        let best = starts.iter().min_by(|a, b| a.high.total_cmp(&b.high)).ok_or_else(Error::no_subset)?;
         let total = data.total_sum_of_squares();
         let scale = (TARGET / (best.high / total).max(LEAST_OBJECTIVE)).sqrt();
-        let quadratic = Quadratic::around(problem, &best.subset.terms, scale);
+        let quadratic = Quadratic::around(problem, &Case::whole(problem), &best.subset.terms, scale);
 
         let (limit, ellipsoid) = (HEADROOM * TARGET, Ellipsoid::new(&quadratic, &|| false));
         let assumes_bounds =

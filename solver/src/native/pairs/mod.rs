@@ -4,6 +4,8 @@
 //! theorem an r x r correlation matrix can only fail to be so if some pair has a correlation of at least
 //! `1 / (r - 1)`. Few pairs do. So the search takes each such pair as the strongest of S, conditions H on it, and
 //! repeats with `r - 2`, leaving out whatever would have made a stronger pair at an earlier step.
+//!
+//! H is singular on dependent columns too, so every subset that might be charged less than its width is found.
 
 mod matrix;
 mod path;
@@ -13,14 +15,78 @@ use std::sync::Arc;
 
 use self::matrix::{DOUBTFUL, PairMatrix};
 use self::path::{Pair, Path};
-use super::reduced::Reduced;
-use super::tree::{Explorer, Node, Region};
+use super::node::{Bound, Continuation, Explorer, Node, Region};
+use super::reduced::{Reduced, SMALL_PIVOT};
+use crate::algebra::Cholesky;
+use crate::{Problem, effort};
 
 /// The effort after which a search defers what is left of its node.
 const STRETCH_WORK: u64 = 500_000;
 
+/// More dependent columns than this are too many to branch away one by one.
+const MOST_DEPENDENT: usize = 12;
+/// The most terms for which pairs end in any useful time, each further one costing some thirty times more.
+const MOST_REACHABLE: usize = 6;
+
+/// The ridge penalty below which, by measurement, pairs beat the relaxation of a wide problem.
+fn weak_ridge(count: usize) -> f64 {
+    match count {
+        ..=4 => 0.5,
+        5..=MOST_REACHABLE => 0.2,
+        _ => super::relaxation::NEGLIGIBLE_RIDGE,
+    }
+}
+
+/// Whether this search will be left to do the proofs.
+pub(super) fn is_wide(problem: &Problem, root: &Reduced) -> bool {
+    problem.ridge < weak_ridge(MOST_REACHABLE) && root.lacks_rows(problem.data.n())
+}
+
+/// The two occasions for the search.
+pub(super) enum StrongPairs {
+    ForWideData,
+    ForDependentColumns,
+}
+
+impl Bound for StrongPairs {
+    fn search(&self, base: &Arc<Reduced>, count: usize, explorer: &mut Explorer) -> bool {
+        let (problem, needed) = (explorer.problem, explorer.needed(base, count));
+        let branch = match self {
+            _ if needed <= 0.0 || (explorer.visit.halt)() => return false,
+            Self::ForWideData if problem.ridge < weak_ridge(count) && base.lacks_rows(problem.data.n()) => {
+                None
+            }
+            Self::ForWideData => return false,
+            // Leaving a dependent term out restores the rank. Putting it in moves the dependence to fewer columns.
+            Self::ForDependentColumns => {
+                explorer.visit.work += 2 * effort::cholesky(base.size());
+                let dependent =
+                    Cholesky::default().dependent_columns(&base.gram, SMALL_PIVOT, MOST_DEPENDENT);
+                let Some(&first) = dependent.first() else { return false };
+                (dependent.len() < MOST_DEPENDENT || count > MOST_REACHABLE).then(|| base.owner(first))
+            }
+        };
+        // The search takes single columns, so groups are branched on first.
+        let branch = branch.or_else(|| (0..base.terms.len()).find(|&term| base.columns(term).len() > 1));
+        let start = |search: &mut PairSearch, explorer: &mut Explorer| {
+            search.start(base.clone(), count, needed, explorer)
+        };
+        if let Some(term) = branch.or_else(|| explorer.with_scratch(start).err()) {
+            explorer.branch(base, term, count);
+        }
+        true
+    }
+}
+
+impl Continuation for Pairs {
+    fn resume(self: Box<Self>, explorer: &mut Explorer) {
+        explorer
+            .with_scratch(|search: &mut PairSearch, explorer| search.search(*self, STRETCH_WORK, explorer));
+    }
+}
+
 /// Some of the strong pairs that follow a path.
-pub(super) struct Pairs {
+struct Pairs {
     matrix: Arc<PairMatrix>,
     /// The columns to choose at the start of the path.
     count: usize,
@@ -31,7 +97,7 @@ pub(super) struct Pairs {
 
 /// Working memory for the search.
 #[derive(Default)]
-pub(super) struct PairSearch {
+struct PairSearch {
     path: Path,
     lists: Vec<Vec<Pair>>,
     deadline: u64,
@@ -40,14 +106,14 @@ pub(super) struct PairSearch {
 
 impl PairSearch {
     /// Begins the search for `count` single columns that gain `needed`, or fails with a column to branch on first.
-    pub(super) fn start(
+    fn start(
         &mut self,
         base: Arc<Reduced>,
         count: usize,
         needed: f64,
         explorer: &mut Explorer,
     ) -> Result<(), usize> {
-        let setup = 5 * (base.size() * base.size()) as u64;
+        let setup = effort::pair_matrix(base.size());
         explorer.visit.work += setup;
         let matrix = Arc::new(PairMatrix::new(base, needed, explorer.visit.halt)?);
         let mut next = Vec::new();
@@ -59,10 +125,6 @@ impl PairSearch {
         let node = Pairs { matrix, count, path: Vec::new(), next: Arc::new(next), range };
         self.search(node, STRETCH_WORK.max(2 * setup), explorer);
         Ok(())
-    }
-
-    pub(super) fn resume(&mut self, node: Pairs, explorer: &mut Explorer) {
-        self.search(node, STRETCH_WORK, explorer);
     }
 
     fn search(&mut self, node: Pairs, work: u64, explorer: &mut Explorer) {
@@ -145,13 +207,9 @@ impl PairSearch {
         }
         let mut free = self.path.remaining();
         free.retain(|column| !extra.contains(column));
-        let widths = base.widths(&included, &free, count);
-        explorer.defer(
-            Node::Region(Region { base: base.clone(), included, free, count, inheritance: None }),
-            0.0,
-            widths,
-            0.0,
-        );
+        explorer
+            .visit
+            .defer_unbounded(Node::Region(Region { base: base.clone(), included, free, count }), 0.0);
     }
 }
 
@@ -174,6 +232,6 @@ fn defer(node: Pairs, fraction: f64, explorer: &mut Explorer) {
             next: node.next.clone(),
             range,
         };
-        explorer.visit.defer_unbounded(Node::Pairs(half), fraction);
+        explorer.visit.defer_unbounded(Node::Deferred(Box::new(half)), fraction);
     }
 }

@@ -5,7 +5,7 @@ use pulp::Simd;
 use super::matrix::{DOUBTFUL, PairMatrix};
 use crate::algebra::lanes;
 use crate::algebra::padded::{Padded, vectors, vectors_mut};
-use crate::vectorised;
+use crate::{effort, vectorised};
 
 /// A pair is skipped only if it is stronger than a chosen one by this share, which rounding cannot explain.
 const CLEARLY: f64 = 1.0 + 1e-6;
@@ -61,7 +61,7 @@ impl Path {
     /// Conditions on a pair whose strength is clear of 1, and says whether any column is then doubtful.
     pub(super) fn push(&mut self, matrix: &PairMatrix, pair: Pair) -> bool {
         self.pairs.push(pair);
-        self.work += (40 + self.lengths.stride() * (2 + self.pairs.len()) / 12) as u64;
+        self.work += effort::pair_pass(self.lengths.stride(), self.pairs.len());
         vectorised!(|simd| match self.pairs.len() {
             1 => self.condition(simd, matrix, []),
             2 => self.condition(simd, matrix, [Step::default(); 1]),
@@ -84,7 +84,7 @@ impl Path {
             marks[marked] = i;
             marked += usize::from(level(length) <= if largest < cap { largest } else { cap });
         }
-        let mut work = lengths.len() / 2;
+        let (mut looked_at, mut scans) = (0, 0);
         for &i in marks[..marked].iter().filter(|&&i| lengths[i] <= 1.0) {
             let mut consider = |j: usize, entry: f64| {
                 if (lengths[i], i) < (lengths[j], j) {
@@ -96,17 +96,19 @@ impl Path {
             if let Some(neighbours) = matrix.neighbours(i, level(lengths[i])) {
                 for &(entry, j) in neighbours.iter().take_while(|(entry, _)| entry.abs() >= level(lengths[i]))
                 {
-                    work += 4;
+                    looked_at += 1;
                     if entry.abs() <= cap {
                         consider(j, entry);
                     }
                 }
             } else {
-                work += 30 + lengths.len() * (2 + self.pairs.len()) / 20;
+                scans += 1;
                 vectorised!(|simd| self.scan_column(simd, matrix, i, threshold, &mut consider));
             }
         }
-        (self.marks, self.work) = (marks, self.work + (work + 12 * found.len()) as u64);
+        self.work += effort::pair_listing(lengths.len(), looked_at, found.len());
+        self.work += scans * effort::pair_scan(lengths.len(), self.pairs.len());
+        self.marks = marks;
     }
 
     fn lengths(&self) -> &[f64] {

@@ -18,7 +18,7 @@ use pulp::Simd;
 use super::split::Split;
 use crate::algebra::lanes;
 use crate::algebra::padded::{BLOCK, Padded, add_outer, combine, vectors, vectors_mut};
-use crate::vectorised;
+use crate::{effort, vectorised};
 
 /// The cost of a column that is out, which keeps it from counting or entering.
 const OUT: f64 = 1e250;
@@ -45,9 +45,9 @@ struct Slot {
 
 /// The roles of the active columns, enough to start another solve near this one.
 #[derive(Clone, Default)]
-pub(in crate::native) struct Roles(Vec<(usize, f64, bool)>);
+pub(super) struct WarmStart(Vec<(usize, f64, bool)>);
 
-impl Roles {
+impl WarmStart {
     /// The same roles under new column numbers, without the columns that have none.
     pub(super) fn renumbered(&self, number: impl Fn(usize) -> Option<usize>) -> Self {
         Self(
@@ -89,7 +89,7 @@ impl ActiveSet {
         included: impl Iterator<Item = usize>,
         free: impl Iterator<Item = usize>,
         count: usize,
-        roles: &Roles,
+        roles: &WarmStart,
     ) {
         self.slots.clear();
         let capacity = (roles.0.len() + BLOCK).next_multiple_of(BLOCK);
@@ -122,12 +122,12 @@ impl ActiveSet {
         self.by_slot.copy_from(&other.by_slot);
         self.by_column.copy_from(&other.by_column);
         (self.count, self.room) = (other.count, other.room);
-        self.work += (30 + self.inverse.len() / 16) as u64;
+        self.work += effort::rank_one(self.inverse.count(), self.inverse.count());
     }
 
-    pub(super) fn roles(&self) -> Roles {
+    pub(super) fn roles(&self) -> WarmStart {
         let free = self.slots.iter().filter(|slot| slot.role != Role::Included);
-        Roles(free.map(|slot| (slot.column, slot.direction.signum(), slot.role == Role::Whole)).collect())
+        WarmStart(free.map(|slot| (slot.column, slot.direction.signum(), slot.role == Role::Whole)).collect())
     }
 
     /// `t^2` at the last solve: what one more term is worth.
@@ -231,7 +231,7 @@ impl ActiveSet {
                 (worst, worst_slot) = (misfit, index);
             }
         }
-        self.work += 20 + self.slots.len() as u64;
+        self.work += effort::scan(self.slots.len());
         (worst_slot != usize::MAX).then_some(worst_slot)
     }
 
@@ -267,7 +267,7 @@ impl ActiveSet {
             slack = simd.add_f64s(slack, violation);
             *rank = simd.mul_f64s(violation, fidelity);
         }
-        self.work += (30 + (self.slots.len() + 8) * (stride + 24) / 24) as u64;
+        self.work += effort::combination(stride, self.slots.len());
         // A NaN or an infinity in x or t reaches this sum, and such a bound closes nothing.
         let gain = quadratic + self.count * price + simd.reduce_sum_f64s(surplus) + split.base.guard * size;
         let gain = if gain.is_finite() { gain } else { f64::INFINITY };
@@ -354,7 +354,7 @@ impl ActiveSet {
             add_outer(simd, &mut self.inverse, pivot, pivot[..count].iter().map(|along| factor * along));
             add_outer(simd, &mut self.by_slot, pivot, [fit, slope].into_iter());
         });
-        self.work += (40 + count * (count + 16) / 16) as u64;
+        self.work += effort::rank_one(count, count);
     }
 }
 

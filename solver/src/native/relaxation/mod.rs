@@ -1,283 +1,79 @@
-//! Branch and bound where the free columns have full rank, on the perspective relaxation.
+//! The perspective bound with a diagonal (Frangioni and Gentile 2006), for free columns of full rank.
 //!
-//! The search goes in stretches. A stretch shares one [`Split`], so a node costs only a few pivots of an
-//! [`ActiveSet`]. Where much is left to prove below a node, the stretch ends there: the node is deferred, to be
-//! reduced to its surviving columns and given a diagonal fitted to it.
+//! `split` chooses the diagonal, `active_set` solves the relaxation, and `stretch` branches and screens with it.
 
 mod active_set;
 mod split;
+mod stretch;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use self::active_set::ActiveSet;
-pub(super) use self::active_set::Roles;
-pub(super) use self::split::factor_work;
-pub(crate) use self::split::{Split, Splitter, claim};
-use super::enumerate::{Enumerator, MOST_ENUMERATED};
-use super::reduced::{Reduced, SMALL_PIVOT};
-use super::tree::{Explorer, Node, Region};
+pub(crate) use self::split::{Splitter, claim};
+use self::stretch::{MOST_REFITTED_COLUMNS, Relaxation};
+use super::node::{Bound, Explorer};
+use super::reduced::Reduced;
+use crate::Problem;
+use crate::search::Halt;
 
-/// Beyond this many columns a Newton step on the diagonal costs more than it saves.
-pub(super) const MOST_REFITTED_COLUMNS: usize = 400;
-/// Newton steps on a first diagonal. An inherited one gets one.
-const FIRST_NEWTON_STEPS: usize = 3;
-/// The weight of the barrier that keeps Q positive definite, over the mean claim of a column.
-const BARRIER: f64 = 0.05;
-/// Gaps are measured in prices of a term. Below this one, a few branchings close a node sooner than a Newton step.
-const SMALL_GAP: f64 = 0.7;
-/// A node earns a new diagonal after this many branchings, with this many terms to choose and a gap above this.
-const REFIT_AGE: usize = 3;
-const REFIT_COUNT: usize = 5;
-const REFIT_GAP: f64 = 2.0;
-/// The longest stretch, in the effort of factorising its matrix.
-const STRETCH_FACTORISATIONS: u64 = 100;
+/// A ridge penalty below this is no use as the diagonal of a wide problem.
+pub(super) const NEGLIGIBLE_RIDGE: f64 = 1e-4;
+/// The share of a ridge penalty that becomes the diagonal. What is held back far exceeds the guard.
+const RIDGE_SHARE: f64 = 0.98;
 
-/// What a deferred node inherits.
-pub(super) struct Inheritance {
-    pub(super) split: Arc<Split>,
-    roles: Roles,
-    /// Whether the node has earned a diagonal of its own.
-    pub(super) refit: bool,
+pub(super) struct Perspective {
+    /// What all sizes share: the problem with the forced terms in, and its first diagonal.
+    root: Option<Arc<Reduced>>,
+    root_diagonal: OnceLock<Option<Vec<f64>>>,
 }
 
-impl Inheritance {
-    /// The diagonal and the roles of the `free` terms, for a problem narrowed to them.
-    pub(super) fn narrowed(&self, free: &[usize]) -> (Vec<f64>, Roles) {
-        let (mut numbers, mut diagonal) = (vec![None; self.split.diagonal.len()], Vec::new());
-        for column in free.iter().flat_map(|&term| self.split.base.columns(term)) {
-            numbers[column] = Some(diagonal.len());
-            diagonal.push(self.split.diagonal[column]);
-        }
-        (diagonal, self.roles.renumbered(|column| numbers[column]))
+impl Bound for Perspective {
+    fn search(&self, base: &Arc<Reduced>, count: usize, explorer: &mut Explorer) -> bool {
+        explorer.needed(base, count) > 0.0
+            && explorer.with_scratch(|relaxation: &mut Relaxation, explorer| {
+                let splitter = &mut relaxation.splitter;
+                let Some(diagonal) =
+                    self.first_diagonal(explorer.problem, base, splitter, explorer.visit.halt)
+                else {
+                    splitter.work = 0;
+                    return false;
+                };
+                relaxation.start(base.clone(), diagonal, None, count, explorer);
+                true
+            })
     }
 }
 
-/// The state at one depth of inclusion.
-#[derive(Default)]
-struct Level {
-    set: ActiveSet,
-    free: Vec<usize>,
-}
+impl Perspective {
+    pub(super) fn new(root: Option<Arc<Reduced>>) -> Self {
+        Self { root, root_diagonal: OnceLock::new() }
+    }
 
-/// Working memory for stretches.
-#[derive(Default)]
-pub(super) struct Relaxation {
-    pub(super) splitter: Splitter,
-    pub(super) enumerator: Enumerator,
-    levels: Vec<Level>,
-    included: Vec<usize>,
-    /// The term of each column.
-    owners: Vec<usize>,
-    /// The effort at which the stretch ends.
-    deadline: u64,
-    deferred: Vec<(Region, f64)>,
-}
-
-impl Relaxation {
-    /// Improves `diagonal`, the one that the splitter last accepted, and searches for `count` of all the terms.
-    pub(super) fn start(
-        &mut self,
-        base: Arc<Reduced>,
-        diagonal: Vec<f64>,
-        roles: Option<Roles>,
-        count: usize,
-        explorer: &mut Explorer,
-    ) {
-        let (m, free): (_, Vec<usize>) = (base.size(), (0..base.terms.len()).collect());
-        let needed = base.rss - explorer.cutoff(base.widths(&[], &free, count));
-        let steps = if m > MOST_REFITTED_COLUMNS {
-            0
-        } else if roles.is_some() {
-            1
-        } else {
-            FIRST_NEWTON_STEPS
-        };
-        let (mut split, mut roles) = (Split::new(base.clone(), diagonal), roles.unwrap_or_default());
-        self.levels.resize_with(self.levels.len().max(1), Level::default);
-        for step in 0..steps {
-            let set = &mut self.levels[0].set;
-            set.reset(&split, 0..0, 0..m, count, &roles);
-            let gain = set.solve(&split, needed);
-            roles = set.roles();
-            if gain - needed < SMALL_GAP * set.price() || (explorer.visit.halt)() {
-                break;
-            }
-            let weights = claims(set, &split);
-            let barrier =
-                weights.iter().sum::<f64>() / m as f64 * BARRIER * if step + 1 < steps { 2.0 } else { 1.0 };
-            let Some(diagonal) = self.splitter.improve(&base.gram, &split.diagonal, &weights, barrier) else {
-                break;
-            };
-            split = Split::new(base.clone(), diagonal);
-            explorer.visit.work += (m * m / 4 + 10 * m) as u64;
+    fn first_diagonal(
+        &self,
+        problem: &Problem,
+        base: &Arc<Reduced>,
+        splitter: &mut Splitter,
+        halt: &Halt,
+    ) -> Option<Vec<f64>> {
+        let (m, ridge) = (base.size(), problem.ridge);
+        // Only Newton steps need the factor of a diagonal that is known to fit.
+        let needs_factor = m <= MOST_REFITTED_COLUMNS;
+        if ridge >= NEGLIGIBLE_RIDGE && base.lacks_rows(problem.data.n()) {
+            // The penalty itself, on columns brought back to unit length.
+            let own = vec![RIDGE_SHARE * ridge / (1.0 + ridge); m];
+            let is_known_to_fit = !needs_factor && !base.has_groups();
+            return if is_known_to_fit { Some(own) } else { splitter.shrunk_to_fit(&base.gram, own, halt) };
         }
-        self.resume(&Arc::new(split), &[], &free, count, &roles, explorer);
-    }
-
-    /// Searches on under an inherited split.
-    pub(super) fn inherit(&mut self, region: &Region, inheritance: &Inheritance, explorer: &mut Explorer) {
-        self.resume(
-            &inheritance.split,
-            &region.included,
-            &region.free,
-            region.count,
-            &inheritance.roles,
-            explorer,
-        );
-    }
-
-    fn resume(
-        &mut self,
-        split: &Arc<Split>,
-        included: &[usize],
-        free: &[usize],
-        count: usize,
-        roles: &Roles,
-        explorer: &mut Explorer,
-    ) {
-        let base = &split.base;
-        self.levels.resize_with(self.levels.len().max(count + 1), Level::default);
-        self.included = included.to_vec();
-        self.owners = (0..base.terms.len()).flat_map(|term| base.columns(term).map(move |_| term)).collect();
-        self.enumerator.restart(base);
-        self.deadline =
-            explorer.visit.work + (STRETCH_FACTORISATIONS * factor_work(free.len())).clamp(20_000, 2_000_000);
-        let columns = |&term: &usize| base.columns(term);
-        self.levels[0].set.reset(
-            split,
-            included.iter().flat_map(columns),
-            free.iter().flat_map(columns),
-            count,
-            roles,
-        );
-        self.levels[0].free = free.to_vec();
-        self.descend(split, 0, count, 0, explorer);
-        for (region, bound) in self.deferred.drain(..).rev() {
-            let widths = base.widths(&region.included, &region.free, region.count);
-            explorer.defer(Node::Region(region), bound, widths, 0.0);
+        if !self.root.as_ref().is_some_and(|root| Arc::ptr_eq(root, base)) {
+            return splitter.first(&base.gram, halt);
         }
-    }
-
-    /// Includes the most valuable term and searches below, then excludes it, until the bound closes the rest.
-    /// `age` counts the branchings since the stretch began.
-    fn descend(
-        &mut self,
-        split: &Arc<Split>,
-        depth: usize,
-        count: usize,
-        mut age: usize,
-        explorer: &mut Explorer,
-    ) {
-        let base = &*split.base;
-        loop {
-            let level = &mut self.levels[depth];
-            if level.free.len() <= count {
-                return explorer.offer_all(base, &self.included, &level.free, count);
-            }
-            let needed = base.rss - explorer.cutoff(base.widths(&self.included, &level.free, count));
-            let gain = level.set.solve(split, needed);
-            explorer.visit.nodes += 1;
-            explorer.visit.work += std::mem::take(&mut level.set.work);
-            if gain < needed || needed == f64::INFINITY {
-                return;
-            }
-            let (gap, price) = (gain - needed - level.group_discount(base), level.set.price());
-            if gap < 0.0 {
-                return;
-            }
-            let branch = level.most_valuable(split, &self.owners);
-            let surplus = level.worth(base, branch) - price;
-            if gap < price {
-                level.screen(base, price - gap);
-            }
-            if count <= MOST_ENUMERATED {
-                return self.enumerator.run(&split.base, &self.included, &level.free, count, explorer);
-            }
-            let Some(place) = level.free.iter().position(|&term| term == branch) else { continue };
-            let is_far = age >= REFIT_AGE && count >= REFIT_COUNT && gap > REFIT_GAP * price;
-            // A cutoff this small drowns in the guard until the included terms are projected out of the data.
-            let is_blurred = depth > 0 && base.rss - needed < SMALL_PIVOT * base.rss_scale;
-            let refit = (is_far || is_blurred) && level.free.len() <= MOST_REFITTED_COLUMNS;
-            if refit || (age > 0 && explorer.visit.work > self.deadline) {
-                let refit = refit || 3 * level.free.len() < 2 * base.terms.len();
-                let inheritance = Some(Inheritance { split: split.clone(), roles: level.set.roles(), refit });
-                let (included, free) = (self.included.clone(), level.free.clone());
-                let region = Region { base: split.base.clone(), included, free, count, inheritance };
-                return self.deferred.push((region, base.rss - gain));
-            }
-            level.free.swap_remove(place);
-            age += 1;
-            let (above, below) = self.levels.split_at_mut(depth + 1);
-            let (level, child) = (&mut above[depth], &mut below[0]);
-            // Without a term that is worth more than the gap, the bound closes the node.
-            let indispensable = surplus > gap;
-            if indispensable {
-                std::mem::swap(level, child);
-            } else {
-                child.set.copy_from(&level.set);
-                child.free.clone_from(&level.free);
-            }
-            child.set.include(split, base.columns(branch));
-            self.included.push(branch);
-            self.descend(split, depth + 1, count - 1, age, explorer);
-            self.included.pop();
-            if indispensable {
-                return;
-            }
-            base.columns(branch).for_each(|column| self.levels[depth].set.exclude(column));
+        // Whichever size gets here first does the work, so none is charged for it.
+        let diagonal = self.root_diagonal.get().cloned().unwrap_or_else(|| splitter.first(&base.gram, halt));
+        // What one size's clock cut short is no answer for the others.
+        if !halt() {
+            self.root_diagonal.get_or_init(|| diagonal.clone());
         }
+        splitter.work = 0;
+        if needs_factor { splitter.shrunk_to_fit(&base.gram, diagonal?, halt) } else { diagonal }
     }
-}
-
-impl Level {
-    /// The sum of `g_i^2` over a term's columns.
-    #[inline(always)]
-    fn worth(&self, base: &Reduced, term: usize) -> f64 {
-        self.set.gradient()[base.columns(term)].iter().map(|g| g * g).sum()
-    }
-
-    /// How much lower the bound is when a group pays its price as a whole, not column by column.
-    fn group_discount(&self, base: &Reduced) -> f64 {
-        if !base.has_groups() {
-            return 0.0;
-        }
-        let discount = |&term: &usize| {
-            let (gradient, price) = (&self.set.gradient()[base.columns(term)], self.set.price());
-            let singly: f64 = gradient.iter().map(|g| (g * g - price / gradient.len() as f64).max(0.0)).sum();
-            singly - (self.worth(base, term) - price).max(0.0)
-        };
-        self.free.iter().map(discount).sum()
-    }
-
-    /// Drops the terms worth less than `least`: including one would take the bound below what is needed.
-    fn screen(&mut self, base: &Reduced, least: f64) {
-        let mut place = 0;
-        while let Some(&term) = self.free.get(place) {
-            if self.worth(base, term) < least {
-                self.free.swap_remove(place);
-                base.columns(term).for_each(|column| self.set.exclude(column));
-            } else {
-                place += 1;
-            }
-        }
-    }
-
-    fn most_valuable(&self, split: &Split, owners: &[usize]) -> usize {
-        let mut best = (f64::NEG_INFINITY, self.free[0]);
-        for (column, _, loss) in self.set.active(split) {
-            let loss = loss / split.costs[column];
-            if loss > best.0 {
-                best = (loss, owners[column]);
-            }
-        }
-        best.1
-    }
-}
-
-/// Each column's part of its term's claim to a large diagonal entry.
-fn claims(set: &ActiveSet, split: &Split) -> Vec<f64> {
-    let mut shares = vec![0.0; split.costs.len()];
-    set.active(split).for_each(|(column, share, _)| shares[column] = share);
-    let columns = shares.into_iter().zip(set.gradient()).zip(&split.costs);
-    columns.map(|((share, g), cost)| claim(share, g * g / (cost * set.price())) * cost).collect()
 }

@@ -8,8 +8,7 @@ use std::sync::Arc;
 use crate::algebra::padded::{Padded, combine};
 use crate::algebra::{Cholesky, lanes};
 use crate::native::reduced::Reduced;
-
-use crate::vectorised;
+use crate::{effort, vectorised};
 
 /// How near the boundary a first diagonal goes. The rest keeps Q well conditioned.
 const NEAR_BOUNDARY: f64 = 0.9;
@@ -92,7 +91,7 @@ impl Splitter {
             eigenvalue = norm(&image) / norm(&vector);
             vector.iter_mut().zip(image.iter()).for_each(|(entry, image)| *entry = image / eigenvalue);
         }
-        self.work += (POWER_STEPS * m * m / 8) as u64;
+        self.work += POWER_STEPS as u64 * effort::combination(m, m);
         self.shrunk_to_fit(gram, shape.iter().map(|d| d * NEAR_BOUNDARY / eigenvalue).collect(), halt)
     }
 
@@ -143,7 +142,7 @@ impl Splitter {
             return None;
         }
         self.newton_factor.solve(&mut step);
-        self.work += factor_work(m);
+        self.work += effort::cholesky(m);
         // No eigenvalue of Q changes by a larger share than the step's length in the barrier's own norm.
         let square: f64 = vectorised!(|simd| (0..m)
             .map(|j| step[j] * lanes::dot(simd, &step, self.inverse.column(j)))
@@ -163,19 +162,14 @@ impl Splitter {
     }
 
     fn fits(&mut self, gram: &Padded, diagonal: &[f64], halt: &dyn Fn() -> bool) -> bool {
-        self.work += factor_work(gram.count());
+        self.work += effort::cholesky(gram.count());
         self.factor.factor(gram, diagonal, halt)
     }
 
     fn invert(&mut self) {
         self.factor.invert(&mut self.inverse);
-        self.work += 2 * factor_work(self.inverse.count());
+        self.work += 2 * effort::cholesky(self.inverse.count());
     }
-}
-
-/// The effort of one Cholesky factorisation.
-pub(in crate::native) fn factor_work(m: usize) -> u64 {
-    (20 * m + m * m / 3 + m * m * m / 100) as u64
 }
 
 /// A term's claim to a large diagonal entry, as a weight for [`Splitter::improve`].

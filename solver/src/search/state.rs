@@ -1,9 +1,9 @@
-//! One question that a search answers: the best subset of a size, or the best by a criterion.
+//! How far the search for one answer has come.
 
 use std::collections::VecDeque;
 
-use super::{Budget, Ledger, Record};
-use crate::{Solution, Status};
+use super::{Budget, Record, SolutionPool};
+use crate::{Question, Solution, Status};
 
 /// A proof is given up when it is on course to need this many times what is left of the limit.
 const OUT_OF_REACH: f64 = 8.0;
@@ -16,7 +16,7 @@ const TRIAL_WORK: u64 = 20_000_000;
 pub(crate) struct Open<N> {
     pub(crate) node: N,
     /// No subset below the node has a lower key.
-    pub(crate) floor: f64,
+    pub(crate) bound: f64,
     /// An estimate of the node's share of the effort on its root; 0 where there is none.
     pub(crate) share: f64,
     /// Steps from the root. The deepest nodes go first, which keeps few open.
@@ -24,19 +24,23 @@ pub(crate) struct Open<N> {
 }
 
 impl<N> Open<N> {
-    pub(crate) fn root(node: N, floor: f64) -> Self {
-        Self { node, floor, share: 1.0, depth: 0 }
+    pub(crate) fn root(node: N, bound: f64) -> Self {
+        Self { node, bound, share: 1.0, depth: 0 }
     }
 }
 
 /// The best subsets so far, and everything that could still beat them.
-pub(crate) struct Contest<'a, N> {
-    pub(crate) ledger: Ledger<'a>,
+pub(crate) struct SearchState<'a, N> {
+    pub(crate) question: &'a Question<'a>,
+    pub(crate) has_met_rivals: bool,
+    pub(crate) pool: SolutionPool<'a>,
     pub(crate) record: Record,
     /// The nodes being worked on, shallowest first.
     pub(crate) open: Vec<Open<N>>,
     /// Roots that have not been started.
     pub(crate) waiting: VecDeque<Open<N>>,
+    /// The effort of the whole proof.
+    pub(crate) work: u64,
     /// Effort and seconds spent on the roots started last.
     pub(crate) proof_work: u64,
     pub(crate) proof_seconds: f64,
@@ -46,11 +50,14 @@ pub(crate) struct Contest<'a, N> {
     abandoned: Option<f64>,
 }
 
-impl<'a, N> Contest<'a, N> {
-    pub(crate) fn new(ledger: Ledger<'a>, roots: impl IntoIterator<Item = Open<N>>) -> Self {
-        let (record, waiting) = (Record::default(), roots.into_iter().collect());
+impl<'a, N> SearchState<'a, N> {
+    pub(crate) fn new(question: &'a Question<'a>, roots: Vec<Open<N>>, pool: SolutionPool<'a>) -> Self {
+        let (record, waiting) = (Record::default(), roots.into());
         Self {
-            ledger,
+            question,
+            has_met_rivals: false,
+            work: 0,
+            pool,
             record,
             open: Vec::new(),
             waiting,
@@ -61,9 +68,14 @@ impl<'a, N> Contest<'a, N> {
         }
     }
 
-    /// Whether nothing is left that could beat the ledger.
+    /// Whether nothing is left that could beat the pool.
     pub(crate) fn is_settled(&self) -> bool {
         self.open.is_empty() && self.waiting.is_empty() && self.abandoned.is_none()
+    }
+
+    /// Whether sizes compete in it.
+    pub(crate) fn is_choice(&self) -> bool {
+        self.question.criterion.is_some()
     }
 
     /// Whether the proof goes on.
@@ -77,18 +89,21 @@ impl<'a, N> Contest<'a, N> {
         (self.proof_work, self.proof_seconds) = (0, 0.0);
     }
 
-    /// Frees the nodes of a proof that has stopped, keeping only their bound.
-    pub(crate) fn release(&mut self) {
-        self.abandoned = Some(self.floor());
-        (self.open, self.waiting) = Default::default();
+    /// Stops the proof if there is a reason, and frees its nodes, keeping only their bound.
+    pub(crate) fn stop(&mut self, reason: Option<Status>) {
+        self.stopped = self.stopped.or(reason);
+        if self.stopped.is_some() {
+            self.abandoned = Some(self.bound());
+            (self.open, self.waiting) = Default::default();
+        }
     }
 
-    /// Drops the nodes that the ledger now rules out, and notes the state on the trace.
+    /// Drops the nodes that the pool now rules out, and notes the state on the trace.
     pub(crate) fn update(&mut self) {
-        self.open.retain(|open| !self.ledger.rules_out(open.floor));
-        self.waiting.retain(|open| !self.ledger.rules_out(open.floor));
-        self.abandoned.take_if(|floor| self.ledger.rules_out(*floor));
-        self.record.observe(&self.ledger, self.floor());
+        self.open.retain(|open| !self.pool.rules_out(open.bound));
+        self.waiting.retain(|open| !self.pool.rules_out(open.bound));
+        self.abandoned.take_if(|bound| self.pool.rules_out(*bound));
+        self.record.observe(&self.pool, self.bound());
     }
 
     /// Whether, at the pace so far, the root in hand plainly cannot be finished within the limits.
@@ -96,11 +111,9 @@ impl<'a, N> Contest<'a, N> {
         let left: f64 = self.open.iter().map(|open| open.share).sum();
         let ratio = left / (1.0 - left).max(f64::EPSILON);
         let hopeless = |spent: f64, allowed: f64| {
-            {
-                // The shorter the trial, the less its pace is trusted.
-                let doubt = (TRIAL_SHARE * allowed / spent).max(1.0).powi(2);
-                spent * ratio > OUT_OF_REACH * doubt * allowed
-            }
+            // The shorter the trial, the less its pace is trusted.
+            let doubt = (TRIAL_SHARE * allowed / spent).max(1.0).powi(2);
+            spent * ratio > OUT_OF_REACH * doubt * allowed
         };
         self.proof_work >= TRIAL_WORK
             && (hopeless(self.proof_work as f64, budget.work_left())
@@ -108,19 +121,19 @@ impl<'a, N> Contest<'a, N> {
     }
 
     /// The lowest key among the subsets not yet examined.
-    pub(crate) fn floor(&self) -> f64 {
+    pub(crate) fn bound(&self) -> f64 {
         self.open
             .iter()
             .chain(&self.waiting)
-            .map(|open| open.floor)
+            .map(|open| open.bound)
             .chain(self.abandoned)
             .fold(f64::INFINITY, f64::min)
     }
 
     /// The answer, which is `optimal` only if no node is left.
     pub(crate) fn conclude(self) -> Option<Solution> {
-        let (floor, stopped) =
-            (self.floor(), (!self.is_settled()).then(|| self.stopped.unwrap_or(Status::Unproved)));
-        self.record.conclude(&self.ledger, floor, stopped)
+        let (bound, stopped) =
+            (self.bound(), (!self.is_settled()).then(|| self.stopped.unwrap_or(Status::Unproved)));
+        self.record.conclude(&self.pool, bound, stopped)
     }
 }

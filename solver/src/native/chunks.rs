@@ -1,17 +1,17 @@
 //! Splits a problem whose cross-products would not fit in memory.
 //!
-//! Any r terms lie within r blocks of terms, so it is enough to search each choice of that many blocks.
+//! Any r terms lie within r chunks of terms, so it is enough to search each choice of that many chunks.
 
 use std::ops::Range;
 
-/// The terms in all the blocks of one choice.
+/// The terms in all the chunks of one choice.
 const CHOICE_TERMS: usize = 1024;
-/// The terms in a block where only one is wanted, and cross-products are of no use.
+/// The terms in a chunk where only one is wanted, and cross-products are of no use.
 const SINGLE_TERMS: usize = 32;
 
-/// The choices of blocks that begin with `chosen` and go on with one of `next`.
+/// The choices of chunks that begin with `chosen` and go on with one of `next`.
 #[derive(Clone)]
-pub(super) struct Blocks {
+pub(super) struct Chunks {
     /// The terms to choose.
     pub(super) count: usize,
     length: usize,
@@ -20,7 +20,7 @@ pub(super) struct Blocks {
     next: Range<usize>,
 }
 
-impl Blocks {
+impl Chunks {
     /// Every choice, for `count` of this many terms.
     pub(super) fn all(count: usize, terms: usize) -> Self {
         let length = if count == 1 { SINGLE_TERMS } else { (CHOICE_TERMS / count).max(1) };
@@ -30,8 +30,8 @@ impl Blocks {
 
     /// The terms of a choice that is complete.
     pub(super) fn terms(&self, all: &[usize]) -> Option<Vec<usize>> {
-        let block = |&block: &usize| all[block * self.length..].iter().take(self.length).copied();
-        (self.wanted() == 0).then(|| self.chosen.iter().flat_map(block).collect())
+        let chunk = |&chunk: &usize| all[chunk * self.length..].iter().take(self.length).copied();
+        (self.wanted() == 0).then(|| self.chosen.iter().flat_map(chunk).collect())
     }
 
     /// The parts of an incomplete choice, each with its share of the whole.
@@ -52,9 +52,9 @@ impl Blocks {
         self.count.min(self.total) - self.chosen.len()
     }
 
-    /// The ways to pick the wanted blocks from `block` on, over the ways from the first of `next` on.
-    fn share_from(&self, block: usize) -> f64 {
+    /// The ways to pick the wanted chunks from `chunk` on, over the ways from the first of `next` on.
+    fn share_from(&self, chunk: usize) -> f64 {
         let left = |from: usize, picked: usize| (self.total - from).saturating_sub(picked) as f64;
-        (0..self.wanted()).map(|picked| left(block, picked) / left(self.next.start, picked)).product()
+        (0..self.wanted()).map(|picked| left(chunk, picked) / left(self.next.start, picked)).product()
     }
 }

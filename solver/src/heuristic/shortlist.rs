@@ -8,14 +8,14 @@ use super::tableau::CrossProducts;
 use crate::algebra::{add_scaled, cross_products};
 use crate::{Problem, Refit};
 
-/// Terms added to a pool for their promise.
-const PROMISING_TERMS: usize = 1000;
+/// Terms added to a shortlist for their promise.
+pub(super) const PROMISING_TERMS: usize = 1000;
 
 /// Free terms with their cross-products. The forced columns come first, and belong to no term.
-pub(super) struct Pool {
+pub(super) struct Shortlist {
     /// Each term's index in the problem, ascending.
     pub(super) terms: Vec<usize>,
-    /// Each term's columns in the pool.
+    /// Each term's columns in the shortlist.
     pub(super) spans: Vec<Range<usize>>,
     /// For each column, the term that consists of it alone.
     pub(super) single_term_at: Vec<Option<usize>>,
@@ -24,7 +24,7 @@ pub(super) struct Pool {
     pub(super) products: CrossProducts,
 }
 
-impl Pool {
+impl Shortlist {
     pub(super) fn new(problem: &Problem, terms: Vec<usize>) -> Self {
         let mut columns = problem.candidates.columns_of(&problem.candidates.forced);
         let forced_columns = columns.len();
@@ -93,7 +93,7 @@ impl Pool {
         (self.forced_columns + (size + 2) * widest).min(self.products.gram.count()) + 1
     }
 
-    /// The places in the pool of those of the terms that it holds.
+    /// The places in the shortlist of those of the terms that it holds.
     pub(super) fn places_of(&self, terms: &[usize]) -> Vec<usize> {
         terms.iter().filter_map(|term| self.terms.binary_search(term).ok()).collect()
     }

@@ -1,0 +1,79 @@
+//! What each step of a search costs, in rough nanoseconds on one core with wide vectors.
+//!
+//! Limits and schedules count these in place of the clock, so that results depend on neither the machine's load
+//! nor its threads. Each is the size of the step's loops over their measured speed, plus a fixed cost for the call.
+
+/// The effort in one unit of a work limit.
+pub(crate) const UNIT: f64 = 1e9;
+/// Taking up a node that was deferred.
+pub(crate) const NODE: u64 = 200;
+
+/// A Cholesky factorisation of order m. Inverting takes twice as much again.
+pub(crate) fn cholesky(m: usize) -> u64 {
+    (20 * m + m * m / 3 + m * m * m / 100) as u64
+}
+
+/// Rescaling a matrix of order m, or a few products of it with a vector.
+pub(crate) fn matrix_pass(m: usize) -> u64 {
+    (m * m / 4 + 10 * m) as u64
+}
+
+/// A combination of `count` columns of length m.
+pub(crate) fn combination(m: usize, count: usize) -> u64 {
+    (30 + (count + 8) * (m + 24) / 24) as u64
+}
+
+/// A rank-one update, or a copy, of a matrix with these sides.
+pub(crate) fn rank_one(height: usize, count: usize) -> u64 {
+    (40 + count * (height + 16) / 16) as u64
+}
+
+/// A scalar pass over a list.
+pub(crate) fn scan(length: usize) -> u64 {
+    20 + length as u64
+}
+
+/// The inner products of `left` columns with `right` columns.
+pub(crate) fn cross_products(rows: usize, left: usize, right: usize) -> u64 {
+    ((rows + 100) * left * right / 25) as u64
+}
+
+/// A QR fit of a subset.
+pub(crate) fn refit(rows: usize, columns: usize) -> u64 {
+    (500 + rows * (columns + 2).pow(2) / 12) as u64
+}
+
+/// Projecting `included` columns out of the cross-products of m others.
+pub(crate) fn narrowing(m: usize, included: usize) -> u64 {
+    (500 + m * m * (10 + included) / 20) as u64
+}
+
+/// The same from the data, by Gram-Schmidt.
+pub(crate) fn residuals(rows: usize, m: usize, fixed: usize) -> u64 {
+    ((rows + 50) * (m + fixed) * (m / 8 + fixed + 4) / 4) as u64
+}
+
+/// One update of a tableau of `count` among m columns, or one pricing of all its exchanges.
+pub(crate) fn tableau_step(m: usize, count: usize) -> u64 {
+    (60 + (count + 3) * (m + 40) / 16) as u64
+}
+
+/// Building the matrix of pairs and listing each column's largest entries.
+pub(crate) fn pair_matrix(m: usize) -> u64 {
+    5 * (m * m) as u64
+}
+
+/// Conditioning m columns on the last of `pairs` pairs.
+pub(crate) fn pair_pass(m: usize, pairs: usize) -> u64 {
+    (40 + m * (2 + pairs) / 12) as u64
+}
+
+/// Scanning one column against m others, given those pairs.
+pub(crate) fn pair_scan(m: usize, pairs: usize) -> u64 {
+    (30 + m * (2 + pairs) / 20) as u64
+}
+
+/// Listing strong pairs: the columns marked, the neighbours looked at, and the pairs found.
+pub(crate) fn pair_listing(m: usize, looked_at: usize, found: usize) -> u64 {
+    (m / 2 + 4 * looked_at + 12 * found) as u64
+}
