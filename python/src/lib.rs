@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use bestsub::data::{NamedMatrix, Response};
 use bestsub::method::Procedure;
-use bestsub::replicate::{Matrix, Simulation, require_memory, working_bytes};
+use bestsub::replicate::{Matrix, Simulation, require_memory};
 use numpy::ndarray::{Array2, ShapeBuilder};
 use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
@@ -101,8 +101,7 @@ fn concordance(time: Vec<f64>, event: Vec<bool>, risk: Vec<f64>) -> PyResult<f64
 /// Refuses a sparse matrix whose dense form, with the copies that a fit makes, would not fit in memory.
 #[pyfunction]
 fn check_dense_size(rows: usize, columns: usize) -> PyResult<()> {
-    let what = format!("X as a dense matrix of {rows} x {columns}");
-    require_memory(working_bytes(rows, columns), what).map_err(raise)
+    require_memory(rows, columns).map_err(raise)
 }
 
 /// Runs the `bestsub` command, and gives its exit status.

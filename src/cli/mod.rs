@@ -21,15 +21,12 @@ use std::io::Write;
 use clap::error::ErrorKind;
 use clap::{Parser, Subcommand};
 
-use crate::error::Message;
-use crate::report::printable;
 use crate::{Error, Result};
-use session::{Session, SessionFlags};
+use session::{INTERRUPTED, Session, SessionFlags, as_flag, in_flags};
 
 const SUCCESS: u8 = 0;
 const FAILURE: u8 = 1;
 const BAD_INPUT: u8 = 2;
-const INTERRUPTED: u8 = 130;
 
 /// Variable selection: best subsets with a proof of optimality, stepwise, elastic net and stability.
 #[derive(Parser)]
@@ -109,14 +106,4 @@ fn fail(error: &Error) -> u8 {
     };
     let _ = writeln!(std::io::stderr(), "{prefix}{}", in_flags(&error.message()));
     status
-}
-
-/// A message on one line, with its options as flags.
-fn in_flags(message: &Message) -> String {
-    printable(&message.spelled(as_flag))
-}
-
-fn as_flag(name: &str, value: Option<&str>) -> String {
-    let flag = if name == "response" { "-y".into() } else { format!("--{}", name.replace('_', "-")) };
-    value.map_or(flag.clone(), |value| format!("{flag} {value}"))
 }

@@ -8,11 +8,13 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use super::in_flags;
 use crate::error::Message;
 use crate::replicate::thread_pool;
-use crate::report::exit_without_drafts;
+use crate::report::{exit_without_drafts, printable};
 use crate::{Control, Error, Progress, Result};
+
+/// The exit status after Ctrl-C.
+pub const INTERRUPTED: u8 = 130;
 
 /// The work that Ctrl-C stops. A process has one handler, but may run several commands in turn.
 static RUNNING: Mutex<Option<Control>> = Mutex::new(None);
@@ -112,7 +114,7 @@ impl Session {
 fn interrupt() {
     match &*RUNNING.lock().unwrap_or_else(PoisonError::into_inner) {
         Some(control) if !control.is_interrupted() => control.interrupt(),
-        _ => exit_without_drafts(super::INTERRUPTED.into()),
+        _ => exit_without_drafts(INTERRUPTED.into()),
     }
 }
 
@@ -137,4 +139,14 @@ fn show(bar: &ProgressBar, Progress { unit, done, total }: Progress) {
         bar.reset_eta();
     }
     bar.set_position(done as u64);
+}
+
+/// A message on one line, with its options as flags.
+pub fn in_flags(message: &Message) -> String {
+    printable(&message.spelled(as_flag))
+}
+
+pub fn as_flag(name: &str, value: Option<&str>) -> String {
+    let flag = if name == "response" { "-y".into() } else { format!("--{}", name.replace('_', "-")) };
+    value.map_or(flag.clone(), |value| format!("{flag} {value}"))
 }

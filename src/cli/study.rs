@@ -78,7 +78,7 @@ struct PartFlags {
 impl Arguments {
     pub fn run(self, session: &Session) -> Result<()> {
         let Some(folder) = &self.out else {
-            let text = Study::text_of(&self.study)?;
+            let text = crate::study::text_of(&self.study)?;
             return session.print(|out| out.write_all(text.as_bytes()));
         };
         let study = self.load(session)?;

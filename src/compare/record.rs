@@ -48,7 +48,7 @@ impl Record {
             let counts = selection.as_ref().map(|selection| selection.confusion);
             let scores = selection.as_ref().map(|selection| selection.scores);
             design.before(json!({
-                "replicate": replicate + 1,
+                "replicate": replicate,
                 "method": self.method,
                 "rule": rule,
                 "k": counts.map(Confusion::selected),

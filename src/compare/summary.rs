@@ -5,10 +5,30 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::record::Selection;
-use super::{Choosing, Comparison, Confusion, Contest, Quartiles, Record};
+use super::{Choosing, Confusion, Experiment, Quartiles, Record, Settings};
 use crate::method::Method;
-use crate::replicate::{Difference, Distribution, Lead};
+use crate::replicate::{Design, Difference, Distribution, Lead, share_proved};
 use crate::{Error, Result, Status};
+
+/// The result of a comparison.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Comparison {
+    /// The settings used, with the sizes and the limit filled in.
+    pub settings: Settings,
+    /// The design, with its defaults filled in.
+    pub design: Design,
+    /// The seed of the replicates.
+    pub seed: u64,
+    /// The replicates that were run: fewer than were asked for after an interruption.
+    pub replicates: usize,
+    /// A row for each rule and method.
+    pub summary: Vec<SummaryRow>,
+    /// For each rule that several methods share, whether one of them leads on F1.
+    #[serde(default)]
+    pub leads: Vec<RuleLead>,
+    /// A row for each method and size.
+    pub by_k: Vec<SizeRow>,
+}
 
 /// One method under one rule.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -108,9 +128,9 @@ pub(crate) fn leads(
     rows.chunk_by(|a, b| a.0 == b.0).filter_map(|rivals| lead(rivals[0].0)).collect()
 }
 
-/// Gathers the records of a contest, replicate by replicate.
+/// Gathers the records of a experiment, replicate by replicate.
 pub(crate) struct Summariser<'a> {
-    contest: &'a Contest,
+    experiment: &'a Experiment,
     replicates: usize,
     /// Each with its rule and the place of its method. The first method of a rule comes first.
     by_rule: Vec<(Choosing, usize, RuleTotals)>,
@@ -121,23 +141,29 @@ pub(crate) struct Summariser<'a> {
 }
 
 impl<'a> Summariser<'a> {
-    pub fn new(contest: &'a Contest) -> Self {
-        let settings = contest.settings();
+    pub fn new(experiment: &'a Experiment) -> Self {
+        let settings = experiment.settings();
         let mut by_rule = Vec::new();
         for &rule in &settings.rules {
             for (place, &method) in settings.methods.iter().enumerate() {
-                if contest.rules_for(method).contains(&rule) {
+                if experiment.rules_for(method).contains(&rule) {
                     by_rule.push((rule, place, RuleTotals::default()));
                 }
             }
         }
         let by_size = vec![vec![SizeTotals::default(); settings.sizes().len()]; settings.methods.len()];
-        Self { contest, replicates: 0, differences: vec![BTreeMap::new(); by_rule.len()], by_rule, by_size }
+        Self {
+            experiment,
+            replicates: 0,
+            differences: vec![BTreeMap::new(); by_rule.len()],
+            by_rule,
+            by_size,
+        }
     }
 
     /// Adds one replicate: a record for each method, in order.
     pub fn add(&mut self, records: &[Record]) -> Result<()> {
-        let (settings, design) = (self.contest.settings(), self.contest.design());
+        let (settings, design) = (self.experiment.settings(), self.experiment.design());
         if !records.iter().map(|record| &record.method).eq(&settings.methods) {
             return Err(Error::input("a stored record holds other methods than the study"));
         }
@@ -173,7 +199,7 @@ impl<'a> Summariser<'a> {
     }
 
     pub fn finish(self) -> Comparison {
-        let (settings, replicates) = (self.contest.settings(), self.replicates);
+        let (settings, replicates) = (self.experiment.settings(), self.replicates);
         let row = |(row, (rule, place, totals)): (usize, &(Choosing, usize, RuleTotals))| {
             let from_first = self.differences[row].range(..row).next().map(|first| first.1);
             totals.row(settings.methods[*place], *rule, replicates, from_first)
@@ -186,7 +212,7 @@ impl<'a> Summariser<'a> {
         });
         Comparison {
             settings: settings.clone(),
-            design: self.contest.design().clone(),
+            design: self.experiment.design().clone(),
             seed: settings.seed,
             replicates,
             leads: leads(means, |row, other| differences.get(&(row, other)).copied()),
@@ -269,7 +295,7 @@ impl SizeTotals {
     pub fn add(&mut self, confusion: Confusion, status: Option<Status>) {
         self.hits.add(confusion.true_positives as f64);
         self.f1.add(confusion.scores().f1);
-        self.certified.add(status.map(|status| f64::from(status == Status::Optimal)));
+        self.certified.add(share_proved(status));
     }
 
     pub fn row(&self, method: Method, k: usize) -> SizeRow {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Matrix, working_bytes};
+use super::Matrix;
 use crate::options::keywords;
 use crate::{Error, Result};
 
@@ -176,11 +176,6 @@ impl Design {
             }
             _ => return None,
         })
-    }
-
-    /// The memory for selection on one data set.
-    pub(crate) fn working_bytes(&self) -> usize {
-        working_bytes(self.n, self.p)
     }
 
     /// The name of the matrix, or of the synthetic structure.

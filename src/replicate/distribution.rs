@@ -5,6 +5,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::Status;
+
 /// The five numbers of a box plot. Quartiles interpolate as R's `quantile` does.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Quartiles {
@@ -89,4 +91,9 @@ impl Distribution {
     fn sum_of(&self, term: impl Fn(f64) -> f64) -> f64 {
         self.counts.iter().map(|&(value, count)| term(value) * count as f64).sum()
     }
+}
+
+/// The share of these searches that were proved optimal, if there was any search.
+pub(crate) fn share_proved(statuses: impl IntoIterator<Item = Status>) -> Option<f64> {
+    Distribution::from_iter(statuses.into_iter().map(|status| f64::from(status == Status::Optimal))).mean()
 }

@@ -81,7 +81,7 @@ impl<'a> Loop<'a> {
     ) -> Result<Tally> {
         let threads = rayon::current_num_threads();
         let workers = threads.min(count).min(self.at_once).max(1);
-        let ledger = Ledger {
+        let backlog = Backlog {
             claimed: 0,
             done: 0,
             waiting: BTreeMap::new(),
@@ -90,15 +90,15 @@ impl<'a> Loop<'a> {
             tally: Tally::default(),
             fold,
         };
-        let queue = Queue { plan: self, count, workers, ledger: Mutex::new(ledger), room: Condvar::new() };
+        let queue = Queue { plan: self, count, workers, backlog: Mutex::new(backlog), room: Condvar::new() };
         self.control.report(Progress { unit: self.unit, done: 0, total: count });
         if workers == 1 {
             queue.serve(&work);
         } else {
             in_separate_pools(threads, workers, || queue.serve(&work))?;
         }
-        let Ledger { error, mut tally, .. } =
-            queue.ledger.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let Backlog { error, mut tally, .. } =
+            queue.backlog.into_inner().unwrap_or_else(PoisonError::into_inner);
         tally.interrupted = tally.finished < count;
         error.map_or(Ok(tally), Err)
     }
@@ -124,11 +124,11 @@ struct Queue<'a, T, F> {
     plan: Loop<'a>,
     count: usize,
     workers: usize,
-    ledger: Mutex<Ledger<T, F>>,
+    backlog: Mutex<Backlog<T, F>>,
     room: Condvar,
 }
 
-struct Ledger<T, F> {
+struct Backlog<T, F> {
     claimed: usize,
     /// Finished replicates, waiting ones included.
     done: usize,
@@ -157,42 +157,42 @@ impl<T, F: FnMut(usize, T) -> Result<()>> Queue<'_, T, F> {
     }
 
     fn claim(&self, size: usize) -> Option<Range<usize>> {
-        let full = |ledger: &mut Ledger<T, F>| {
-            !ledger.stopped && ledger.waiting.len() >= WAITING_BATCHES * self.workers
+        let full = |backlog: &mut Backlog<T, F>| {
+            !backlog.stopped && backlog.waiting.len() >= WAITING_BATCHES * self.workers
         };
-        let mut ledger = self.room.wait_while(self.lock(), full).unwrap_or_else(PoisonError::into_inner);
-        let (first, left) = (ledger.claimed, self.count - ledger.claimed);
-        if ledger.stopped || left == 0 || self.plan.control.is_interrupted() {
+        let mut backlog = self.room.wait_while(self.lock(), full).unwrap_or_else(PoisonError::into_inner);
+        let (first, left) = (backlog.claimed, self.count - backlog.claimed);
+        if backlog.stopped || left == 0 || self.plan.control.is_interrupted() {
             return None;
         }
-        ledger.claimed += size.min(left.div_ceil(2 * self.workers));
-        Some(first..ledger.claimed)
+        backlog.claimed += size.min(left.div_ceil(2 * self.workers));
+        Some(first..backlog.claimed)
     }
 
     fn hand_in(&self, first: usize, results: Vec<Result<T>>) {
-        let mut ledger = self.lock();
-        ledger.done += results.len();
-        let was_full = ledger.waiting.len() >= WAITING_BATCHES * self.workers;
-        ledger.waiting.insert(first, results);
-        if ledger.error.is_none() {
-            ledger.error = ledger.fold_ready().err();
-            ledger.stopped |= ledger.error.is_some();
+        let mut backlog = self.lock();
+        backlog.done += results.len();
+        let was_full = backlog.waiting.len() >= WAITING_BATCHES * self.workers;
+        backlog.waiting.insert(first, results);
+        if backlog.error.is_none() {
+            backlog.error = backlog.fold_ready().err();
+            backlog.stopped |= backlog.error.is_some();
         }
         if was_full {
             self.room.notify_all();
         }
-        self.plan.control.report(Progress { unit: self.plan.unit, done: ledger.done, total: self.count });
+        self.plan.control.report(Progress { unit: self.plan.unit, done: backlog.done, total: self.count });
     }
 }
 
 impl<T, F> Queue<'_, T, F> {
     /// A poisoned lock means that a worker panicked, and its pool passes that panic on.
-    fn lock(&self) -> MutexGuard<'_, Ledger<T, F>> {
-        self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
+    fn lock(&self) -> MutexGuard<'_, Backlog<T, F>> {
+        self.backlog.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl<T, F: FnMut(usize, T) -> Result<()>> Ledger<T, F> {
+impl<T, F: FnMut(usize, T) -> Result<()>> Backlog<T, F> {
     fn fold_ready(&mut self) -> Result<()> {
         while let Some(results) = self.waiting.remove(&self.tally.finished) {
             for result in results {

@@ -4,7 +4,7 @@ use bestsub_solver::algebra::{add_scaled, cross_products, dot};
 use bestsub_solver::{Observations, Standardised};
 use rand::seq::{SliceRandom, index};
 
-use super::simulation::Predictors;
+use super::predictors::Predictors;
 use super::{Design, Matrix, Position, Random};
 use crate::{Error, Result};
 

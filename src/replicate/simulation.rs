@@ -3,32 +3,16 @@
 use std::sync::Arc;
 
 use bestsub_solver::algebra::add_scaled;
-use nalgebra::DMatrix;
 use rand::Rng;
 use rand::seq::SliceRandom;
 use rand_distr::StandardNormal;
 
+use super::predictors::Predictors;
 use super::{
-    Design, DesignSettings, Draw, Matrix, Source, random_stream, require_memory, semisynthetic, synthetic,
+    Design, DesignSettings, Draw, Matrix, Simulated, Source, random_stream, require_memory, semisynthetic,
+    synthetic,
 };
 use crate::Result;
-use crate::data::{Dataset, Response};
-
-/// One simulated data set.
-#[derive(Clone, Debug)]
-pub struct Simulated {
-    /// The predictors and the response.
-    pub data: Dataset,
-    /// The terms with a coefficient, ascending.
-    pub truth: Vec<usize>,
-}
-
-impl Simulated {
-    /// The names of the true terms.
-    pub fn true_names(&self) -> Vec<&str> {
-        self.truth.iter().map(|&term| self.data.terms()[term].name.as_str()).collect()
-    }
-}
 
 /// Replicates of a synthetic or semi-synthetic design.
 ///
@@ -42,16 +26,6 @@ pub struct Simulation {
     seed: u64,
 }
 
-/// Predictors before they have a response.
-pub(super) struct Predictors {
-    /// Column after column.
-    pub x: Vec<f64>,
-    pub names: Vec<String>,
-    pub truth: Vec<usize>,
-    /// `beta' Sigma beta`.
-    pub signal_variance: f64,
-}
-
 impl Simulation {
     /// `count` replicates of the design, on the user's matrix if one is given.
     pub fn new(
@@ -61,6 +35,7 @@ impl Simulation {
         seed: u64,
     ) -> Result<Self> {
         let (design, matrix) = settings.resolve(matrix)?;
+        require_memory(design.n, design.p)?;
         Ok(Self { design, matrix, count, seed })
     }
 
@@ -71,8 +46,6 @@ impl Simulation {
 
     /// Replicate `index`, with its columns in the design's own order.
     pub fn replicate(&self, index: usize) -> Result<Simulated> {
-        // Half of what selection needs: the values, and one copy on their way out.
-        require_memory(self.design.working_bytes() / 2, &self.design)?;
         let (predictors, y) = self.generate(index)?;
         predictors.with_response(y)
     }
@@ -102,25 +75,5 @@ impl Source for Simulation {
         let mut order: Vec<usize> = (0..self.design.p).collect();
         order.shuffle(&mut random_stream(self.seed, "column order", index));
         Ok(Draw::Simulated(Box::new(predictors.reordered(&order).with_response(y)?)))
-    }
-}
-
-impl Predictors {
-    fn reordered(mut self, order: &[usize]) -> Self {
-        let n = self.x.len() / order.len();
-        let columns: Vec<_> = order.iter().map(|&j| &self.x[j * n..][..n]).collect();
-        Self {
-            x: columns.concat(),
-            names: order.iter().map(|&j| std::mem::take(&mut self.names[j])).collect(),
-            truth: (0..order.len())
-                .filter(|&place| self.truth.binary_search(&order[place]).is_ok())
-                .collect(),
-            signal_variance: self.signal_variance,
-        }
-    }
-
-    fn with_response(self, y: Vec<f64>) -> Result<Simulated> {
-        let x = DMatrix::from_vec(y.len(), self.names.len(), self.x);
-        Ok(Simulated { data: Dataset::new(x, self.names, Response::Linear(y))?, truth: self.truth })
     }
 }

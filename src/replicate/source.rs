@@ -1,8 +1,23 @@
 //! Where replicates come from.
 
-use super::Simulated;
 use crate::Result;
 use crate::data::{Dataset, Sample};
+
+/// One simulated data set.
+#[derive(Clone, Debug)]
+pub struct Simulated {
+    /// The predictors and the response.
+    pub data: Dataset,
+    /// The terms with a coefficient, ascending.
+    pub truth: Vec<usize>,
+}
+
+impl Simulated {
+    /// The names of the true terms.
+    pub fn true_names(&self) -> Vec<&str> {
+        self.truth.iter().map(|&term| self.data.terms()[term].name.as_str()).collect()
+    }
+}
 
 /// Replicates by index. The same index always gives the same data.
 pub trait Source: Sync {

@@ -3,7 +3,7 @@
 use rand::Rng;
 use rand_distr::StandardNormal;
 
-use super::simulation::Predictors;
+use super::predictors::Predictors;
 use super::{Design, Position, Random, Structure};
 
 const BLOCK: usize = 10;

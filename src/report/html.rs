@@ -1,7 +1,7 @@
 //! A page as self-contained HTML.
 
 use super::page::Block;
-use super::{Page, Table, printable};
+use super::{Page, Table, printable, write_atomically};
 use crate::Result;
 
 /// A table with more rows scrolls inside the page.
@@ -16,28 +16,41 @@ const HEAD: &str = concat!(
     "</style>\n",
 );
 
-pub(super) fn document(page: &Page) -> Result<String> {
-    let title = escape(&page.title);
-    let mut html = format!("{HEAD}<title>{title}</title>\n</head>\n<body>\n<main>\n<h1>{title}</h1>\n");
-    let mut figures = 0;
-    for block in &page.blocks {
-        html += &match block {
-            Block::Finding(text) => format!("<p class=\"finding\">{}</p>\n", escape(text)),
-            Block::Heading(text) => format!("<h2>{}</h2>\n", escape(text)),
-            Block::Paragraph(text) => format!("<p>{}</p>\n", escape(text)),
-            Block::Note(text) => format!("<p class=\"note\">{}</p>\n", escape(text)),
-            Block::Table(rows) => table(rows),
-            Block::Figure(figure) => {
-                figures += 1;
-                let (svg, caption) = (figure.to_svg()?, escape(&figure.caption));
-                format!(
-                    "<figure>\n{svg}<figcaption><b>Figure {figures}.</b> {caption}</figcaption>\n</figure>\n"
-                )
-            }
-        };
+impl Page {
+    /// Writes [`to_html`](Self::to_html) to a file.
+    pub fn save_html(&self, path: &std::path::Path) -> Result<()> {
+        let html = self.to_html()?;
+        write_atomically(path, |out| out.write_all(html.as_bytes()))
     }
-    Ok(html
-        + concat!("<footer>bestsub ", env!("CARGO_PKG_VERSION"), "</footer>\n</main>\n</body>\n</html>\n"))
+
+    /// The page as one HTML document that needs no other file and runs no script.
+    pub fn to_html(&self) -> Result<String> {
+        let title = escape(&self.title);
+        let mut html = format!("{HEAD}<title>{title}</title>\n</head>\n<body>\n<main>\n<h1>{title}</h1>\n");
+        let mut figures = 0;
+        for block in &self.blocks {
+            html += &match block {
+                Block::Finding(text) => format!("<p class=\"finding\">{}</p>\n", escape(text)),
+                Block::Heading(text) => format!("<h2>{}</h2>\n", escape(text)),
+                Block::Paragraph(text) => format!("<p>{}</p>\n", escape(text)),
+                Block::Note(text) => format!("<p class=\"note\">{}</p>\n", escape(text)),
+                Block::Table(rows) => table(rows),
+                Block::Figure(figure) => {
+                    figures += 1;
+                    let (svg, caption) = (figure.to_svg()?, escape(&figure.caption));
+                    format!(
+                        "<figure>\n{svg}<figcaption><b>Figure {figures}.</b> {caption}</figcaption>\n</figure>\n"
+                    )
+                }
+            };
+        }
+        Ok(html
+            + concat!(
+                "<footer>bestsub ",
+                env!("CARGO_PKG_VERSION"),
+                "</footer>\n</main>\n</body>\n</html>\n"
+            ))
+    }
 }
 
 fn table(table: &Table) -> String {

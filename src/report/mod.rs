@@ -1,5 +1,6 @@
 //! Results as terminal tables, JSON, CSV and HTML with figures. No statistics are computed here.
 
+mod cell;
 mod compare;
 mod csv;
 mod file;
@@ -17,13 +18,13 @@ mod text;
 mod tidy;
 
 pub(crate) use self::csv::CsvWriter;
+pub(crate) use cell::Cell;
 pub use file::write_atomically;
 pub(crate) use file::{check_output, exit_without_drafts, resolve};
 pub use json::write_json;
 pub use page::Page;
 pub(crate) use simulated::write_simulated;
 pub use study::save_study;
-pub(crate) use table::Cell;
 pub use table::Table;
 pub(crate) use text::printable;
 use text::{percent, significant};

@@ -3,12 +3,10 @@
 use std::path::Path;
 
 use super::plot::Figure;
-use super::{Table, html, printable, write_atomically};
+use super::text::WIDTH;
+use super::{Table, printable, write_atomically};
 use crate::error::Message;
 use crate::{Error, Result};
-
-/// The width of terminal output.
-pub(super) const WIDTH: usize = 100;
 
 #[derive(Clone, Debug)]
 pub(super) enum Block {
@@ -98,17 +96,6 @@ impl Page {
             previous = Some(block);
         }
         out
-    }
-
-    /// The page as one HTML document that needs no other file and runs no script.
-    pub fn to_html(&self) -> Result<String> {
-        html::document(self)
-    }
-
-    /// Writes [`to_html`](Self::to_html) to a file.
-    pub fn save_html(&self, path: &Path) -> Result<()> {
-        let html = self.to_html()?;
-        write_atomically(path, |out| out.write_all(html.as_bytes()))
     }
 
     /// Writes each figure into the folder as `NAME.svg`.

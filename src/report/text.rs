@@ -1,5 +1,8 @@
 //! Numbers and users' text as people read them.
 
+/// The width of terminal output.
+pub(super) const WIDTH: usize = 100;
+
 /// A number with this many significant digits, in scientific notation where that is shorter to read.
 pub fn significant(value: f64, digits: usize) -> String {
     if value == 0.0 || !value.is_finite() {

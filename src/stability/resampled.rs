@@ -7,8 +7,8 @@ use crate::data::{Dataset, Sample};
 use crate::error::option;
 use crate::family;
 use crate::method::{Model, Selector};
-use crate::replicate::{Distribution, Loop, Replicate};
-use crate::{Control, Degeneracy, Error, Result, Status};
+use crate::replicate::{Distribution, Loop, Replicate, share_proved};
+use crate::{Control, Degeneracy, Error, Result};
 
 /// The selections and coefficients of one kind of resample. The rows themselves are not kept.
 pub(crate) struct Resampled {
@@ -51,22 +51,19 @@ impl Resampled {
     ) -> Result<Self> {
         let data = whole.data();
         let mut resampled = Self::empty(data, supply.draws);
-        let (mut rows, mut certified, mut proved) = (0, 0, 0);
+        let (mut rows, mut proved) = (0, Distribution::default());
         let work = |replicate: Replicate, control: &Control| outcome(replicate.sample, selector, control);
         let tally =
             Loop::new(supply.draws.in_words(), control).over(&*supply.source, work, |_, (model, n)| {
                 rows += n;
-                if let Some(certificate) = &model.certificate {
-                    certified += 1;
-                    proved += usize::from(certificate.status == Status::Optimal);
-                }
+                proved.add(share_proved(model.certificate.as_ref().map(|certificate| certificate.status)));
                 resampled.add(data, model);
                 Ok(())
             })?;
         let account = &mut resampled.account;
         account.resamples = tally.finished;
         account.rows = (account.with_model > 0).then(|| rows as f64 / account.with_model as f64);
-        account.share_certified = (certified > 0).then(|| proved as f64 / f64::from(certified));
+        account.share_certified = proved.mean();
         account.failed = tally.failures;
         Ok(Self { first_failure: tally.first_failure, ..resampled })
     }

@@ -16,8 +16,8 @@ use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
-use super::Shard;
-use super::experiment::Scenario;
+use super::scenario::Scenario;
+use super::shard::Shard;
 use crate::{Error, Result};
 
 pub(super) const FOLDER: &str = "checkpoints";
@@ -151,6 +151,21 @@ impl<'a> Checkpoints<'a> {
             absent.map(|(scenario, replicate)| (scenario as u32, replicate as u32)).collect();
         missing.sort_unstable_by_key(|&(scenario, replicate)| (replicate, scenario));
         (missing, own.count())
+    }
+
+    /// Gives `visit` the `rows` of each record, which is told its scenario and its replicate, counted from 1.
+    pub fn each_row<T: DeserializeOwned>(
+        &self,
+        mut visit: impl FnMut(Value) -> Result<()>,
+        rows: impl Fn(usize, usize, T) -> Vec<Value>,
+    ) -> Result<()> {
+        for scenario in 0..self.scenarios.len() {
+            for entry in self.records(scenario) {
+                let (replicate, record) = entry?;
+                rows(scenario, replicate + 1, record).into_iter().try_for_each(&mut visit)?;
+            }
+        }
+        Ok(())
     }
 
     /// The stored records of a scenario, each with its replicate, in order.

@@ -6,13 +6,8 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::comparison::ComparisonStudy;
-use super::experiment::Experiment;
-use super::time_limits::TimeLimitStudy;
-use super::wallisch::StabilityStudy;
-use super::{Options, Study};
-use crate::error::{Message, as_key, unspelled};
-use crate::{DEFAULT_SEED, Error, Result};
+use super::options::Options;
+use crate::{DEFAULT_SEED, Error, Message, Result};
 
 /// The name and the text of each built-in study.
 pub const BUILT_IN: &[(&str, &str)] = &[
@@ -69,12 +64,23 @@ pub(super) struct StudyFile<'a> {
     pub files: RefCell<Vec<PathBuf>>,
 }
 
-impl StudyFile<'_> {
-    /// The keys beyond the header.
-    pub fn body<T: DeserializeOwned>(&self) -> Result<T> {
+impl<'a> StudyFile<'a> {
+    pub fn new(text: &'a str, origin: &'a Path, options: &'a Options) -> Result<Self> {
+        let mut header: Header = toml::from_str(text).map_err(|error| located(text, &error))?;
+        header.seed = options.seed.unwrap_or(header.seed);
+        header.replicates = options.replicates.unwrap_or(header.replicates);
+        if header.title.is_empty() {
+            header.title = origin.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        }
+        let (folder, files) = (origin.parent().unwrap_or(origin), vec![origin.into()].into());
+        Ok(Self { text, folder, header, options, notes: RefCell::default(), files })
+    }
+
+    /// The keys beyond the header, but for these.
+    pub fn body<T: DeserializeOwned>(&self, without: &[&str]) -> Result<T> {
         let read = || {
             let mut table = toml::de::DeTable::parse(self.text)?;
-            for key in ["kind", "title", "seed", "replicates"] {
+            for &key in ["kind", "title", "seed", "replicates"].iter().chain(without) {
                 table.get_mut().remove(key);
             }
             T::deserialize(toml::de::Deserializer::from(table))
@@ -83,64 +89,18 @@ impl StudyFile<'_> {
     }
 }
 
-impl Study {
-    /// The built-in study of this name, or else the study in this file.
-    pub fn load(name_or_file: &Path, options: &Options) -> Result<Self> {
-        Self::parse(&Self::text_of(name_or_file)?, name_or_file, options)
+/// The text of the built-in study of this name, or else of this file.
+pub(crate) fn text_of(name_or_file: &Path) -> Result<String> {
+    if let Some(text) = name_or_file.to_str().and_then(built_in) {
+        return Ok(text.to_owned());
     }
-
-    /// The text that [`load`](Self::load) reads.
-    pub(crate) fn text_of(name_or_file: &Path) -> Result<String> {
-        if let Some(text) = name_or_file.to_str().and_then(built_in) {
-            return Ok(text.to_owned());
-        }
-        let name = name_or_file.display();
-        if name_or_file.metadata().is_ok_and(|file| file.len() > LARGEST_FILE) {
-            return Err(Error::input(format!("{name} is too large for a study file: the limit is 1 MB")));
-        }
-        std::fs::read_to_string(name_or_file).map_err(|error| {
-            let names = BUILT_IN.iter().map(|study| study.0).collect::<Vec<_>>().join(", ");
-            Error::input(format!("cannot read {name}: {error}. The built-in studies are {names}"))
-        })
+    let name = name_or_file.display();
+    if name_or_file.metadata().is_ok_and(|file| file.len() > LARGEST_FILE) {
+        return Err(Error::input(format!("{name} is too large for a study file: the limit is 1 MB")));
     }
-
-    /// The study in this TOML text. `origin` names it in messages, and relative paths start at its folder.
-    pub fn parse(text: &str, origin: &Path, options: &Options) -> Result<Self> {
-        let spell = |name: &str, value: Option<&str>| {
-            if options.sets(name) { unspelled(name, value) } else { as_key(name, value) }
-        };
-        build(text, origin, options).map_err(|error| match error {
-            Error::Input(_) => Error::input(error.message().spelled(spell)).within(origin.display()),
-            other => other,
-        })
-    }
-}
-
-fn build(text: &str, origin: &Path, options: &Options) -> Result<Study> {
-    let mut header: Header = toml::from_str(text).map_err(|error| located(text, &error))?;
-    header.seed = options.seed.unwrap_or(header.seed);
-    header.replicates = options.replicates.unwrap_or(header.replicates);
-    if header.title.is_empty() {
-        header.title = origin.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-    }
-    let file = StudyFile {
-        text,
-        folder: origin.parent().unwrap_or(origin),
-        header,
-        options,
-        notes: RefCell::default(),
-        files: vec![origin.into()].into(),
-    };
-    let experiment: Box<dyn Experiment> = match file.header.kind {
-        Kind::Comparison => Box::new(ComparisonStudy::new(&file)?),
-        Kind::TimeLimits => Box::new(TimeLimitStudy::new(&file)?),
-        Kind::Stability => Box::new(StabilityStudy::new(&file)?),
-    };
-    Ok(Study {
-        header: file.header,
-        notes: file.notes.into_inner(),
-        files: file.files.into_inner(),
-        experiment,
+    std::fs::read_to_string(name_or_file).map_err(|error| {
+        let names = BUILT_IN.iter().map(|study| study.0).collect::<Vec<_>>().join(", ");
+        Error::input(format!("cannot read {name}: {error}. The built-in studies are {names}"))
     })
 }
 

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::file::StudyFile;
+use super::scenario::{Fields, Scenario};
 use crate::data::ReadOptions;
 use crate::error::option;
 use crate::replicate::{Design, DesignSettings, Matrix, Position, Structure};
@@ -192,8 +193,16 @@ impl Product {
 }
 
 impl GridPoint {
+    pub fn scenario(&self, further: Option<(&'static str, String)>, replicates: usize) -> Scenario {
+        Scenario::new(
+            self.fields().into_iter().chain(further).collect(),
+            replicates,
+            (self.design.n, self.design.p),
+        )
+    }
+
     /// What tells the design from the others. Stored records are found by these, so they never change.
-    pub fn fields(&self) -> Vec<(&'static str, String)> {
+    pub fn fields(&self) -> Fields {
         let Design { n, p, rho, true_count, position, snr, .. } = self.design;
         vec![
             ("n", n.to_string()),

@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use super::experiment::Scenario;
+use super::scenario::Scenario;
 use crate::error::option;
 use crate::replicate::Matrix;
 use crate::{Error, Result};
@@ -88,13 +88,7 @@ fn check_condition<'a>(
 
 /// The first few different texts.
 fn some_of<'a>(texts: impl Iterator<Item = &'a str>) -> String {
-    let mut different = Vec::new();
-    for text in texts {
-        if different.len() < 20 && !different.contains(&text) {
-            different.push(text);
-        }
-    }
-    different.join(", ")
+    Vec::from_iter(indexmap::IndexSet::<_>::from_iter(texts).into_iter().take(20)).join(", ")
 }
 
 /// Equal as text or as numbers, so that `6.0` finds `6`.

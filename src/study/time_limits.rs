@@ -6,14 +6,14 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::experiment::{Experiment, Scenario, encode};
+use super::checkpoints::Checkpoints;
 use super::file::StudyFile;
 use super::grid::{Designs, Grid, GridPoint};
-use super::{Checkpoints, Findings};
-use crate::compare::{Confusion, Contest, Settings, SizeRow, SizeTotals};
+use super::scenario::{Layout, seed_of};
+use crate::compare::{Confusion, Experiment, Settings, SizeRow, SizeTotals};
 use crate::error::require_all;
 use crate::method::{Method, Sizes, Support};
-use crate::replicate::{Design, Distribution, Replicate};
+use crate::replicate::{Design, Distribution, Replicate, share_proved};
 use crate::{Control, Error, Result, Status};
 
 /// The results of a `time-limits` study.
@@ -67,7 +67,7 @@ struct BackendTable {
 
 /// The stored course of the search for one size.
 #[derive(Serialize, Deserialize)]
-struct Course {
+pub(super) struct Course {
     k: usize,
     /// When each better subset was found, and its true positives.
     incumbents: Vec<(f64, usize)>,
@@ -75,37 +75,39 @@ struct Course {
 }
 
 /// One back end on one design.
-struct Arm {
-    contest: Contest,
+pub(super) struct TimedSearch {
+    experiment: Experiment,
     limits: Vec<f64>,
 }
 
-pub(super) struct TimeLimitStudy {
-    settings: Value,
-    scenarios: Vec<Scenario>,
-    arms: Vec<Arm>,
+pub(super) fn read(file: &StudyFile) -> Result<(Layout, Vec<TimedSearch>)> {
+    let body: Body = file.body(&[])?;
+    body.check(file)?;
+    let Designs { points, matrices } = Designs::new(&body.grid, file)?;
+    let mut all = Vec::new();
+    for (point, backend) in points.iter().flat_map(|point| body.backend.iter().map(move |b| (point, b))) {
+        let replicates = file.header.replicates.min(backend.most_replicates.unwrap_or(usize::MAX));
+        all.push((
+            point.scenario(Some(("method", backend.method.to_string())), replicates),
+            (point, backend),
+        ));
+    }
+    let (scenarios, kept): (_, Vec<_>) = file.options.narrow(all)?.into_iter().unzip();
+    let searches = kept.into_iter().map(|(point, backend)| body.search(point, backend, file.header.seed));
+    let mut settings = json!(body);
+    settings["matrices"] = matrices.into();
+    Ok((Layout { settings, scenarios }, searches.collect::<Result<_>>()?))
 }
 
-impl TimeLimitStudy {
-    pub fn new(file: &StudyFile) -> Result<Self> {
-        let body: Body = file.body()?;
-        body.check(file)?;
-        let Designs { points, matrices } = Designs::new(&body.grid, file)?;
-        let mut all = Vec::new();
-        for (point, backend) in points.iter().flat_map(|point| body.backend.iter().map(move |b| (point, b))) {
-            let replicates = file.header.replicates.min(backend.most_replicates.unwrap_or(usize::MAX));
-            let fields = [point.fields(), vec![("method", backend.method.to_string())]].concat();
-            all.push((Scenario::new(fields, replicates), (point, backend)));
+pub(super) fn summarise(searches: &[TimedSearch], stored: &Checkpoints) -> Result<TimeLimitFindings> {
+    let mut limits = Vec::new();
+    for (scenario, search) in searches.iter().enumerate() {
+        for &seconds in &search.limits {
+            limits.push(search.row(seconds, stored.records(scenario))?);
         }
-        let (mut scenarios, mut arms) = (Vec::new(), Vec::new());
-        for (scenario, (point, backend)) in file.options.narrow(all)? {
-            arms.push(body.arm(point, backend, file.header.seed)?);
-            scenarios.push(scenario);
-        }
-        let mut settings = encode(&body)?;
-        settings["matrices"] = matrices.into();
-        Ok(Self { settings, scenarios, arms })
     }
+    limits.retain(|row| row.replicates > 0);
+    Ok(TimeLimitFindings { limits })
 }
 
 impl Body {
@@ -131,7 +133,7 @@ impl Body {
         require_all(demands)
     }
 
-    fn arm(&self, point: &GridPoint, backend: &BackendTable, study_seed: u64) -> Result<Arm> {
+    fn search(&self, point: &GridPoint, backend: &BackendTable, study_seed: u64) -> Result<TimedSearch> {
         let allowed = |&limit: &f64| backend.longest.is_none_or(|longest| limit <= longest);
         let limits: Vec<f64> = self.seconds_per_k.iter().copied().filter(allowed).collect();
         if limits.is_empty() {
@@ -146,10 +148,10 @@ impl Body {
             k: self.k.clone(),
             time_limit_per_k: limits.last().copied(),
             // Without the back end in it, so that all of them see the same data.
-            seed: Scenario::new(point.fields(), 0).seed(study_seed),
+            seed: seed_of(&point.fields(), study_seed),
             ..Settings::default()
         };
-        Ok(Arm { contest: Contest::new(&settings, point.matrix.clone())?, limits })
+        Ok(TimedSearch { experiment: Experiment::new(&settings, point.matrix.clone())?, limits })
     }
 }
 
@@ -175,16 +177,36 @@ impl Course {
     }
 }
 
-impl Arm {
+impl TimedSearch {
+    pub fn run(&self, replicate: usize, control: &Control) -> Result<Vec<Course>> {
+        let courses = self.experiment.each_method(replicate, |procedure, replicate| {
+            let survey = procedure.survey(replicate.sample, &[], control)?;
+            Ok(Vec::from_iter(survey.by_size.iter().flat_map(|support| Course::of(support, replicate))))
+        })?;
+        Ok(courses.into_iter().flatten().collect())
+    }
+
+    /// A tidy row for each limit.
+    pub fn rows(&self, replicate: usize, courses: &[Course]) -> Vec<Value> {
+        let row = |&seconds: &f64| {
+            let (f1, share) = self.outcome(courses, seconds);
+            self.experiment.design().before(json!({
+                "replicate": replicate, "method": self.method(), "seconds_per_k": seconds,
+                "f1": f1, "share_certified": share,
+            }))
+        };
+        self.limits.iter().map(row).collect()
+    }
+
     fn method(&self) -> Method {
-        self.contest.settings().methods[0]
+        self.experiment.settings().methods[0]
     }
 
     /// The best possible F1 and the share of sizes proved after this time.
-    fn outcome(&self, courses: &[Course], seconds: f64) -> (Option<f64>, f64) {
-        let states = || courses.iter().map(|course| course.at(seconds, self.contest.design()));
+    fn outcome(&self, courses: &[Course], seconds: f64) -> (Option<f64>, Option<f64>) {
+        let states = || courses.iter().map(|course| course.at(seconds, self.experiment.design()));
         let best = states().map(|state| state.0.scores().f1).reduce(f64::max);
-        (best, states().filter(|state| state.1 == Status::Optimal).count() as f64 / courses.len() as f64)
+        (best, share_proved(states().map(|state| state.1)))
     }
 
     fn row(
@@ -192,7 +214,7 @@ impl Arm {
         seconds: f64,
         records: impl Iterator<Item = Result<(usize, Vec<Course>)>>,
     ) -> Result<LimitRow> {
-        let (design, sizes) = (self.contest.design(), self.contest.settings().sizes());
+        let (design, sizes) = (self.experiment.design(), self.experiment.settings().sizes());
         let (mut f1, mut certified) = (Distribution::default(), Distribution::default());
         let mut by_size = vec![SizeTotals::default(); sizes.len()];
         for entry in records {
@@ -218,55 +240,5 @@ impl Arm {
             share_certified: certified.mean(),
             by_k: sizes.iter().zip(&by_size).map(|(&k, totals)| totals.row(self.method(), k)).collect(),
         })
-    }
-}
-
-impl Experiment for TimeLimitStudy {
-    fn settings(&self) -> Value {
-        self.settings.clone()
-    }
-
-    fn scenarios(&self) -> &[Scenario] {
-        &self.scenarios
-    }
-
-    fn at_once(&self) -> Result<usize> {
-        let contests = self.arms.iter().map(|arm| &arm.contest);
-        contests.max_by_key(|contest| contest.design().working_bytes()).map_or(Ok(1), Contest::at_once)
-    }
-
-    fn run(&self, scenario: usize, replicate: usize, control: &Control) -> Result<Value> {
-        let courses = self.arms[scenario].contest.each_method(replicate, |procedure, replicate| {
-            let survey = procedure.survey(replicate.sample, &[], control)?;
-            Ok(survey.by_size.iter().flat_map(|support| Course::of(support, replicate)).collect::<Vec<_>>())
-        })?;
-        encode(&courses[0])
-    }
-
-    fn summarise(&self, stored: &Checkpoints) -> Result<Findings> {
-        let mut limits = Vec::new();
-        for (scenario, arm) in self.arms.iter().enumerate() {
-            for &seconds in &arm.limits {
-                limits.push(arm.row(seconds, stored.records(scenario))?);
-            }
-        }
-        limits.retain(|row| row.replicates > 0);
-        Ok(Findings::TimeLimits(TimeLimitFindings { limits }))
-    }
-
-    fn each_row(&self, stored: &Checkpoints, visit: &mut dyn FnMut(Value) -> Result<()>) -> Result<()> {
-        for (scenario, arm) in self.arms.iter().enumerate() {
-            for entry in stored.records::<Vec<Course>>(scenario) {
-                let (replicate, courses) = entry?;
-                for &seconds in &arm.limits {
-                    let (f1, share) = arm.outcome(&courses, seconds);
-                    visit(arm.contest.design().before(json!({
-                        "replicate": replicate + 1, "method": arm.method(), "seconds_per_k": seconds,
-                        "f1": f1, "share_certified": share,
-                    })))?;
-                }
-            }
-        }
-        Ok(())
     }
 }

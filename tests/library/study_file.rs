@@ -43,7 +43,7 @@ fn faults_are_named_with_their_place() {
         (format!("{GRID}snr = []"), "line 5: a list needs at least one value"),
         (format!("{GRID}{GRID}rho = 1"), "grid 2: rho must be"),
         (format!("{GRID}shapes = [[30, 12]]"), "shapes, or n and p"),
-        (format!("k = \"1..13\"\n{GRID}"), "13 is impossible"),
+        (format!("k = \"1..13\"\n{GRID}"), "`k = 13` is impossible"),
         (format!("{GRID}snr = {:?}\nrho = {0:?}", [0.5; 200]), "at most 10000 designs"),
         ("[[grid]]\nmatrix = \"absent.csv\"".into(), "absent.csv"),
     ];

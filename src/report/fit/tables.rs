@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use crate::data::FamilyName;
 use crate::fit::{Coefficient, Fit, FittedModel};
 use crate::method::{Rule, Score};
-use crate::report::page::WIDTH;
+use crate::report::text::WIDTH;
 use crate::report::{Cell, Table, significant};
 use crate::wording::{INTERCEPT, listed};
 

@@ -3,7 +3,7 @@
 use plotters::prelude::*;
 
 use super::Axis;
-use super::frame::{FOOT, Frame, HEAD};
+use super::panel::{FOOT, HEAD, Panel};
 use super::style::{Area, BLUE, Drawn, INK, LINE, Look, stroke};
 
 /// Half the thickness of a bar or box, in rows.
@@ -51,16 +51,16 @@ pub(super) fn height_of(rows: usize) -> i32 {
     HEAD + rows as i32 * (LINE + 10) + FOOT
 }
 
-fn frame<'a, 'b>(
+fn panel<'a, 'b>(
     area: &Area<'a>,
     axis: &Axis,
     labels: impl Iterator<Item = &'b String>,
     values: impl Iterator<Item = f64>,
     rules: &[f64],
-) -> Drawn<Frame<'a>> {
+) -> Drawn<Panel<'a>> {
     let rows = Axis::named(labels, 2 * area.dim_in_pixel().0 as i32 / 5).reversed();
-    let frame = Frame::draw(area, axis.over(values.chain(rules.to_vec())), rows.over([]), FOOT)?;
-    frame.rules(rules, &[]).map(|()| frame)
+    let panel = Panel::draw(area, axis.over(values.chain(rules.to_vec())), rows.over([]), FOOT)?;
+    panel.rules(rules, &[]).map(|()| panel)
 }
 
 fn colour(group: &str, names: &[&str]) -> RGBColor {
@@ -71,11 +71,11 @@ impl Bars {
     pub(super) fn draw(&self, area: &Area, names: &[&str]) -> Drawn {
         let ends = |bar: &Bar| bar.interval.map_or([bar.value; 3], |(low, high)| [low, bar.value, high]);
         let (labels, values) = (self.bars.iter().map(|bar| &bar.label), self.bars.iter().flat_map(ends));
-        let frame = frame(area, &self.axis, labels, values.chain([0.0]), &self.rules)?;
+        let panel = panel(area, &self.axis, labels, values.chain([0.0]), &self.rules)?;
         for (y, bar) in (0..).map(f64::from).zip(&self.bars) {
-            frame.rectangle((0.0, y - REACH), (bar.value, y + REACH), colour(&bar.group, names).filled())?;
+            panel.rectangle((0.0, y - REACH), (bar.value, y + REACH), colour(&bar.group, names).filled())?;
             bar.interval
-                .map_or(Ok(()), |(low, high)| frame.segment((low, y), (high, y), INK.stroke_width(3)))?;
+                .map_or(Ok(()), |(low, high)| panel.segment((low, y), (high, y), INK.stroke_width(3)))?;
         }
         Ok(())
     }
@@ -84,19 +84,19 @@ impl Bars {
 impl Boxes {
     pub(super) fn draw(&self, area: &Area, names: &[&str]) -> Drawn {
         let values = self.boxes.iter().flat_map(|plot| plot.quantiles.into_iter().chain(plot.marker));
-        let frame = frame(area, &self.axis, self.boxes.iter().map(|plot| &plot.label), values, &self.rules)?;
+        let panel = panel(area, &self.axis, self.boxes.iter().map(|plot| &plot.label), values, &self.rules)?;
         for (y, plot) in (0..).map(f64::from).zip(&self.boxes) {
             let (colour, [low, first, median, third, high]) = (colour(&plot.group, names), plot.quantiles);
-            frame.segment((low, y), (first, y), colour.stroke_width(3))?;
-            frame.segment((third, y), (high, y), colour.stroke_width(3))?;
+            panel.segment((low, y), (first, y), colour.stroke_width(3))?;
+            panel.segment((third, y), (high, y), colour.stroke_width(3))?;
             for style in [colour.mix(0.35).filled(), colour.stroke_width(2)] {
-                frame.rectangle((first, y - REACH), (third, y + REACH), style)?;
+                panel.rectangle((first, y - REACH), (third, y + REACH), style)?;
             }
-            frame.segment((median, y - REACH), (median, y + REACH), INK.stroke_width(4))?;
-            if let Some((x, y)) = plot.marker.and_then(|x| frame.at(x, y)) {
+            panel.segment((median, y - REACH), (median, y + REACH), INK.stroke_width(4))?;
+            if let Some((x, y)) = plot.marker.and_then(|x| panel.at(x, y)) {
                 let corners = [(x, y - 9), (x + 9, y), (x, y + 9), (x - 9, y), (x, y - 9)];
-                frame.area.draw(&Polygon::new(corners, WHITE.filled()))?;
-                stroke(&frame.area, corners, INK.stroke_width(2), false)?;
+                panel.area.draw(&Polygon::new(corners, WHITE.filled()))?;
+                stroke(&panel.area, corners, INK.stroke_width(2), false)?;
             }
         }
         Ok(())

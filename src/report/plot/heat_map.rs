@@ -4,7 +4,7 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
 use super::Axis;
-use super::frame::{Frame, HEAD};
+use super::panel::{HEAD, Panel};
 use super::style::{Area, BLUE, Drawn, GRID, LINE, VERMILION, font, shorten, width_of, write};
 use crate::report::significant;
 
@@ -68,24 +68,24 @@ impl HeatMap {
         x.label.clone_from(&self.column_title);
         let y = Axis::named(&self.rows, WIDEST_LABEL).reversed();
         let grid = grid.split_vertically(self.grid_height(width)).0;
-        let frame = Frame::draw(&grid, x.over([]), y.over([]), self.foot(width))?;
+        let panel = Panel::draw(&grid, x.over([]), y.over([]), self.foot(width))?;
         for (y, values) in (0..).map(f64::from).zip(self.values.chunks(self.columns.len().max(1))) {
             for (x, &value) in (0..).map(f64::from).zip(values).filter(|cell| !cell.1.is_nan()) {
                 for style in [self.colour(value).filled(), WHITE.stroke_width(2)] {
-                    frame.rectangle((x - 0.5, y - 0.5), (x + 0.5, y + 0.5), style)?;
+                    panel.rectangle((x - 0.5, y - 0.5), (x + 0.5, y + 0.5), style)?;
                 }
             }
-            frame.rectangle((-0.5, y - 0.5), (values.len() as f64, y + 0.5), GRID.stroke_width(2))?;
+            panel.rectangle((-0.5, y - 0.5), (values.len() as f64, y + 0.5), GRID.stroke_width(2))?;
         }
-        let (every, bottom) = (upright.map_or(1, |_| (LINE - 7) / cell + 1), frame.far_corner().1);
+        let (every, bottom) = (upright.map_or(1, |_| (LINE - 7) / cell + 1), panel.far_corner().1);
         let upwards = font().transform(FontTransform::Rotate270);
         for (column, label) in (0..).map(f64::from).zip(&self.columns).step_by(every as usize) {
-            let (x, _) = frame.at(column, 0.0).unwrap_or_default();
+            let (x, _) = panel.at(column, 0.0).unwrap_or_default();
             match upright {
                 Some(length) => {
-                    write(&frame.area, &shorten(label, length), (x, bottom + 10), HPos::Right, &upwards)?
+                    write(&panel.area, &shorten(label, length), (x, bottom + 10), HPos::Right, &upwards)?
                 }
-                None => write(&frame.area, label, (x, bottom + 24), HPos::Center, &font())?,
+                None => write(&panel.area, label, (x, bottom + 24), HPos::Center, &font())?,
             }
         }
         self.draw_key(&key.split_vertically(HEAD + KEY_HEIGHT + LINE).0)
@@ -95,11 +95,11 @@ impl HeatMap {
         let end = significant(self.limit, 2);
         let mut y = Axis::named(&[format!("-{end}"), "0".into(), end], WIDEST_LABEL);
         y.label.clone_from(&self.key_title);
-        let frame = Frame::draw(area, Axis::named([], 0).over([]), y.over([]), LINE)?;
+        let panel = Panel::draw(area, Axis::named([], 0).over([]), y.over([]), LINE)?;
         // Each band is painted over the lower part of the last, which leaves no seams.
         (0..40).rev().map(f64::from).try_for_each(|band| {
             let colour = self.colour(((band + 0.5) / 20.0 - 1.0) * self.limit);
-            frame.rectangle((-0.5, (band + 1.0) / 20.0), (0.0, 0.0), colour.filled())
+            panel.rectangle((-0.5, (band + 1.0) / 20.0), (0.0, 0.0), colour.filled())
         })
     }
 }

@@ -3,7 +3,7 @@
 use plotters::prelude::*;
 
 use super::Axis;
-use super::frame::{FOOT, Frame};
+use super::panel::{FOOT, Panel};
 use super::style::{Area, Drawn, Look, Point, stroke};
 
 /// Series against two numeric axes.
@@ -46,13 +46,13 @@ impl Series {
         Self { name: name.into(), points: points.into_iter().collect(), intervals: Vec::new(), mark }
     }
 
-    fn draw(&self, frame: &Frame, look: Look) -> Drawn {
+    fn draw(&self, panel: &Panel, look: Look) -> Drawn {
         for (&(x, _), &(low, high)) in self.points.iter().zip(&self.intervals) {
-            frame.segment((x, low), (x, high), look.colour().stroke_width(2))?;
+            panel.segment((x, low), (x, high), look.colour().stroke_width(2))?;
         }
-        let mut points: Vec<Point> = self.points.iter().filter_map(|&(x, y)| frame.at(x, y)).collect();
+        let mut points: Vec<Point> = self.points.iter().filter_map(|&(x, y)| panel.at(x, y)).collect();
         points.dedup();
-        self.mark.draw(&frame.area, &points, look)
+        self.mark.draw(&panel.area, &points, look)
     }
 }
 
@@ -95,9 +95,9 @@ impl Lines {
             self.series.iter().flat_map(|series| &series.intervals).flat_map(|&(low, high)| [low, high]);
         let x = self.x.over(points().map(|point| point.0).chain(self.x_rules.clone()));
         let y = self.y.over(points().map(|point| point.1).chain(ends).chain(self.y_rules.clone()));
-        let frame = Frame::draw(area, x, y, FOOT)?;
-        frame.rules(&self.x_rules, &self.y_rules)?;
+        let panel = Panel::draw(area, x, y, FOOT)?;
+        panel.rules(&self.x_rules, &self.y_rules)?;
         let (grey, named): (Vec<_>, Vec<_>) = self.series.iter().partition(|series| series.name.is_empty());
-        grey.iter().chain(&named).try_for_each(|series| series.draw(&frame, Look::of(&series.name, names)))
+        grey.iter().chain(&named).try_for_each(|series| series.draw(&panel, Look::of(&series.name, names)))
     }
 }

@@ -6,9 +6,9 @@
 mod axis;
 mod categories;
 mod figure;
-mod frame;
 mod heat_map;
 mod lines;
+mod panel;
 mod style;
 
 pub use axis::Axis;

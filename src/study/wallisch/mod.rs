@@ -12,17 +12,17 @@ use serde_json::{Value, json};
 
 pub use summary::{Arm, ModelRow, SchemeLead, StabilityFindings, VariableRow};
 
-use super::experiment::{Experiment, Scenario, encode};
+use super::checkpoints::Checkpoints;
 use super::file::StudyFile;
 use super::grid::Values;
-use super::{Checkpoints, Findings};
+use super::scenario::{Layout, Scenario, seed_of};
 use crate::data::FamilyName;
 use crate::error::{option, require_all};
 use crate::method::{Method, Procedure, Rule};
-use crate::replicate::{Scheme, copies_in_memory, derive_seed, working_bytes};
+use crate::replicate::{Scheme, derive_seed};
 use crate::stability::{DEFAULT_WORK_LIMIT, Resampling};
 use crate::{Control, Error, Result};
-use record::{Record, Trial};
+use record::{Estimates, Record, Trial};
 
 /// Enough rows for a global model in any subsample worth drawing, and far more than real use.
 const ROWS: std::ops::RangeInclusive<usize> = 40..=10_000_000;
@@ -50,14 +50,13 @@ struct ProcedureTable {
 pub(super) struct StabilityStudy {
     body: Body,
     schemes: Vec<Scheme>,
-    scenarios: Vec<Scenario>,
     /// For each scenario: what it is, its procedure, and the seed of its data.
     arms: Vec<(Arm, Procedure, u64)>,
 }
 
 impl StabilityStudy {
-    pub fn new(file: &StudyFile) -> Result<Self> {
-        let body: Body = file.body()?;
+    pub fn read(file: &StudyFile) -> Result<(Layout, Self)> {
+        let body: Body = file.body(&[])?;
         body.check(file)?;
         let mut all: Vec<(Scenario, _)> = Vec::new();
         for (&family, table) in
@@ -70,10 +69,10 @@ impl StabilityStudy {
             for &n in &body.n.0 {
                 let data = vec![("n", n.to_string()), ("family", family.to_string().to_lowercase())];
                 // Without the procedure in it, so that all procedures see the same data and resamples.
-                let seed = Scenario::new(data.clone(), 0).seed(file.header.seed);
+                let seed = seed_of(&data, file.header.seed);
                 let fields =
                     [data, vec![("method", method.to_string()), ("rule", select.to_string())]].concat();
-                let scenario = Scenario::new(fields, file.header.replicates);
+                let scenario = Scenario::new(fields, file.header.replicates, (n, design::COVARIATES));
                 if all.iter().any(|(other, _)| other.key == scenario.key) {
                     return Err(Error::input(format!("the scenario {} is listed twice", scenario.key)));
                 }
@@ -83,7 +82,32 @@ impl StabilityStudy {
         let (scenarios, arms) = file.options.narrow(all)?.into_iter().unzip();
         let schemes =
             body.fractions.iter().map(|&share| Scheme::Subsample(share)).chain([Scheme::Bootstrap]).collect();
-        Ok(Self { body, schemes, scenarios, arms })
+        Ok((Layout { settings: json!(body), scenarios }, Self { body, schemes, arms }))
+    }
+
+    pub fn run(&self, scenario: usize, replicate: usize, control: &Control) -> Result<Record> {
+        let (Arm { n, family, .. }, ref procedure, seed) = self.arms[scenario];
+        let trial = Trial { n, family, procedure, seed: derive_seed(seed, "replicate", replicate), control };
+        trial.record(&self.schemes, self.body.resamples, self.body.estimand_draws)
+    }
+
+    pub fn summarise(&self, stored: &Checkpoints) -> Result<StabilityFindings> {
+        let mut findings = StabilityFindings { resamples: self.body.resamples, ..Default::default() };
+        for (scenario, (arm, ..)) in self.arms.iter().enumerate() {
+            findings.add(*arm, &self.scheme_names(), stored.records(scenario).map(|entry| Ok(entry?.1)))?;
+        }
+        Ok(findings)
+    }
+
+    /// A tidy row for each scheme.
+    pub fn rows(&self, scenario: usize, replicate: usize, record: &Record) -> Vec<Value> {
+        let row = |(scheme, estimates): (String, &Estimates)| {
+            let mut row = json!(self.arms[scenario].0);
+            (row["replicate"], row["scheme"]) = (replicate.into(), scheme.into());
+            estimates.add_to(&mut row);
+            row
+        };
+        self.scheme_names().into_iter().zip(&record.estimates).map(row).collect()
     }
 
     /// The paper's names for the schemes, in the order of a record's estimates.
@@ -117,53 +141,5 @@ impl Body {
         fractions.try_for_each(|fraction| {
             Resampling { resamples: self.resamples, fraction, ..Resampling::default() }.check()
         })
-    }
-}
-
-impl Experiment for StabilityStudy {
-    fn settings(&self) -> Value {
-        json!(self.body)
-    }
-
-    fn scenarios(&self) -> &[Scenario] {
-        &self.scenarios
-    }
-
-    fn at_once(&self) -> Result<usize> {
-        let n = self.arms.iter().map(|arm| arm.0.n).max().unwrap_or(0);
-        copies_in_memory(working_bytes(n, design::COVARIATES), format!("a data set of n = {n}"))
-    }
-
-    fn run(&self, scenario: usize, replicate: usize, control: &Control) -> Result<Value> {
-        let (arm, procedure, seed) = &self.arms[scenario];
-        let trial = Trial { arm, procedure, seed: derive_seed(*seed, "replicate", replicate), control };
-        encode(&trial.record(&self.schemes, self.body.resamples, self.body.estimand_draws)?)
-    }
-
-    fn summarise(&self, stored: &Checkpoints) -> Result<Findings> {
-        let mut findings =
-            StabilityFindings { resamples: self.body.resamples, ..StabilityFindings::default() };
-        for (scenario, (arm, ..)) in self.arms.iter().enumerate() {
-            findings.add(*arm, &self.scheme_names(), stored.records(scenario).map(|entry| Ok(entry?.1)))?;
-        }
-        Ok(Findings::Stability(findings))
-    }
-
-    fn each_row(&self, stored: &Checkpoints, visit: &mut dyn FnMut(Value) -> Result<()>) -> Result<()> {
-        let schemes = self.scheme_names();
-        for (scenario, (arm, ..)) in self.arms.iter().enumerate() {
-            for entry in stored.records::<Record>(scenario) {
-                let (replicate, record) = entry?;
-                for (scheme, estimates) in schemes.iter().zip(&record.estimates) {
-                    let mut row = json!({
-                        "n": arm.n, "family": arm.family, "method": arm.method, "rule": arm.rule,
-                        "replicate": replicate + 1, "scheme": scheme,
-                    });
-                    estimates.fields().for_each(|(name, value)| row[name] = value);
-                    visit(row)?;
-                }
-            }
-        }
-        Ok(())
     }
 }

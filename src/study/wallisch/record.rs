@@ -3,9 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::Arm;
 use super::design::{self, COVARIATES, TRUE_TERMS};
-use crate::data::{Dataset, Sample};
+use crate::data::{Dataset, FamilyName, Sample};
 use crate::error::excused;
 use crate::family::Estimate;
 use crate::method::{Model, Procedure, Selector};
@@ -14,10 +13,10 @@ use crate::stability::{Deviations, Draws, Resampled, Supply, global_model};
 use crate::{Control, Result};
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Record {
-    pub estimands: Estimands,
+pub(in crate::study) struct Record {
+    pub(super) estimands: Estimands,
     /// One for each scheme, and last the data set's own selection taken as the estimate.
-    pub estimates: Vec<Estimates>,
+    pub(super) estimates: Vec<Estimates>,
 }
 
 /// Sums over new data sets.
@@ -116,25 +115,21 @@ impl Estimates {
             .map(|values| values.get(covariate).copied().flatten())
     }
 
-    /// The columns of `records.csv`.
-    pub fn fields(&self) -> impl Iterator<Item = (String, Value)> {
-        let own = [
-            ("with_model", json!(self.with_model)),
-            ("with_estimates", json!(self.with_estimates)),
-            ("model_frequency", json!(self.model_frequency)),
-        ];
-        let measures =
-            ["inclusion_frequency", "rcb", "rmsdr"].into_iter().enumerate().flat_map(move |(place, name)| {
-                (0..COVARIATES)
-                    .map(move |j| (format!("{name}_{}", design::name(j)), json!(self.measures(j)[place])))
-            });
-        own.into_iter().map(|(name, value)| (name.to_owned(), value)).chain(measures)
+    /// Adds the columns of `records.csv`.
+    pub fn add_to(&self, row: &mut Value) {
+        (row["with_model"], row["with_estimates"]) = (json!(self.with_model), json!(self.with_estimates));
+        row["model_frequency"] = json!(self.model_frequency);
+        for (place, name) in ["inclusion_frequency", "rcb", "rmsdr"].into_iter().enumerate() {
+            (0..COVARIATES)
+                .for_each(|j| row[format!("{name}_{}", design::name(j))] = json!(self.measures(j)[place]));
+        }
     }
 }
 
 /// One replicate of one scenario.
 pub(super) struct Trial<'a> {
-    pub arm: &'a Arm,
+    pub n: usize,
+    pub family: FamilyName,
     pub procedure: &'a Procedure,
     pub seed: u64,
     pub control: &'a Control,
@@ -142,7 +137,7 @@ pub(super) struct Trial<'a> {
 
 impl Trial<'_> {
     fn draw(&self, purpose: &str, index: usize) -> Result<Dataset> {
-        design::draw(self.arm.family, self.arm.n, &mut random_stream(self.seed, purpose, index))
+        design::draw(self.family, self.n, &mut random_stream(self.seed, purpose, index))
     }
 
     pub fn record(&self, schemes: &[Scheme], resamples: usize, estimand_draws: usize) -> Result<Record> {

@@ -12,13 +12,13 @@ pub(super) const FOOT: i32 = 3 * LINE;
 const RIGHT: i32 = 40;
 
 /// Turns values into points of the panel.
-pub(super) struct Frame<'a> {
+pub(super) struct Panel<'a> {
     pub area: Area<'a>,
     x: Scale,
     y: Scale,
 }
 
-impl<'a> Frame<'a> {
+impl<'a> Panel<'a> {
     /// Draws the axes. Names along `x` are left to the caller, as plotters cannot align upright text.
     pub fn draw(area: &Area<'a>, x: Scale, y: Scale, foot: i32) -> Drawn<Self> {
         let (width, height) = area.dim_in_pixel();

@@ -7,24 +7,21 @@ use super::scores::Best;
 use super::{Choosing, Confusion, Settings};
 use crate::error::excused;
 use crate::method::{Method, Procedure, Rule, Sizes, Support};
-use crate::replicate::{
-    Design, Matrix, Replicate, Simulation, Source, copies_in_memory, derive_seed, require_memory,
-};
+use crate::replicate::{Design, Matrix, Replicate, Simulation, Source, derive_seed, share_proved};
 use crate::{Control, Degeneracy, Error, Result, Status};
 
-pub(crate) struct Contest {
+pub(crate) struct Experiment {
     settings: Settings,
     simulation: Simulation,
 }
 
-impl Contest {
+impl Experiment {
     /// Refuses now whatever would be refused in every replicate.
     pub fn new(settings: &Settings, matrix: Option<Arc<Matrix>>) -> Result<Self> {
         let simulation = Simulation::new(&settings.design, matrix, settings.replicates, settings.seed)?;
-        let contest = Self { settings: settings.resolve(simulation.design())?, simulation };
-        require_memory(contest.design().working_bytes(), contest.design())?;
-        contest.check()?;
-        Ok(contest)
+        let experiment = Self { settings: settings.resolve(simulation.design())?, simulation };
+        experiment.check()?;
+        Ok(experiment)
     }
 
     fn check(&self) -> Result<()> {
@@ -64,11 +61,6 @@ impl Contest {
 
     pub fn design(&self) -> &Design {
         self.simulation.design()
-    }
-
-    /// How many replicates fit in memory at a time.
-    pub fn at_once(&self) -> Result<usize> {
-        copies_in_memory(self.design().working_bytes(), self.design())
     }
 
     /// The rules that suit the method: significance levels suit stepwise methods alone.
@@ -127,7 +119,7 @@ fn record(
         if procedure.method.alpha().is_none() {
             survey.by_size.iter().for_each(|support| best.offer(count(support)));
         }
-        let (best, certified) = (best.found().ok_or(Degeneracy::TooFewRows), share_proved(&statuses));
+        let (best, certified) = (best.found().ok_or(Degeneracy::TooFewRows), share_proved(statuses.clone()));
         outcomes.push(outcome(
             Choosing::Best,
             best.map(|(confusion, scores)| Selection { confusion, scores, certified, at_cap: false }),
@@ -140,7 +132,7 @@ fn record(
                 confusion,
                 scores: confusion.scores(),
                 at_cap: support.at_cap,
-                certified: share_proved(&self::statuses(&[support])),
+                certified: share_proved(self::statuses(&[support])),
             }
         });
         outcomes.push(outcome(Choosing::Rule(rule), selection));
@@ -155,9 +147,4 @@ fn outcome(rule: Choosing, selection: Result<Selection, Degeneracy>) -> Outcome 
 
 fn statuses(supports: &[Support]) -> Vec<Status> {
     supports.iter().flat_map(|support| &support.certificate).map(|certificate| certificate.status).collect()
-}
-
-fn share_proved(statuses: &[Status]) -> Option<f64> {
-    let proved = statuses.iter().filter(|&&status| status == Status::Optimal).count();
-    (!statuses.is_empty()).then(|| proved as f64 / statuses.len() as f64)
 }
