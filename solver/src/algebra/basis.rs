@@ -42,6 +42,13 @@ impl Basis {
         self.directions.split_off(start)
     }
 
+    /// Replaces a vector by its residual, and gives its coefficients on the columns. Two passes make both accurate.
+    pub fn regress_out(&self, vector: &mut [f64]) -> Vec<f64> {
+        let mut coordinates = self.remove_from(vector);
+        add_scaled(&mut coordinates, 1.0, &self.remove_from(vector));
+        self.coefficients(&coordinates)
+    }
+
     /// Leaves the residual in `vector`, and returns the coordinates of what was removed.
     pub(crate) fn remove_from(&self, vector: &mut [f64]) -> Vec<f64> {
         let remove = |direction: &Vec<f64>| {

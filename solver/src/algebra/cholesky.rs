@@ -1,4 +1,4 @@
-//! Cholesky factors and inverses of the small symmetric matrices met at every node of a search.
+//! Cholesky factors and inverses of small symmetric matrices.
 
 use super::lanes;
 use super::padded::{BLOCK, Padded, combine};
@@ -6,57 +6,83 @@ use crate::vectorised;
 
 /// Columns factored between two questions to the caller whether to go on.
 const COLUMNS_PER_CHECK: usize = 128;
+/// Sums shorter than this are quicker without vector instructions.
+const SHORT: usize = 24;
 
-/// `A = L L'`, in storage that is reused.
-#[derive(Debug, Default)]
-pub(crate) struct Cholesky {
+/// `A = L L'`, in storage that is reused. A column that was passed over as dependent is 0 in `L` and in solutions.
+#[derive(Clone, Debug, Default)]
+pub struct Cholesky {
     lower: Padded,
     inverse_transpose: Padded,
 }
 
 impl Cholesky {
+    /// Factors a symmetric matrix, passing over each column `j` whose squared pivot is at most `least(j)`.
+    pub fn new(matrix: &[f64], size: usize, least: impl Fn(usize) -> f64) -> Self {
+        let mut factor = Self::from_entries(size, |i, j| matrix[j * size + i]);
+        let mut start = 0;
+        while let Some(dependent) = factor.eliminate(start..size, |_| 0.0, |j| least(j).max(0.0)) {
+            start = dependent + 1;
+        }
+        factor
+    }
+
+    /// The factor `R'` of a QR decomposition, given the columns of `R` down to its diagonal.
+    pub fn of_triangle(columns: &[Vec<f64>]) -> Self {
+        Self::from_entries(columns.len(), |i, j| columns[i][j])
+    }
+
+    /// The same factor with columns that are passed over put in at these positions.
+    pub fn with_dependent(&self, positions: &[usize]) -> Self {
+        let size = self.lower.count() + positions.len();
+        let old = |j| (!positions.contains(&j)).then(|| j - positions.iter().filter(|&&new| new < j).count());
+        Self::from_entries(size, |i, j| old(i).zip(old(j)).map_or(0.0, |(i, j)| self.lower.column(j)[i]))
+    }
+
+    fn from_entries(size: usize, entry: impl Fn(usize, usize) -> f64) -> Self {
+        let mut lower = Padded::default();
+        lower.reshape(size, size);
+        for j in 0..size {
+            (j..size).zip(&mut lower.column_mut(j)[j..]).for_each(|(i, slot)| *slot = entry(i, j));
+        }
+        Self { lower, ..Self::default() }
+    }
+
     /// Factors `matrix - diag(shift)`. False if it is not positive definite, or if `halt` said to stop.
     pub(crate) fn factor(&mut self, matrix: &Padded, shift: &[f64], halt: &dyn Fn() -> bool) -> bool {
-        self.lower.reshape(matrix.count(), matrix.count());
+        self.lower.copy_from(matrix);
         (0..matrix.count()).step_by(COLUMNS_PER_CHECK).all(|start| {
             let columns = start..matrix.count().min(start + COLUMNS_PER_CHECK);
-            (start == 0 || !halt()) && self.factor_columns(matrix, shift, 0.0, columns).is_none()
+            (start == 0 || !halt()) && self.eliminate(columns, |j| shift[j], |_| 0.0).is_none()
         })
     }
 
-    /// Lists columns to leave out so that the rest have no eigenvalue below `least`. It stops at the `most`-th.
-    pub(crate) fn dependent_columns(&mut self, matrix: &Padded, least: f64, most: usize) -> Vec<usize> {
-        let m = matrix.count();
-        self.lower.reshape(m, m);
-        let (shift, mut dependent, mut start) = (vec![least; m], Vec::new(), 0);
-        while dependent.len() < most
-            && let Some(column) = self.factor_columns(matrix, &shift, least, start..m)
-        {
-            self.lower.column_mut(column).fill(0.0);
-            dependent.push(column);
-            start = column + 1;
-        }
-        dependent
+    /// The first `most` columns of `matrix` whose squared pivots are at most `floor`.
+    pub(crate) fn dependent_columns(&mut self, matrix: &Padded, floor: f64, most: usize) -> Vec<usize> {
+        self.lower.copy_from(matrix);
+        let mut start = 0;
+        let next = || self.eliminate(start..matrix.count(), |_| 0.0, |_| floor).inspect(|j| start = j + 1);
+        std::iter::from_fn(next).take(most).collect()
     }
 
-    /// Returns the first column whose pivot is not above `floor`.
-    fn factor_columns(
+    /// Turns these columns of the matrix into those of the factor, as far as the first whose squared pivot is not above
+    /// its floor. That one is zeroed and returned.
+    fn eliminate(
         &mut self,
-        matrix: &Padded,
-        shift: &[f64],
-        floor: f64,
         columns: std::ops::Range<usize>,
+        shift: impl Fn(usize) -> f64,
+        floor: impl Fn(usize) -> f64,
     ) -> Option<usize> {
-        let (lower, stride) = (&mut self.lower, matrix.stride());
+        let (stride, lower) = (self.lower.stride(), &mut self.lower);
         vectorised!(|simd| {
             for j in columns {
                 let top = j / BLOCK * BLOCK;
                 let (before, column) = lower.split_at_column(j);
                 let column = &mut column[top..];
-                lanes::copy(simd, column, &matrix.column(j)[top..]);
                 combine(simd, column, before, (0..j).map(|i| (i * stride + top, -before[i * stride + j])));
-                let pivot = column[j - top] - shift[j];
-                if pivot.is_nan() || pivot <= floor {
+                let pivot = column[j - top] - shift(j);
+                if pivot.is_nan() || pivot <= floor(j) {
+                    column.fill(0.0);
                     return Some(j);
                 }
                 let root = pivot.sqrt();
@@ -67,27 +93,54 @@ impl Cholesky {
         })
     }
 
-    /// Overwrites `b` with the solution of `A x = b`.
-    pub(crate) fn solve(&self, b: &mut [f64]) {
-        let m = self.lower.count();
-        vectorised!(|simd| {
-            for j in 0..m {
-                let column = self.lower.column(j);
-                b[j] /= column[j];
-                let along = -b[j];
-                lanes::add_scaled(simd, &mut b[j + 1..m], along, &column[j + 1..]);
-            }
-            for j in (0..m).rev() {
-                let column = self.lower.column(j);
-                b[j] = (b[j] - lanes::dot(simd, &column[j + 1..m], &b[j + 1..])) / column[j];
-            }
+    /// The columns that were passed over.
+    pub fn dependent(&self) -> impl Iterator<Item = usize> + '_ {
+        (0..self.lower.count()).filter(|&j| self.lower.column(j)[j] == 0.0)
+    }
+
+    /// `v = L^-1 v`, in as many leading rows as `v` has.
+    pub fn forward(&self, v: &mut [f64]) {
+        vectorised!(|_simd| for j in 0..v.len() {
+            let (column, solved) = (&self.lower.column(j)[j + 1..], v[j] * reciprocal(&self.lower, j));
+            v[j] = solved;
+            v[j + 1..].iter_mut().zip(column).for_each(|(v, entry)| *v -= solved * entry);
         });
     }
 
-    /// Writes the inverse of `A`.
+    /// `v = L'^-1 v`, likewise.
+    pub fn backward(&self, v: &mut [f64]) {
+        vectorised!(|simd| for j in (0..v.len()).rev() {
+            let (later, column) = (&v[j + 1..], &self.lower.column(j)[j + 1..]);
+            // The last entry written is added last, so that only one product waits for it.
+            let known = match later.len() {
+                ..SHORT => later.iter().zip(column).rev().map(|(v, entry)| v * entry).sum(),
+                _ => lanes::dot(simd, later, column),
+            };
+            v[j] = (v[j] - known) * reciprocal(&self.lower, j);
+        });
+    }
+
+    /// Overwrites `b` with the solution of `A x = b`.
+    pub fn solve(&self, b: &mut [f64]) {
+        let b = &mut b[..self.lower.count()];
+        self.forward(b);
+        self.backward(b);
+    }
+
+    /// `A^-1`, column after column.
+    pub fn inverse(&self) -> Vec<f64> {
+        let (size, mut inverse) = (self.lower.count(), Padded::default());
+        Self::write_inverse(&self.lower, &mut Padded::default(), &mut inverse);
+        Vec::from_iter((0..size).map(|j| &inverse.column(j)[..size])).concat()
+    }
+
+    /// Writes the inverse of `A`, without allocating.
     pub(crate) fn invert(&mut self, inverse: &mut Padded) {
-        let (m, stride) = (self.lower.count(), self.lower.stride());
-        let (lower, upper) = (&self.lower, &mut self.inverse_transpose);
+        Self::write_inverse(&self.lower, &mut self.inverse_transpose, inverse);
+    }
+
+    fn write_inverse(lower: &Padded, upper: &mut Padded, inverse: &mut Padded) {
+        let (m, stride) = (lower.count(), lower.stride());
         upper.reset(m, m);
         inverse.reset(m, m);
         vectorised!(|simd| {
@@ -95,7 +148,7 @@ impl Cholesky {
             for j in 0..m {
                 let (before, column) = upper.split_at_column(j);
                 let (column, reciprocal) =
-                    (&mut column[..(j + 1).next_multiple_of(BLOCK)], 1.0 / lower.column(j)[j]);
+                    (&mut column[..(j + 1).next_multiple_of(BLOCK)], reciprocal(lower, j));
                 for (index, rows) in column.chunks_mut(8 * BLOCK).enumerate() {
                     let top = index * 8 * BLOCK;
                     combine(
@@ -120,6 +173,12 @@ impl Cholesky {
             }
         }
     }
+}
+
+#[inline(always)]
+fn reciprocal(lower: &Padded, j: usize) -> f64 {
+    let pivot = lower.column(j)[j];
+    if pivot > 0.0 { 1.0 / pivot } else { 0.0 }
 }
 
 #[cfg(test)]

@@ -2,16 +2,20 @@
 
 mod basis;
 mod cholesky;
+mod columns;
 mod compress;
 mod cross_products;
 pub mod lanes;
 pub(crate) mod padded;
+mod updatable;
 
 pub use basis::Basis;
 pub(crate) use basis::magnification;
-pub(crate) use cholesky::Cholesky;
+pub use cholesky::Cholesky;
+pub use columns::{add_combination, combine, products, write_products};
 pub(crate) use compress::compress;
 pub use cross_products::{cross_products, gram};
+pub use updatable::UpdatableCholesky;
 
 /// Runs the body with `$simd` bound to the widest instruction set of this processor.
 ///

@@ -8,7 +8,7 @@ use pulp::Simd;
 pub(crate) const BLOCK: usize = 8;
 
 /// A column-major matrix whose columns start on cache lines. As a slice it includes the padding.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Padded {
     buffer: Vec<f64>,
     start: usize,

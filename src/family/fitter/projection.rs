@@ -4,8 +4,7 @@
 //! new direction, so a step costs `n p` and nothing is `p x p`. They only rank the candidates: the fits come from
 //! the basis, and so does the rank of any candidate for which too much has cancelled.
 
-use bestsub_solver::algebra::{Basis, add_scaled, dot, lanes};
-use bestsub_solver::vectorised;
+use bestsub_solver::algebra::{Basis, add_scaled, dot, write_products};
 use rayon::prelude::*;
 
 use super::{BestSteps, Cost, Fitter, Position, Step};
@@ -85,9 +84,7 @@ impl<'a> Projection<'a> {
     fn products_with(&self, v: &[f64]) -> Vec<f64> {
         let (vectors, task) = (&self.vectors, TASK_VALUES.div_ceil(v.len()));
         let fill = |(index, products): (usize, &mut [f64])| {
-            vectorised!(|simd| for (j, product) in products.iter_mut().enumerate() {
-                *product = lanes::dot(simd, vectors[index * task + j], v);
-            })
+            write_products(|j| vectors[index * task + j], v, products)
         };
         let mut products = vec![0.0; vectors.len()];
         products.par_chunks_mut(task).enumerate().for_each(fill);

@@ -3,12 +3,12 @@
 //! With `H = R'R`, `D = ridge W^2` and `K = X W^-2 X'`, Woodbury's identity solves `(X'HX + D) d = r` as
 //! `d = D^-1 (r - X'R'u)`, where `(I + R K R' / ridge) u = R X D^-1 r`.
 
+use bestsub_solver::algebra::UpdatableCholesky;
 use std::collections::BTreeMap;
 
 use bestsub_solver::{algebra, vectorised};
 
 use super::active::Active;
-use super::cholesky::Cholesky;
 use super::kernels::Columns;
 use super::system::{Curvature, Hessian};
 
@@ -78,7 +78,7 @@ fn inverse_square(weight: f64) -> f64 {
 
 #[derive(Default)]
 pub(super) struct ByRows {
-    factor: Cholesky,
+    factor: UpdatableCholesky,
     root: Root,
     ridge: f64,
     /// `D^-1`.

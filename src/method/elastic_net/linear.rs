@@ -1,7 +1,7 @@
 //! A linear model as a problem for [`LeastSquares`]: glmnet's scale, and forced terms projected out.
 
-use bestsub_solver::algebra::{add_scaled, dot};
-use bestsub_solver::{Observations, Refit, Standardised};
+use bestsub_solver::algebra::{Basis, add_scaled, dot};
+use bestsub_solver::{Observations, Standardised};
 
 use super::active::Active;
 use super::least_squares::LeastSquares;
@@ -26,36 +26,21 @@ struct Projected {
 
 impl Projected {
     fn new(unit: &Standardised, forced: Vec<usize>) -> Result<Self> {
-        let Refit { triangle, dependent, .. } = Refit::new(unit, &forced, 0.0);
+        let mut basis = Basis::default();
+        let dependent = forced.iter().filter(|&&j| basis.push(unit.column(j).to_vec()) == 0.0).count();
         let mut values = [unit.x(), unit.y()].concat();
-        let regress = |vector: &mut [f64]| regress_out(vector, unit, &forced, &triangle);
+        let regress = |vector: &mut [f64]| {
+            let coefficients = basis.regress_out(vector);
+            if dot(vector, vector).sqrt() <= IN_SPAN {
+                vector.fill(0.0);
+            }
+            coefficients
+        };
         let regressions = values.chunks_mut(unit.n()).map(regress).collect();
         let (x, y) = values.split_at(unit.x().len());
         let data = Standardised::new(Observations { intercept: false, ..Observations::new(x, y) })?;
-        Ok(Self { data, forced, regressions, aliased: !dependent.is_empty() })
+        Ok(Self { data, forced, regressions, aliased: dependent > 0 })
     }
-}
-
-/// Replaces a vector by its residual, and gives its coefficients: `R'R c = X'v`, solved twice for accuracy.
-fn regress_out(vector: &mut [f64], unit: &Standardised, forced: &[usize], triangle: &[Vec<f64>]) -> Vec<f64> {
-    let over = |value: f64, pivot: f64| if pivot > 0.0 { value / pivot } else { 0.0 };
-    let mut coefficients = vec![0.0; forced.len()];
-    for _ in 0..2 {
-        let mut solved: Vec<f64> = Vec::with_capacity(forced.len());
-        for (&j, entries) in forced.iter().zip(triangle) {
-            solved.push(over(dot(unit.column(j), vector) - dot(&solved, entries), entries[solved.len()]));
-        }
-        for (place, entries) in triangle.iter().enumerate().rev() {
-            let coefficient = over(solved[place], entries[place]);
-            add_scaled(&mut solved[..place], -coefficient, entries);
-            add_scaled(vector, -coefficient, unit.column(forced[place]));
-            coefficients[place] += coefficient;
-        }
-    }
-    if dot(vector, vector).sqrt() <= IN_SPAN {
-        vector.fill(0.0);
-    }
-    coefficients
 }
 
 pub(super) struct LinearSolver<'a> {

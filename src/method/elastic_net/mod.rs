@@ -8,7 +8,6 @@
 
 mod active;
 mod by_rows;
-mod cholesky;
 mod continuation;
 mod kernels;
 mod least_squares;

@@ -1,10 +1,10 @@
 //! The Newton system `(X'HX + ridge W^2) d = r` on the active columns, factorised and kept up to date.
 
 use bestsub_solver::algebra;
+use bestsub_solver::algebra::UpdatableCholesky;
 
 use super::active::{Active, Violator};
 use super::by_rows::ByRows;
-use super::cholesky::Cholesky;
 use super::kernels::Columns;
 use crate::family::{Derivatives, Family};
 
@@ -33,7 +33,7 @@ pub(super) enum Hessian<'a> {
 
 #[derive(Default)]
 pub(super) struct System {
-    factor: Cholesky,
+    factor: UpdatableCholesky,
     ridge: f64,
     /// Takes over once the columns far outnumber the rows.
     by_rows: Option<ByRows>,

@@ -5,8 +5,9 @@
 //! variable leaves a hole, a zero row and column, until the next factorisation.
 #![allow(clippy::needless_range_loop)]
 
-use bestsub_solver::vectorised;
 use pulp::Simd;
+
+use crate::vectorised;
 
 const WIDTH: usize = 8;
 
@@ -94,7 +95,7 @@ fn start(panel: usize) -> usize {
 
 /// `L L'` for a positive definite matrix. A squared pivot that rounding takes below its floor is raised to it.
 #[derive(Default)]
-pub(super) struct Cholesky {
+pub struct UpdatableCholesky {
     tiles: Vec<Tile>,
     inverses: Vec<Inverse>,
     /// The row of each variable.
@@ -104,11 +105,13 @@ pub(super) struct Cholesky {
     work: Vec<Lane>,
 }
 
-impl Cholesky {
+impl UpdatableCholesky {
+    /// The rows that removed variables have left empty.
     pub fn holes(&self) -> usize {
         self.height - self.rows.len()
     }
 
+    /// The least entry on the diagonal of `L`.
     pub fn smallest_pivot(&self) -> f64 {
         let pivot = |row: usize| self.tiles[start(row / WIDTH) + row / WIDTH][row % WIDTH].0[row % WIDTH];
         self.rows.iter().map(|&row| pivot(row)).fold(f64::INFINITY, f64::min)

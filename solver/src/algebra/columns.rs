@@ -1,0 +1,93 @@
+//! `X b` and `X'v` for columns that lie anywhere, four at a pass.
+
+use pulp::Simd;
+
+use super::lanes;
+use crate::vectorised;
+
+/// `out = X b`, over as many columns as there are coefficients.
+pub fn combine(columns: &[&[f64]], coefficients: &[f64], out: &mut [f64]) {
+    out.fill(0.0);
+    add_combination(|j| columns[j], coefficients, 1.0, out);
+}
+
+/// `X'v`.
+pub fn products(columns: &[&[f64]], v: &[f64]) -> Vec<f64> {
+    let mut out = vec![0.0; columns.len()];
+    write_products(|j| columns[j], v, &mut out);
+    out
+}
+
+/// `out += sign X b`.
+pub fn add_combination<'a>(column: impl Fn(usize) -> &'a [f64], b: &[f64], sign: f64, out: &mut [f64]) {
+    let (fours, rest) = b.as_chunks::<4>();
+    vectorised!(|simd| {
+        for (j, b) in (0..).step_by(4).zip(fours) {
+            add_four(
+                simd,
+                [column(j), column(j + 1), column(j + 2), column(j + 3)],
+                b.map(|b| sign * b),
+                out,
+            );
+        }
+        for (j, b) in (4 * fours.len()..).zip(rest) {
+            lanes::add_scaled(simd, out, sign * b, column(j));
+        }
+    });
+}
+
+/// `out = X'v`.
+pub fn write_products<'a>(column: impl Fn(usize) -> &'a [f64], v: &[f64], out: &mut [f64]) {
+    let (fours, rest) = out.as_chunks_mut::<4>();
+    vectorised!(|simd| {
+        // Backwards, since the columns that a combination read last are those still in the cache.
+        for (j, out) in (4 * fours.len()..).zip(rest) {
+            *out = lanes::dot(simd, column(j), v);
+        }
+        for (four, out) in fours.iter_mut().enumerate().rev() {
+            let j = 4 * four;
+            *out = four_products(simd, [column(j), column(j + 1), column(j + 2), column(j + 3)], v);
+        }
+    });
+}
+
+#[inline(always)]
+fn four_products<S: Simd>(simd: S, columns: [&[f64]; 4], v: &[f64]) -> [f64; 4] {
+    let ((v, v_tail), mut products) = (S::as_simd_f64s(v), [0.0; 4]);
+    let (mut heads, mut sums): ([&[S::f64s]; 4], _) = ([&[]; 4], [simd.splat_f64s(0.0); 4]);
+    for k in 0..4 {
+        let (head, rest) = S::as_simd_f64s(columns[k]);
+        heads[k] = &head[..v.len()];
+        products[k] = rest.iter().zip(v_tail).map(|(x, v)| x * v).sum();
+    }
+    for (i, &v) in v.iter().enumerate() {
+        for k in 0..4 {
+            sums[k] = simd.mul_add_e_f64s(heads[k][i], v, sums[k]);
+        }
+    }
+
+    for k in 0..4 {
+        products[k] += simd.reduce_sum_f64s(sums[k]);
+    }
+    products
+}
+
+#[inline(always)]
+fn add_four<S: Simd>(simd: S, columns: [&[f64]; 4], scales: [f64; 4], out: &mut [f64]) {
+    let length = out.len();
+    let (out, out_tail) = S::as_mut_simd_f64s(out);
+    let (mut heads, mut splats): ([&[S::f64s]; 4], _) = ([&[]; 4], [simd.splat_f64s(0.0); 4]);
+
+    for k in 0..4 {
+        (heads[k], splats[k]) = (&S::as_simd_f64s(columns[k]).0[..out.len()], simd.splat_f64s(scales[k]));
+    }
+    for (i, out) in out.iter_mut().enumerate() {
+        for k in 0..4 {
+            *out = simd.mul_add_e_f64s(splats[k], heads[k][i], *out);
+        }
+    }
+    for (out, i) in out_tail.iter_mut().rev().zip((0..length).rev()) {
+        *out += (scales[0] * columns[0][i] + scales[1] * columns[1][i])
+            + (scales[2] * columns[2][i] + scales[3] * columns[3][i]);
+    }
+}
