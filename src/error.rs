@@ -11,6 +11,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What went wrong, in one line that names the cause and the place.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum Error {
     /// The data or the settings are at fault.
     #[error("{0}")]
@@ -42,6 +43,7 @@ pub enum Error {
 /// Why a model cannot be estimated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Degeneracy {
     /// Predictors separate the classes, or a Cox likelihood is monotone: a coefficient is infinite.
     Separation,

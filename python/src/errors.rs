@@ -40,7 +40,7 @@ pub fn raise(error: Error) -> PyErr {
         Error::Degenerate { .. } => DegenerateDataError::new_err(message),
         Error::Io { .. } => PyOSError::new_err(message),
         Error::Interrupted => PyKeyboardInterrupt::new_err(message),
-        Error::Failed(_) => PyRuntimeError::new_err(message),
+        _ => PyRuntimeError::new_err(message),
     }
 }
 

@@ -40,7 +40,7 @@ def test_decimals_are_numbers(diabetes):
 
 def test_sparse_matrices_are_read_if_they_fit_in_memory(diabetes):
     X, y = diabetes[0].to_numpy(), diabetes[1]
-    X = np.where(X > np.median(X, axis=0), X, 0)
+    X = np.where(np.median(X, axis=0) < X, X, 0)
     expected = BestSubset(3).fit(X, y).predict(X)
     for table in (sparse.csr_matrix(X), sparse.coo_array(X), pd.DataFrame(X).astype(pd.SparseDtype(float, 0))):
         assert (BestSubset(3).fit(table, y).predict(table) == expected).all()

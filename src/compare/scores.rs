@@ -23,6 +23,7 @@ pub struct Confusion {
 
 /// The scores of one selection. Each is 1 for a perfect one.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Scores {
     /// `2 TP / (2 TP + FP + FN)`.
     pub f1: f64,

@@ -16,6 +16,7 @@ const WORK_TO_PROVE: f64 = 30.0;
 /// How one model is taken from a method's path.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
+#[non_exhaustive]
 pub enum Choosing {
     /// `best`: the model with the highest score. It peeks at the truth, so no analyst could use it.
     Best,

@@ -12,6 +12,7 @@ use crate::{Error, Result, Status};
 
 /// The result of a comparison.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Comparison {
     /// The settings used, with the sizes and the limit filled in.
     pub settings: Settings,
@@ -32,6 +33,7 @@ pub struct Comparison {
 
 /// One method under one rule.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct SummaryRow {
     /// The method.
     pub method: Method,
@@ -85,6 +87,7 @@ pub struct SummaryRow {
 
 /// One method at one size. A penalised method is represented by its first model of that size.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct SizeRow {
     /// The method.
     pub method: Method,
@@ -106,6 +109,7 @@ pub struct SizeRow {
 
 /// The method with the highest mean F1 under one rule, against its closest rival.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct RuleLead {
     /// The rule.
     pub rule: Choosing,

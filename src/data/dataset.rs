@@ -24,6 +24,7 @@ pub struct Term {
 /// Where a term's columns come from.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum TermKind {
     /// One numeric column.
     Numeric,
@@ -50,6 +51,7 @@ keywords! {
 
 /// The outcome, which also decides the family of the model.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Response {
     /// A measurement.
     Linear(Vec<f64>),

@@ -10,6 +10,7 @@ use crate::{Certificate, Degeneracy};
 
 /// The models that one method found on one data set.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Fit {
     /// What was asked for, defaults included.
     pub settings: Settings,
@@ -52,6 +53,7 @@ pub struct Settings {
 
 /// One model.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct FittedModel {
     /// The number of terms.
     pub k: usize,
@@ -91,6 +93,7 @@ pub struct FittedModel {
 
 /// How precise a model's coefficients would be, had it been fixed in advance. Selection is ignored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Uncertainty {
     /// The standard error of each of the model's coefficients. Shrunken coefficients have none.
     pub standard_errors: IndexMap<String, Option<f64>>,
@@ -102,6 +105,7 @@ pub struct Uncertainty {
 
 /// A row in the table of coefficients.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Coefficient {
     /// The column, or `(intercept)`.
     pub name: String,
@@ -118,6 +122,7 @@ pub struct Coefficient {
 
 /// An odds or hazard ratio with its 95% interval. An end that overflows is missing.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Ratio {
     /// The exponential of the coefficient.
     pub estimate: Option<f64>,

@@ -22,6 +22,7 @@ const LAMBDA_TOLERANCE: f64 = 6e-4;
 
 /// Which model of a fit to use.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub enum Pick {
     /// The one that the rule chose, or the only one.
     #[default]

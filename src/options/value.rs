@@ -114,6 +114,7 @@ macro_rules! keywords {
     }) => {
         $(#[$meta])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+        #[non_exhaustive]
         pub enum $name {
             $($(#[doc = $help])* $(#[default $($none)?])? #[serde(rename = $word)] $variant,)*
         }

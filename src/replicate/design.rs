@@ -72,6 +72,7 @@ pub struct DesignSettings {
 
 /// A simulation with every setting decided. True coefficients are 1.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Design {
     /// Where the predictors come from.
     pub design: Structure,

@@ -9,6 +9,7 @@ use crate::Status;
 
 /// The five numbers of a box plot. Quartiles interpolate as R's `quantile` does.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Quartiles {
     /// The least value.
     pub min: f64,

@@ -11,6 +11,7 @@ use crate::{Error, Result};
 /// How rows are drawn.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Scheme {
     /// n rows with replacement.
     Bootstrap,

@@ -7,13 +7,18 @@ use crate::{Error, Result};
 const MOST_THREADS: usize = 1024;
 
 /// A pool of this many threads, or of one for each core if that is 0.
+#[doc(hidden)]
 pub fn thread_pool(threads: usize) -> Result<rayon::ThreadPool> {
     if threads > MOST_THREADS {
         let given = option_set("threads", threads);
         return Err(Error::input(format!("{given} is too many: the limit is {MOST_THREADS}")));
     }
     // As much stack as a main thread has.
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(8 << 20).build();
+    start(rayon::ThreadPoolBuilder::new().stack_size(8 << 20), threads)
+}
+
+pub(super) fn start(builder: rayon::ThreadPoolBuilder, threads: usize) -> Result<rayon::ThreadPool> {
+    let pool = builder.num_threads(threads).build();
     pool.map_err(|error| Error::Failed(format!("cannot start {threads} threads: {error}")))
 }
 
@@ -33,6 +38,7 @@ pub(crate) fn copies_in_memory(n: usize, p: usize) -> Result<usize> {
 }
 
 /// Refuses data of n rows and p columns if the system would not grant the memory for selection on them.
+#[doc(hidden)]
 pub fn require_memory(n: usize, p: usize) -> Result<()> {
     if is_granted(working_bytes(n, p)) {
         return Ok(());

@@ -9,7 +9,8 @@ use std::ops::Range;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::{Replicate, Source, thread_pool};
+use super::resources::start;
+use super::{Replicate, Source};
 use crate::{Control, Degeneracy, Error, Progress, Result};
 
 /// A worker doubles its batch while a batch takes less than this, so that locking costs next to nothing.
@@ -31,6 +32,7 @@ pub struct Loop<'a> {
 
 /// What became of a loop's replicates.
 #[derive(Debug, Default)]
+#[non_exhaustive]
 pub struct Tally {
     /// Replicates that ran to their end, failures included.
     pub finished: usize,
@@ -105,8 +107,9 @@ impl<'a> Loop<'a> {
 }
 
 fn in_separate_pools(threads: usize, workers: usize, serve: impl Fn() + Sync) -> Result<()> {
-    let pools =
-        (0..workers).map(|worker| thread_pool((threads + worker) / workers)).collect::<Result<Vec<_>>>()?;
+    let pools = (0..workers)
+        .map(|worker| start(Default::default(), (threads + worker) / workers))
+        .collect::<Result<Vec<_>>>()?;
     serve_in_each(&pools, &serve);
     Ok(())
 }

@@ -5,6 +5,7 @@ use crate::data::{Dataset, Sample};
 
 /// One simulated data set.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Simulated {
     /// The predictors and the response.
     pub data: Dataset,
@@ -30,6 +31,7 @@ pub trait Source: Sync {
 
 /// The data of one replicate.
 #[derive(Debug)]
+#[non_exhaustive]
 pub enum Draw<'a> {
     /// Rows of an existing data set, repeats allowed.
     Rows(&'a Dataset, Vec<u32>),
@@ -39,6 +41,7 @@ pub enum Draw<'a> {
 
 /// One replicate, as the work of a loop sees it.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Replicate<'a> {
     /// Its index in the source.
     pub index: usize,

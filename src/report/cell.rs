@@ -5,11 +5,9 @@ use super::text::{percent, printable, significant};
 /// A value in a table. People see numbers rounded; CSV has them in full.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Cell {
-    /// No value.
     Missing,
     /// Words, which stay words in every format.
     Text(String),
-    /// A count.
     Integer(u64),
     /// A number, shown with four significant digits.
     Number(f64),

@@ -99,7 +99,7 @@ impl Page {
     }
 
     /// Writes each figure into the folder as `NAME.svg`.
-    pub fn save_figures(&self, folder: &Path) -> Result<()> {
+    pub(crate) fn save_figures(&self, folder: &Path) -> Result<()> {
         std::fs::create_dir_all(folder).map_err(|source| Error::Io { path: folder.into(), source })?;
         for block in &self.blocks {
             if let Block::Figure(figure) = block {

@@ -11,6 +11,7 @@ use crate::{Degeneracy, Status};
 
 /// How a procedure's selections and estimates vary over resamples of one data set.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Stability {
     /// What was asked for, defaults included.
     pub settings: Settings,
@@ -60,6 +61,7 @@ pub struct Settings {
 
 /// What became of the resamples of one kind.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Account {
     /// The kind.
     pub draws: Draws,
@@ -81,6 +83,7 @@ pub struct Account {
 
 /// The model selected on the whole data.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Selected {
     /// Its terms.
     pub terms: Vec<String>,
@@ -100,6 +103,7 @@ pub struct Selected {
 
 /// One coefficient's estimates and their stability.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Coefficient {
     /// The column.
     pub name: String,
@@ -151,6 +155,7 @@ pub struct Coefficient {
 
 /// A leave-one-out shrinkage factor.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Factor {
     /// The factor.
     pub estimate: f64,
@@ -160,6 +165,7 @@ pub struct Factor {
 
 /// How often one term was selected.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct TermFrequency {
     /// The term.
     pub name: String,
@@ -173,6 +179,7 @@ pub struct TermFrequency {
 
 /// How often one model was selected.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct ModelFrequency {
     /// Its terms.
     pub terms: Vec<String>,
@@ -188,6 +195,7 @@ pub struct ModelFrequency {
 
 /// How often two terms were selected together.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Pair {
     /// The terms, the more frequent first.
     pub terms: [String; 2],
@@ -206,6 +214,7 @@ pub struct Pair {
 /// How the selection of one term bears on that of another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Relation {
     /// Each tends to stand in for the other.
     Compete,

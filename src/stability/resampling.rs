@@ -53,6 +53,7 @@ options! {
 /// A kind of resample.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Draws {
     /// Rows with replacement.
     Bootstrap,

@@ -22,6 +22,7 @@ const MOST_REFITS: usize = 1000;
 
 /// By how much a model's coefficients should shrink to predict new rows best.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Shrinkage {
     /// The factor of each column, in the order given. Forced, aliased and negligible ones have none.
     pub parameterwise: Vec<Option<Factor>>,

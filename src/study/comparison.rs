@@ -17,6 +17,7 @@ use crate::{Error, Result};
 
 /// The results of a `comparison` study.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct ComparisonFindings {
     /// A row for each rule and method.
     pub overall: Vec<OverallRow>,
@@ -28,6 +29,7 @@ pub struct ComparisonFindings {
 
 /// One method under one rule, averaged over scenarios with equal weights.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct OverallRow {
     /// The method.
     pub method: Method,

@@ -141,16 +141,16 @@ impl Grid {
         if !(self.shapes.is_empty() || self.n.0.is_empty() && self.p.0.is_empty()) {
             return Err(Error::input("give shapes, or n and p, not both"));
         }
-        let mut product = Product { all: vec![DesignSettings::default()], room };
-        product.vary(&self.shapes, |settings, [n, p]| (settings.n, settings.p) = (Some(n), Some(p)))?;
-        product.vary(&self.n.0, |settings, n| settings.n = Some(n))?;
-        product.vary(&self.p.0, |settings, p| settings.p = Some(p))?;
-        product.vary(&self.true_count.0, |settings, count| settings.true_count = Some(count))?;
-        product.vary(&self.design.0, |settings, design| settings.design = Some(design))?;
-        product.vary(&self.rho.0, |settings, rho| settings.rho = Some(rho))?;
-        product.vary(&self.position.0, |settings, position| settings.position = Some(position))?;
-        product.vary(&self.snr.0, |settings, snr| settings.snr = Some(snr))?;
-        Ok(product.all)
+        let mut all = vec![DesignSettings::default()];
+        vary(&mut all, room, &self.shapes, |design, [n, p]| (design.n, design.p) = (Some(n), Some(p)))?;
+        vary(&mut all, room, &self.n.0, |design, n| design.n = Some(n))?;
+        vary(&mut all, room, &self.p.0, |design, p| design.p = Some(p))?;
+        vary(&mut all, room, &self.true_count.0, |design, count| design.true_count = Some(count))?;
+        vary(&mut all, room, &self.design.0, |design, structure| design.design = Some(structure))?;
+        vary(&mut all, room, &self.rho.0, |design, rho| design.rho = Some(rho))?;
+        vary(&mut all, room, &self.position.0, |design, position| design.position = Some(position))?;
+        vary(&mut all, room, &self.snr.0, |design, snr| design.snr = Some(snr))?;
+        Ok(all)
     }
 
     fn point(&self, mut settings: DesignSettings, matrix: Option<Arc<Matrix>>) -> Result<GridPoint> {
@@ -166,30 +166,20 @@ impl Grid {
     }
 }
 
-struct Product {
-    all: Vec<DesignSettings>,
+/// Replaces each design by one for each of the values, if there are any.
+fn vary<T: Copy>(
+    all: &mut Vec<DesignSettings>,
     room: usize,
-}
-
-impl Product {
-    fn vary<T: Copy>(&mut self, values: &[T], set: impl Fn(&mut DesignSettings, T)) -> Result<()> {
-        if self.all.len() * values.len().max(1) > self.room {
-            return Err(Error::input(format!("a study may have at most {MOST_DESIGNS} designs")));
-        }
-        let with = |settings: &DesignSettings, value| {
-            let mut varied = settings.clone();
-            set(&mut varied, value);
-            varied
-        };
-        if !values.is_empty() {
-            self.all = self
-                .all
-                .iter()
-                .flat_map(|settings| values.iter().map(|&value| with(settings, value)))
-                .collect();
-        }
-        Ok(())
+    values: &[T],
+    set: fn(&mut DesignSettings, T),
+) -> Result<()> {
+    let copies = values.len().max(1);
+    if all.len() * copies > room {
+        return Err(Error::input(format!("a study may have at most {MOST_DESIGNS} designs")));
     }
+    *all = all.iter().flat_map(|design| vec![design.clone(); copies]).collect();
+    all.iter_mut().zip(values.iter().cycle()).for_each(|(design, &value)| set(design, value));
+    Ok(())
 }
 
 impl GridPoint {

@@ -52,6 +52,7 @@ pub struct Study {
 
 /// How much of a study, or of one shard, is on disk.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Completion {
     /// Replicates that earlier runs had finished.
     pub resumed: usize,
@@ -63,6 +64,7 @@ pub struct Completion {
 
 /// What a study found.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Summary {
     /// The study's title.
     pub title: String,
@@ -121,7 +123,7 @@ impl Study {
     }
 
     /// Makes the folder this study's, or checks that it already is.
-    pub fn claim(&self, folder: &Path) -> Result<()> {
+    pub(crate) fn claim(&self, folder: &Path) -> Result<()> {
         folder::claim(folder, &self.identity())
     }
 
@@ -174,7 +176,7 @@ impl Study {
     }
 
     /// Gives `visit` the stored results as tidy rows, in order: JSON objects with the same plain fields.
-    pub fn each_record(&self, folder: &Path, visit: impl FnMut(Value) -> Result<()>) -> Result<()> {
+    pub(crate) fn each_record(&self, folder: &Path, visit: impl FnMut(Value) -> Result<()>) -> Result<()> {
         self.work.each_row(&self.stored(folder)?, visit)
     }
 

@@ -59,9 +59,7 @@ pub struct Submission<'a> {
 /// Slurm's identifiers for the jobs.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 pub struct Submitted {
-    /// The array of shards.
     pub array_job: String,
-    /// The job that summarises.
     pub summary_job: String,
 }
 

@@ -18,6 +18,7 @@ use crate::{Control, Error, Result, Status};
 
 /// The results of a `time-limits` study.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct TimeLimitFindings {
     /// A row for each design, back end and limit.
     pub limits: Vec<LimitRow>,
@@ -25,6 +26,7 @@ pub struct TimeLimitFindings {
 
 /// One back end at one limit.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct LimitRow {
     /// The design.
     pub design: Design,

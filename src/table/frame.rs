@@ -16,6 +16,7 @@ const MOST_HEADER_ROWS: usize = 8;
 
 /// The values of one column in memory.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Column {
     /// Numbers, with NaN for a missing one.
     Numbers(Vec<f64>),

@@ -126,6 +126,7 @@ fn hostile(seed: u64) -> Dataset {
     let outcome: Vec<f64> = match plain.response() {
         Response::Logistic(event) => event.iter().map(|&event| f64::from(event) - 0.5).collect(),
         Response::Cox { time, .. } | Response::Linear(time) => time.iter().map(|time| -time).collect(),
+        other => panic!("no check for {other:?}"),
     };
     let (mut x, mut weights) = (plain.x().clone(), plain.weights().map(<[f64]>::to_vec));
     for _ in 0..random.random_range(0..=3) {

@@ -96,6 +96,7 @@ pub fn loss(data: &Dataset, rows: &[usize], eta: &[f64]) -> (f64, Vec<f64>) {
                 at_risk().for_each(|k| residuals[k] -= mean_weight * risk(k) / total);
             }
             Response::Cox { .. } => {}
+            other => panic!("no check for {other:?}"),
         }
     }
     (loss, residuals)

@@ -39,6 +39,7 @@ fn defined_loss(data: &Dataset, eta: &[f64]) -> f64 {
             tied.iter().map(|&j| weight(j)).sum::<f64>() / tied.len() as f64 * (top + total.ln())
                 - weight(i) * eta[i]
         }
+        other => panic!("no check for {other:?}"),
     };
     (0..data.n()).map(loss_of).sum()
 }

@@ -105,6 +105,7 @@ fn events(labels: &str, roles: &Roles) -> Result<Vec<bool>, String> {
     match prepare(&format!("s,t,x\n{}", rows.collect::<String>()), roles)?.dataset.response() {
         Response::Logistic(event) | Response::Cox { event, .. } => Ok(event.clone()),
         Response::Linear(_) => unreachable!(),
+        other => panic!("no check for {other:?}"),
     }
 }
 

@@ -8,6 +8,7 @@ use crate::wording::{counted, listed, quoted};
 /// The rows and columns that a data set took from a frame.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Description {
     /// The file, or "the data".
     pub source: String,
@@ -33,6 +34,7 @@ pub struct Description {
 
 /// A column with missing values.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Missing {
     /// Its name.
     pub column: String,
@@ -42,6 +44,7 @@ pub struct Missing {
 
 /// A column that cannot be a predictor.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct SetAside {
     /// Its name, or its place if it has none.
     pub column: String,
@@ -52,6 +55,7 @@ pub struct SetAside {
 /// Why a column cannot be a predictor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Reason {
     /// It has no name, as row names and indices have none.
     Unnamed,
@@ -85,6 +89,7 @@ impl Reason {
 
 /// A column of a frame, and the columns of the design that come from it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Predictor {
     /// Its name in the frame.
     pub name: String,

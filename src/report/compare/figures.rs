@@ -40,7 +40,7 @@ pub(super) fn by_size(comparison: &Comparison) -> Figure {
     let caption = "Mean F1 of each method's first model with k terms, give or take two standard errors. \
                    The dashed line is the true number.";
     let proved: Vec<_> = (comparison.settings.methods.iter())
-        .map(|&method| share_proved(method.in_words(), comparison.sizes_of(method)))
+        .map(|&method| proved_by_size(method.in_words(), comparison.sizes_of(method)))
         .filter(|series| !series.points.is_empty())
         .collect();
     if proved.is_empty() {
@@ -62,7 +62,7 @@ pub fn f1_by_size(comparison: &Comparison) -> Lines {
     }
 }
 
-pub fn share_proved<'a>(name: String, rows: impl IntoIterator<Item = &'a SizeRow>) -> Series {
+pub fn proved_by_size<'a>(name: String, rows: impl IntoIterator<Item = &'a SizeRow>) -> Series {
     with_errors(name, rows.into_iter().map(|row| (row.k as f64, row.share_certified, None)))
 }
 

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Presented, grouped};
-use crate::report::compare::figures::{proved_axis, share_proved, size_axis, unit_axis, with_errors};
+use crate::report::compare::figures::{proved_axis, proved_by_size, size_axis, unit_axis, with_errors};
 use crate::report::compare::{PEEKS, with_error};
 use crate::report::plot::{Axis, Figure, Lines};
 use crate::report::text::capitalised;
@@ -96,7 +96,7 @@ fn by_size(name: String, rows: &[&LimitRow]) -> Figure {
     let telling =
         rows.iter().position(|row| row.share_certified == Some(1.0)).map_or(rows, |last| &rows[..=last]);
     let label = |row: &LimitRow| format!("{} s", row.seconds_per_k);
-    let proved = telling.iter().map(|row| share_proved(label(row), &row.by_k));
+    let proved = telling.iter().map(|row| proved_by_size(label(row), &row.by_k));
     let found = telling
         .iter()
         .map(|row| with_errors(label(row), row.by_k.iter().map(|size| (size.k as f64, size.mean_tp, None))));

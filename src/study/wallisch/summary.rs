@@ -17,6 +17,7 @@ pub(super) const OMISSION: &str = "O";
 /// Schemes have the paper's names: `S0.5` for half-samples, `B` for the bootstrap, and `O` for no resampling, the
 /// estimate being 1 or 0 as the data set's own model has a covariate or omits it.
 #[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
 pub struct StabilityFindings {
     /// The resamples of each scheme for each data set.
     pub resamples: usize,
@@ -30,6 +31,7 @@ pub struct StabilityFindings {
 
 /// A scenario of a `stability` study.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Arm {
     /// The rows in each data set.
     pub n: usize,
@@ -43,6 +45,7 @@ pub struct Arm {
 
 /// The scheme with the least mean squared error for the true model, against its closest rival.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct SchemeLead {
     /// The scenario.
     #[serde(flatten)]
@@ -54,6 +57,7 @@ pub struct SchemeLead {
 
 /// How well a scheme estimates the probability of selecting the true model.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct ModelRow {
     /// The scenario.
     #[serde(flatten)]
@@ -84,6 +88,7 @@ pub struct ModelRow {
 
 /// How well a scheme estimates one covariate's measures.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct VariableRow {
     /// The scenario.
     #[serde(flatten)]
