@@ -26,7 +26,6 @@ pub struct Page {
 }
 
 impl Page {
-    /// An empty page.
     pub(crate) fn new(title: impl Into<String>) -> Self {
         Self { title: title.into(), blocks: Vec::new() }
     }
@@ -41,7 +40,6 @@ impl Page {
         self.add(Block::Heading(text.into()))
     }
 
-    /// Adds a paragraph.
     pub(crate) fn paragraph(&mut self, text: impl Into<Message>) -> &mut Self {
         self.add(Block::Paragraph(text.into()))
     }
@@ -51,7 +49,6 @@ impl Page {
         self.add(Block::Note(text.into()))
     }
 
-    /// Adds a table.
     pub(crate) fn table(&mut self, table: Table) -> &mut Self {
         self.add(Block::Table(table))
     }

@@ -30,17 +30,14 @@ enum Ticks {
 }
 
 impl Axis {
-    /// A linear axis.
     pub fn new(label: impl Into<String>) -> Self {
         Self { label: label.into(), ..Self::default() }
     }
 
     /// A place for each name, which is cut to this width.
     pub(super) fn named<'a>(names: impl IntoIterator<Item = &'a String>, width: i32) -> Self {
-        Self {
-            ticks: Ticks::Named(names.into_iter().map(|name| shorten(name, width)).collect()),
-            ..Self::default()
-        }
+        let names = names.into_iter().map(|name| shorten(name, width));
+        Self { ticks: Ticks::Named(names.collect()), ..Self::default() }
     }
 
     /// Fixes the ends. Values beyond them are drawn at the edge.

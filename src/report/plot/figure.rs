@@ -5,8 +5,7 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
 use super::style::{Area, Drawn, INK, LINE, Look, Point, font, shorten, width_of, write};
-use super::{Bars, Boxes, HeatMap, Lines};
-use super::{Mark, categories};
+use super::{Bars, Boxes, HeatMap, Lines, Mark, categories};
 
 const WIDTH: i32 = 1800;
 const SWATCH: i32 = 56;
@@ -39,7 +38,6 @@ impl Figure {
         self
     }
 
-    /// Draws the figure.
     pub fn to_svg(&self) -> crate::Result<String> {
         draw(self).map_err(|error| crate::Error::Failed(format!("cannot draw {}: {error}", self.name)))
     }

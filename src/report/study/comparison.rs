@@ -44,25 +44,18 @@ impl Presented for ComparisonFindings {
                 page.paragraph(finding(self, rule));
             }
         }
-        page.note("A method leads in a scenario if the 95% interval of its paired difference from each other is above 0.");
+        page.note("To lead in a scenario, a method must clearly beat every other there in a paired test.");
         if self.overall.iter().any(|row| row.rule == Choosing::Best) {
             page.note(PEEKS);
         }
-        let at_cap: usize =
-            self.scenarios.iter().flat_map(|scenario| &scenario.summary).map(|row| row.at_cap).sum();
+        let rows = self.scenarios.iter().flat_map(|scenario| &scenario.summary);
+        let (at_cap, failed) = rows.fold((0, 0), |sums, row| (sums.0 + row.at_cap, sums.1 + row.failed));
+        let (times, records) = (counted(at_cap, "time"), counted(failed, "record"));
         if at_cap > 0 {
-            page.note(format!(
-                "Rules chose the largest size allowed {}: see at_cap in summary.csv.",
-                counted(at_cap, "time")
-            ));
+            page.note(format!("Rules chose the largest size allowed {times}: see at_cap in summary.csv."));
         }
-        let failed: usize =
-            self.scenarios.iter().flat_map(|scenario| &scenario.summary).map(|row| row.failed).sum();
         if failed > 0 {
-            page.note(format!(
-                "Left out: {} on which a method failed. records.csv has the causes.",
-                counted(failed, "record")
-            ));
+            page.note(format!("Left out: {records} on which a method failed. records.csv has the causes."));
         }
     }
 
