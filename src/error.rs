@@ -63,6 +63,13 @@ pub enum Degeneracy {
     NotConverged,
 }
 
+impl Degeneracy {
+    /// This trouble as an error, unless all is well.
+    pub(crate) fn unless(self, is_well: bool, message: impl Into<String>) -> Result<()> {
+        if is_well { Ok(()) } else { Err(Error::Degenerate { cause: self, message: message.into() }) }
+    }
+}
+
 impl Error {
     /// Bad data or settings.
     pub fn input(message: impl Into<Message>) -> Self {

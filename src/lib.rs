@@ -10,6 +10,7 @@ pub mod method;
 pub mod options;
 pub mod replicate;
 pub mod report;
+mod response;
 pub mod stability;
 pub mod study;
 mod table;

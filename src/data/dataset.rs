@@ -5,7 +5,7 @@ use std::ops::Range;
 use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
-use crate::options::keywords;
+use crate::response::{Definition, Observed, Response};
 use crate::{Error, Result};
 
 /// Columns that enter and leave a model together.
@@ -37,37 +37,6 @@ pub enum TermKind {
     Group,
 }
 
-keywords! {
-    /// How a Cox likelihood treats events at the same time.
-    #[derive(Default)]
-    pub enum Ties {
-        /// Efron's approximation.
-        #[default]
-        Efron = "efron",
-        /// Breslow's approximation.
-        Breslow = "breslow",
-    }
-}
-
-/// The outcome, which also decides the family of the model.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Response {
-    /// A measurement.
-    Linear(Vec<f64>),
-    /// Whether the event happened.
-    Logistic(Vec<bool>),
-    /// A time to an event, possibly censored.
-    Cox {
-        /// The time of the event or of censoring.
-        time: Vec<f64>,
-        /// Whether the event was seen.
-        event: Vec<bool>,
-        /// The rule for tied events.
-        ties: Ties,
-    },
-}
-
 /// Complete, finite predictors with a response.
 #[derive(Clone, Debug)]
 pub struct Dataset {
@@ -83,15 +52,13 @@ impl Dataset {
     /// Each column is a numeric term of its own; there is an intercept, and there are no weights.
     pub fn new(x: DMatrix<f64>, column_names: Vec<String>, response: Response) -> Result<Self> {
         let n = x.nrows();
-        let (fits, numbers): (_, &[f64]) = match &response {
-            Response::Linear(y) => (y.len() == n, y),
-            Response::Logistic(event) => (event.len() == n, &[]),
-            Response::Cox { time, event, .. } => (time.len() == n && event.len() == n, time),
-        };
+        let Observed { y, event, time, .. } = response.observed();
+        let has_times = time.len() == n || !response.family().definition().has_baseline;
+        let fits = y.len().max(event.len()) == n && has_times;
         if !fits || column_names.len() != x.ncols() {
             return Err(Error::input("the predictors, their names and the response differ in size"));
         }
-        if let Some(row) = numbers.iter().position(|value| !value.is_finite()) {
+        if let Some(row) = y.iter().chain(time).position(|value| !value.is_finite()) {
             return Err(Error::input(format!("row {}: the response is missing or infinite", row + 1)));
         }
         let numeric = |(j, name): (usize, &String)| Term {
@@ -187,6 +154,15 @@ impl Dataset {
 
     /// Whether models have an intercept. Cox models never do.
     pub fn has_intercept(&self) -> bool {
-        self.intercept && !matches!(self.response, Response::Cox { .. })
+        self.intercept && !self.family().has_baseline
+    }
+
+    /// Whether a constant added to a column changes no fit, so that columns may be centred.
+    pub(crate) fn absorbs_constants(&self) -> bool {
+        self.intercept || self.family().has_baseline
+    }
+
+    pub(crate) fn family(&self) -> &'static Definition {
+        self.response.family().definition()
     }
 }

@@ -7,9 +7,8 @@ mod dataset;
 mod prepare;
 mod sample;
 
+pub use crate::response::{FamilyName, Response, Ties};
 pub use crate::table::{Column, Decimal, Delimiter, Frame, ReadOptions};
-pub use dataset::{Dataset, Response, Term, TermKind, Ties};
-pub use prepare::{
-    Description, FamilyName, Group, Missing, NamedMatrix, Predictor, Prepared, Reason, Roles, SetAside,
-};
+pub use dataset::{Dataset, Term, TermKind};
+pub use prepare::{Description, Group, Missing, NamedMatrix, Predictor, Prepared, Reason, Roles, SetAside};
 pub use sample::Sample;

@@ -4,8 +4,9 @@ use std::sync::OnceLock;
 
 use bestsub_solver::{Observations, Standardised};
 
-use super::dataset::{Dataset, Response};
+use super::dataset::Dataset;
 use crate::Result;
+use crate::response::Rows;
 
 /// The rows that a method trains on. A resample is a list of row indices, not a copy.
 #[derive(Debug)]
@@ -51,6 +52,12 @@ impl<'a> Sample<'a> {
         self.rows().map(|row| row as u32).collect()
     }
 
+    /// The sample as its family sees it.
+    pub(crate) fn response(&self) -> Rows<'a> {
+        let (observed, weights) = (self.data.response().observed(), self.data.weights());
+        Rows { indices: self.row_indices(), observed, weights, has_intercept: self.data.has_intercept() }
+    }
+
     /// The weight of a row of the data set: 1 where there are no weights.
     pub(crate) fn weight_of(&self, row: usize) -> f64 {
         self.data.weights().map_or(1.0, |weights| weights[row])
@@ -68,14 +75,9 @@ impl<'a> Sample<'a> {
         if let Some(standardised) = self.standardised.get() {
             return Ok(standardised);
         }
-        let zeros;
-        let (y, intercept) = match self.data.response() {
-            Response::Linear(y) => (y, self.data.has_intercept()),
-            other => {
-                zeros = vec![0.0; self.data.n()];
-                (&zeros, self.data.has_intercept() || matches!(other, Response::Cox { .. }))
-            }
-        };
+        let (data, intercept) = (self.data, self.data.absorbs_constants());
+        let y =
+            if data.family().is_least_squares { data.response().observed().y } else { &vec![0.0; data.n()] };
         let (x, weights, rows) = (self.data.x().as_slice(), self.data.weights(), self.rows.as_deref());
         let standardised = Standardised::new(Observations { x, y, weights, rows, intercept })?;
         Ok(self.standardised.get_or_init(|| standardised))

@@ -1,31 +1,13 @@
 //! Names for the ways in which a model cannot be estimated.
 
-use crate::data::{Dataset, Response, Sample, Term, TermKind};
+use crate::data::{Dataset, Sample, Term, TermKind};
 use crate::wording::{listed, quoted};
 use crate::{Degeneracy, Error, Result};
 
 /// Refuses a response that no model can be fitted to: constant, of one class, or without events.
 pub fn check_response(sample: &Sample) -> Result<()> {
-    let data = sample.data();
-    let Some(first) = sample.rows().next() else {
-        return Err(degenerate(Degeneracy::TooFewRows, "there are no rows"));
-    };
-    match data.response() {
-        Response::Linear(y) => {
-            let constant = if data.has_intercept() { y[first] } else { 0.0 };
-            if sample.rows().all(|row| y[row] == constant) {
-                return Err(degenerate(Degeneracy::ConstantResponse, "the response is constant"));
-            }
-        }
-        Response::Logistic(event) if sample.rows().all(|row| event[row] == event[first]) => {
-            return Err(degenerate(Degeneracy::OneClass, "the response has only one class"));
-        }
-        Response::Cox { event, .. } if !sample.rows().any(|row| event[row]) => {
-            return Err(degenerate(Degeneracy::NoEvents, "there are no events: every time is censored"));
-        }
-        _ => {}
-    }
-    Ok(())
+    Degeneracy::TooFewRows.unless(sample.n() > 0, "there are no rows")?;
+    (sample.data().family().check)(&sample.response())
 }
 
 pub(super) fn degenerate(cause: Degeneracy, message: impl Into<String>) -> Error {
@@ -59,20 +41,17 @@ pub(super) fn aliasing(sample: &Sample, column: usize) -> Degeneracy {
 /// The trouble with a fit in words, given the columns at fault.
 pub(super) fn describe(data: &Dataset, cause: Degeneracy, columns: &[usize]) -> String {
     let names = listed(columns.iter().map(|&j| quoted(&data.column_names()[j])));
-    match (cause, data.response()) {
-        (Degeneracy::Separation, Response::Cox { .. }) => {
-            format!("the likelihood is monotone, so there is no finite estimate for {names}")
+    match cause {
+        Degeneracy::Separation => {
+            format!("{}, so there is no finite estimate for {names}", data.family().divergence)
         }
-        (Degeneracy::Separation, _) => {
-            format!("the classes are separated, so there is no finite estimate for {names}")
-        }
-        (Degeneracy::MissingLevel, _) => {
+        Degeneracy::MissingLevel => {
             format!("a factor level has no rows, so there is no estimate for {names}")
         }
-        (Degeneracy::Aliased, _) => format!(
+        Degeneracy::Aliased => format!(
             "there is no estimate for {names} (aliased: constant, or a combination of earlier columns)"
         ),
-        (Degeneracy::TooFewRows, _) => "the model has as many coefficients as there are rows".into(),
+        Degeneracy::TooFewRows => "the model has as many coefficients as there are rows".into(),
         _ => "the fit did not converge".into(),
     }
 }

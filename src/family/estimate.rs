@@ -5,13 +5,13 @@ use bestsub_solver::{Refit, Scale};
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
-use super::cholesky::Cholesky;
 use super::degeneracy::{check_response, degenerate, describe};
-use super::linear::LeastSquares;
+use super::least_squares::LeastSquares;
 use super::{Derivatives, Likelihood, fit_ridge, is_least_squares};
 use crate::data::{Dataset, Sample};
 use crate::family::Model;
 use crate::{Degeneracy, Result};
+use bestsub_solver::algebra::Cholesky;
 
 /// A coefficient diverges if it drifts at least this share as fast as the fastest.
 const DIVERGING_SHARE: f64 = 1e-3;

@@ -6,15 +6,15 @@
 
 use std::ops::Range;
 
-use bestsub_solver::algebra::lanes;
-use bestsub_solver::{Observations, Scale, Standardised, vectorised};
+use bestsub_solver::algebra::{combine, products};
+use bestsub_solver::{Observations, Scale, Standardised};
 
-use super::cholesky::Cholesky;
 use super::degeneracy::{aliasing, check_response};
 use super::{Derivatives, Family};
-use crate::data::{Response, Sample};
+use crate::data::Sample;
 use crate::family::Model;
 use crate::{Degeneracy, Result};
+use bestsub_solver::algebra::Cholesky;
 
 const MOST_STEPS: usize = 200;
 const MOST_HALVINGS: usize = 60;
@@ -117,7 +117,7 @@ impl Likelihood {
     pub(super) fn on_columns(sample: &Sample, x: &[f64]) -> Result<Self> {
         check_response(sample)?;
         let (data, family, n) = (sample.data(), super::of(sample), sample.n());
-        let intercept = data.has_intercept() || matches!(data.response(), Response::Cox { .. });
+        let intercept = data.absorbs_constants();
         let (y, rows) = (&vec![0.0; data.n()], Some(family.rows()));
         let design = Standardised::new(Observations { x, y, weights: None, rows, intercept })?;
         let constant = vec![1.0 / (n as f64).sqrt(); if data.has_intercept() { n } else { 0 }];
@@ -304,21 +304,4 @@ fn leap(last_decrement: f64, decrement: f64, reach: f64) -> Option<f64> {
         decrement <= LEAPING_DECREMENT && DIVERGING_RATIO.contains(&(decrement / last_decrement));
     let length = ((decrement / VANISHED_DECREMENT).ln() - 2.0).min(LEAP_REACH / reach);
     (only_diverging && reach >= SAFE_REACH && length > 1.0).then_some(length)
-}
-
-/// `out = sum of coefficient * vector`.
-pub(super) fn combine(vectors: &[&[f64]], coefficients: &[f64], out: &mut [f64]) {
-    out.fill(0.0);
-    vectorised!(|simd| for (vector, &coefficient) in vectors.iter().zip(coefficients) {
-        lanes::add_scaled(simd, out, coefficient, vector);
-    });
-}
-
-/// The product of each vector with `v`.
-pub(super) fn products(vectors: &[&[f64]], v: &[f64]) -> Vec<f64> {
-    let mut products = vec![0.0; vectors.len()];
-    vectorised!(|simd| for (product, vector) in products.iter_mut().zip(vectors) {
-        *product = lanes::dot(simd, vector, v);
-    });
-    products
 }

@@ -31,11 +31,7 @@ impl Equation {
     ///
     /// The risk score is the linear predictor. A row that lacks a value which the model needs gets NaN.
     pub fn predict(&self, frame: &Frame) -> Result<Vec<f64>> {
-        let mut predictions = self.linear_predictor(frame)?;
-        if self.family == FamilyName::Logistic {
-            predictions.iter_mut().for_each(|value| *value = 1.0 / (1.0 + (-*value).exp()));
-        }
-        Ok(predictions)
+        Ok(self.linear_predictor(frame)?.into_iter().map(self.family.definition().inverse_link).collect())
     }
 
     /// For each row, the intercept plus the sum of coefficient times value.

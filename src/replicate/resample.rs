@@ -5,7 +5,7 @@ use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
 use super::{Draw, Source, random_stream};
-use crate::data::{Dataset, Response, Sample};
+use crate::data::{Dataset, Sample};
 use crate::{Error, Result};
 
 /// How rows are drawn.
@@ -87,13 +87,10 @@ impl Source for Resamples<'_> {
     }
 }
 
-/// Splits rows by class or event. A linear response has one stratum.
+/// Splits rows into events and others. A response without events has one stratum.
 pub(super) fn strata(data: &Dataset, rows: Vec<u32>) -> Vec<Vec<u32>> {
-    match data.response() {
-        Response::Linear(_) => vec![rows],
-        Response::Logistic(event) | Response::Cox { event, .. } => {
-            let (events, others) = rows.into_iter().partition(|&row| event[row as usize]);
-            vec![events, others]
-        }
+    match data.response().observed().event {
+        [] => vec![rows],
+        event => <[_; 2]>::from(rows.into_iter().partition(|&row| event[row as usize])).into(),
     }
 }

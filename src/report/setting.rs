@@ -1,6 +1,6 @@
 //! The data and the procedure of an analysis, in words.
 
-use crate::data::{Description, FamilyName, Roles, Ties};
+use crate::data::{Description, Roles, Ties};
 use crate::method::Procedure;
 use crate::wording::{counted, listed};
 
@@ -28,14 +28,15 @@ impl Setting<'_> {
             let column = roles.event.as_ref().unwrap_or(&roles.response);
             line += &format!(" The event is {column} = {label} ({}).", counted(events, "row"));
         }
-        if roles.family == FamilyName::Cox {
+        if roles.family.definition().has_baseline {
             let ties = if roles.ties == Ties::Efron { "Efron" } else { "Breslow" };
             line += &format!(" {ties} ties; BIC counts the {} events.", self.criterion_sample_size);
         }
         let weights = roles.weights.as_ref().map(|column| format!(" Weighted by {column}."));
         let forced =
             (!roles.include.is_empty()).then(|| format!(" Every model holds {}.", listed(&roles.include)));
-        let origin = (roles.no_intercept && roles.family != FamilyName::Cox).then(|| " No intercept.".into());
+        let origin =
+            (roles.no_intercept && !roles.family.definition().has_baseline).then(|| " No intercept.".into());
         let aside = data.set_aside.iter().map(|aside| &aside.column);
         let aside = (!data.set_aside.is_empty()).then(|| format!(" Set aside: {}.", listed(aside)));
         line + &[weights, forced, origin, aside].into_iter().flatten().collect::<String>()
@@ -55,10 +56,10 @@ impl Setting<'_> {
 
     /// The test behind a significance level.
     pub fn test_line(&self) -> &'static str {
-        match self.roles.family {
-            FamilyName::Linear => "The steps use F tests.",
-            _ if self.procedure.tuning.wald => "The steps use Wald tests.",
-            _ => "The steps use likelihood-ratio tests.",
+        match self.roles.family.definition().is_least_squares {
+            true => "The steps use F tests.",
+            false if self.procedure.tuning.wald => "The steps use Wald tests.",
+            false => "The steps use likelihood-ratio tests.",
         }
     }
 }

@@ -1,4 +1,4 @@
-//! `X b` and `X'v` for columns that lie anywhere, four at a pass.
+//! `X b`, `X'v` and `X'WX` for columns that lie anywhere.
 
 use pulp::Simd;
 
@@ -90,4 +90,18 @@ fn add_four<S: Simd>(simd: S, columns: [&[f64]; 4], scales: [f64; 4], out: &mut 
         *out += (scales[0] * columns[0][i] + scales[1] * columns[1][i])
             + (scales[2] * columns[2][i] + scales[3] * columns[3][i]);
     }
+}
+
+/// `out = X' diag(weights) X`.
+pub fn weighted_gram(weights: &[f64], columns: &[&[f64]], out: &mut [f64]) {
+    let n = weights.len();
+    let mut scaled = Vec::with_capacity(n * columns.len());
+    let mut roots = weights.to_vec();
+    vectorised!(|_simd| {
+        roots.iter_mut().for_each(|root| *root = root.sqrt());
+        for column in columns {
+            scaled.extend(column.iter().zip(&roots).map(|(x, root)| x * root));
+        }
+    });
+    super::gram(&scaled.chunks(n).collect::<Vec<_>>(), out);
 }

@@ -12,7 +12,7 @@ mod updatable;
 pub use basis::Basis;
 pub(crate) use basis::magnification;
 pub use cholesky::Cholesky;
-pub use columns::{add_combination, combine, products, write_products};
+pub use columns::{add_combination, combine, products, weighted_gram, write_products};
 pub(crate) use compress::compress;
 pub use cross_products::{cross_products, gram};
 pub use updatable::UpdatableCholesky;

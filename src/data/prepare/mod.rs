@@ -13,7 +13,7 @@ use nalgebra::DMatrix;
 use rayon::prelude::*;
 
 pub use description::{Description, Missing, Predictor, Reason, SetAside};
-pub use roles::{FamilyName, Group, Roles};
+pub use roles::{Group, Roles};
 
 use super::dataset::Dataset;
 use crate::error::{option, option_set};
@@ -24,6 +24,7 @@ use crate::wording::{counted, listed, quoted};
 use crate::{Degeneracy, Error, Result};
 use design::Source;
 use kind::Kind;
+use outcome::Outcome;
 use plan::{Candidate, Plan};
 
 /// A data set, with how it was made.
@@ -59,7 +60,9 @@ impl Frame {
         let in_use = [plan.response].into_iter().chain(plan.status).chain(plan.weights);
         let in_use = in_use.chain(kinds.iter().map(|(candidate, _)| candidate.column));
         let rows = self.complete_rows(in_use, plan.weights, &mut description)?;
-        let response = self.response(roles, (plan.response, plan.status), &rows, &mut description)?;
+        let mut outcome =
+            Outcome { frame: &self, roles, plan: &plan, rows: &rows, description: &mut description };
+        let response = (roles.family.definition().read)(&mut outcome)?;
         let weights = plan.weights.map(|column| self.numbers(column, &rows));
         let sources = self.sources(kinds, &rows, &mut description)?;
         let mut terms = design::terms(&sources, &description.predictors, roles);
@@ -115,7 +118,7 @@ impl Frame {
 
     fn check_outcome(&self, plan: &Plan, roles: &Roles) -> Result<()> {
         let advice = format!("correct it, or use {} for a missing value", option("na"));
-        if roles.family != FamilyName::Logistic {
+        if !roles.family.definition().has_labels {
             let has_numbers = self.packed(plan.response).iter().any(|cell| !cell.is_nan());
             let classes = format!("for two classes use {}", option_set("family", "logistic"));
             self.require_numbers(plan.response, if has_numbers { &advice } else { &classes })?;

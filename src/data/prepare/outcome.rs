@@ -1,79 +1,84 @@
-//! The response of each family, from the columns that hold it.
+//! The columns that hold the response, and which of their labels marks an event.
 
 use super::description::Description;
-use super::roles::{FamilyName, Roles};
+use super::plan::Plan;
+use super::roles::Roles;
 use super::values::Levels;
-use crate::data::dataset::Response;
-use crate::error::{option, option_set};
+use crate::error::option;
+use crate::response::{Reader, Ties};
 use crate::table::Frame;
 use crate::table::cell::same_label;
-use crate::wording::{counted, quoted};
+use crate::wording::quoted;
 use crate::{Degeneracy, Error, Result};
 
 /// The codings that leave no doubt: the label of a non-event, then that of an event.
 const PLAIN_CODINGS: [[&str; 2]; 5] = [["0", "1"], ["1", "2"], ["-1", "1"], ["false", "true"], ["no", "yes"]];
-/// The share of the mean time within which times are one: the root of the machine's precision, as in `coxph`.
-const TIME_TOLERANCE: f64 = 1.0 / (1u64 << 26) as f64;
 
 fn ask_for_event() -> String {
     format!("not 0/1, 1/2, -1/1, false/true or no/yes; name the event with {}", option("positive"))
 }
 
-impl Frame {
-    /// The response in these rows. `status` is the column of a Cox model's events.
-    pub(super) fn response(
-        &self,
-        roles: &Roles,
-        (column, status): (usize, Option<usize>),
-        rows: &[u32],
-        description: &mut Description,
-    ) -> Result<Response> {
-        let name = quoted(&self.names[column]);
-        if roles.family == FamilyName::Linear {
-            let y = self.numbers(column, rows);
-            if y.iter().all(|&value| value == y[0]) && (y[0] == 0.0 || !roles.no_intercept) {
-                let message = format!("the response {name} is constant: it is {} in every row in use", y[0]);
-                return Err(Error::Degenerate { cause: Degeneracy::ConstantResponse, message });
-            }
-            if y.iter().all(|&value| value == 0.0 || value == 1.0) {
-                description.remarks.push(
-                    format!(
-                        "The response {name} is always 0 or 1, which {} may suit better.",
-                        option_set("family", "logistic")
-                    )
-                    .into(),
-                );
-            }
-            return Ok(Response::Linear(y));
-        }
-        let labelled = status.unwrap_or(column);
-        let levels = self.levels(labelled, rows);
-        let positive = match (&roles.positive, status) {
-            (Some(wanted), Some(_)) => self.named_event(labelled, &levels, wanted)?,
-            (None, Some(_)) => self.usual_status(labelled, &levels, rows)?,
-            (wanted, None) => self.logistic_event(labelled, &levels, rows, wanted.as_deref())?,
-        };
+pub(super) struct Outcome<'a> {
+    pub frame: &'a Frame,
+    pub roles: &'a Roles,
+    pub plan: &'a Plan,
+    pub rows: &'a [u32],
+    pub description: &'a mut Description,
+}
+
+impl Outcome<'_> {
+    fn events(&mut self, levels: Levels, positive: usize) -> Vec<bool> {
         let event: Vec<bool> = levels.codes.iter().map(|&code| code as usize == positive).collect();
-        description.event_label = Some(levels.labels[positive].clone());
-        description.events = Some(event.iter().filter(|&&event| event).count());
-        if status.is_none() {
-            return Ok(Response::Logistic(event));
-        }
-        let mut time = self.numbers(column, rows);
-        if let Some(place) = time.iter().position(|&time| time < 0.0) {
-            let complaint = format!("is a negative time; use {} for a missing value", option("na"));
-            return Err(self.fault(rows[place] as usize, column, complaint));
-        }
-        let tied = tie_near_times(&mut time);
-        if tied > 0 {
-            let times = counted(tied, "time");
-            description
-                .remarks
-                .push(format!("Tied {times} in {name} with others that differ only by rounding.").into());
-        }
-        Ok(Response::Cox { time, event, ties: roles.ties })
+        self.description.event_label = Some(levels.labels[positive].clone());
+        self.description.events = Some(event.iter().filter(|&&event| event).count());
+        event
+    }
+}
+
+impl Reader for Outcome<'_> {
+    fn name(&self) -> String {
+        quoted(&self.frame.names[self.plan.response])
     }
 
+    fn numbers(&self) -> Vec<f64> {
+        self.frame.numbers(self.plan.response, self.rows)
+    }
+
+    fn classes(&mut self) -> Result<Vec<bool>> {
+        let (column, levels) = (self.plan.response, self.frame.levels(self.plan.response, self.rows));
+        let positive =
+            self.frame.logistic_event(column, &levels, self.rows, self.roles.positive.as_deref())?;
+        Ok(self.events(levels, positive))
+    }
+
+    fn status(&mut self) -> Result<Vec<bool>> {
+        let column = self.plan.status.expect("the roles were checked");
+        let levels = self.frame.levels(column, self.rows);
+        let positive = match &self.roles.positive {
+            Some(wanted) => self.frame.named_event(column, &levels, wanted)?,
+            None => self.frame.usual_status(column, &levels, self.rows)?,
+        };
+        Ok(self.events(levels, positive))
+    }
+
+    fn ties(&self) -> Ties {
+        self.roles.ties
+    }
+
+    fn has_intercept(&self) -> bool {
+        !self.roles.no_intercept
+    }
+
+    fn remark(&mut self, remark: String) {
+        self.description.remarks.push(remark.into());
+    }
+
+    fn fault(&self, place: usize, complaint: &str) -> Error {
+        self.frame.fault(self.rows[place] as usize, self.plan.response, complaint)
+    }
+}
+
+impl Frame {
     fn named_event(&self, column: usize, levels: &Levels, wanted: &str) -> Result<usize> {
         levels.labels.iter().position(|label| same_label(label, wanted)).ok_or_else(|| {
             let (name, labels) = (quoted(&self.names[column]), levels.in_words());
@@ -150,26 +155,4 @@ fn names_censoring(name: &str) -> bool {
     let name = name.to_lowercase();
     let mut words = name.split(|character: char| !character.is_alphabetic());
     words.any(|word| word.ends_with("cens") || word.contains("censor") || word.contains("cnsr"))
-}
-
-/// Gives each run of times that differ only by rounding its earliest value, and counts those that change.
-///
-/// The rule is the relative one of `survival::aeqSurv`. Its absolute one would make results depend on the unit of time.
-fn tie_near_times(times: &mut [f64]) -> usize {
-    let mut distinct = times.to_vec();
-    distinct.sort_unstable_by(f64::total_cmp);
-    distinct.dedup();
-    let mean: f64 = distinct.iter().map(|time| time / distinct.len() as f64).sum();
-    let earliest: Vec<f64> =
-        distinct.chunk_by(|a, b| b - a <= TIME_TOLERANCE * mean).map(|run| run[0]).collect();
-    if earliest.len() == distinct.len() {
-        return 0;
-    }
-    let mut changed = 0;
-    for time in times {
-        let tied = earliest[earliest.partition_point(|first| first <= time) - 1];
-        changed += usize::from(tied != *time);
-        *time = tied;
-    }
-    changed
 }

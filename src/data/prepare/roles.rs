@@ -1,38 +1,12 @@
 //! What each column is for.
 
-use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::dataset::Ties;
 use crate::error::{option, option_set, require_all};
-use crate::options::keywords;
+use crate::response::{Definition, FamilyName, Ties};
 use crate::{Error, Result};
-
-keywords! {
-    /// The kind of outcome, and so of model.
-    #[derive(Default)]
-    pub enum FamilyName {
-        /// A measurement, by least squares
-        #[default]
-        Linear = "linear",
-        /// One of two classes
-        Logistic = "logistic",
-        /// A time to an event, possibly censored
-        Cox = "cox",
-    }
-}
-
-impl fmt::Display for FamilyName {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(match self {
-            Self::Linear => "linear",
-            Self::Logistic => "logistic",
-            Self::Cox => "Cox",
-        })
-    }
-}
 
 /// Columns that enter and leave a model as one term, written `NAME=a,b,c`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -107,28 +81,20 @@ impl Roles {
 
     /// Checks the roles against each other, so that they can be refused before any data are read.
     pub fn check(&self) -> Result<()> {
-        let (linear, cox) = (self.family == FamilyName::Linear, self.family == FamilyName::Cox);
+        let family = self.family.definition();
+        let only_for = |name: &str, given: bool, applies: fn(&Definition) -> bool| {
+            let families = option_set("family", FamilyName::those_that(applies));
+            (!given || applies(family), format!("{} is for {families}", option(name)))
+        };
+        let status = option("event") + ", the column that tells events from censored times";
         require_all([
             (
-                !cox || self.event.is_some(),
-                format!(
-                    "{} needs {}, the column that tells events from censored times",
-                    option_set("family", "cox"),
-                    option("event")
-                ),
+                !family.has_baseline || self.event.is_some(),
+                format!("{} needs {status}", option_set("family", self.family.to_string().to_lowercase())),
             ),
-            (
-                cox || self.event.is_none(),
-                format!("{} needs {}", option("event"), option_set("family", "cox")),
-            ),
-            (
-                cox || self.ties == Ties::default(),
-                format!("{} is for {}", option("ties"), option_set("family", "cox")),
-            ),
-            (
-                !linear || self.positive.is_none(),
-                format!("{} is for {} and cox", option("positive"), option_set("family", "logistic")),
-            ),
+            only_for("event", self.event.is_some(), |family| family.has_baseline),
+            only_for("ties", self.ties != Ties::default(), |family| family.has_baseline),
+            only_for("positive", self.positive.is_some(), |family| family.has_labels || family.has_baseline),
         ])
     }
 }

@@ -10,7 +10,7 @@ use std::ops::Range;
 use bestsub_solver::algebra::{add_scaled, dot};
 use bestsub_solver::{Refit, Standardised};
 
-use crate::family::cholesky::Cholesky;
+use bestsub_solver::algebra::Cholesky;
 
 /// The distance within which a unit column is taken to lie in a span, as in every least-squares fit.
 const NO_DISTANCE: f64 = 1e-11;

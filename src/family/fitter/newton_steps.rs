@@ -16,18 +16,18 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use bestsub_solver::algebra::dot;
+use bestsub_solver::algebra::{combine, dot, products};
 use rayon::prelude::*;
 
 use super::aliases::{Aliases, whitened_loss};
 use super::{BestSteps, Cost, Fitter, Position, Step, positions_of, with_aliases};
 use crate::data::Sample;
 use crate::family::Model;
-use crate::family::cholesky::Cholesky;
 use crate::family::estimate::columns_of;
-use crate::family::newton::{SLACK, combine, curvature_factor, products};
+use crate::family::newton::{SLACK, curvature_factor};
 use crate::family::{Derivatives, Likelihood, NewtonFit};
 use crate::{Control, Degeneracy, Result};
+use bestsub_solver::algebra::Cholesky;
 
 /// Multiply-adds in a task of bounding candidates.
 const TASK_WORK: usize = 1 << 18;

@@ -10,10 +10,11 @@ use rayon::prelude::*;
 use super::{BestSteps, Cost, Fitter, Position, Step};
 use crate::data::Sample;
 use crate::family::Model;
-use crate::family::cholesky::Cholesky;
 use crate::family::degeneracy::aliasing;
-use crate::family::linear::{EXACT_FIT, LeastSquares};
+use crate::family::least_squares::LeastSquares;
+use crate::response::EXACT_FIT;
 use crate::{Control, Result};
+use bestsub_solver::algebra::Cholesky;
 
 /// A running difference that has fallen below this share of where it began is computed afresh.
 const CANCELLED: f64 = 1e-6;

@@ -12,10 +12,11 @@ use super::aliases::{Aliases, whitened_loss};
 use super::{BestSteps, Cost, Fitter, Position, Step, positions_of, with_aliases};
 use crate::data::Sample;
 use crate::family::Model;
-use crate::family::cholesky::Cholesky;
 use crate::family::estimate::columns_of;
-use crate::family::linear::{EXACT_FIT, LeastSquares};
+use crate::family::least_squares::LeastSquares;
+use crate::response::EXACT_FIT;
 use crate::{Control, Result};
+use bestsub_solver::algebra::Cholesky;
 
 /// Cross-products lose as many digits as a variance inflation, or one over the RSS, has. Beyond this, QR takes over.
 const MOST_INFLATION: f64 = 1e5;

@@ -5,12 +5,12 @@ use std::sync::LazyLock;
 
 use nalgebra::{DMatrix, DVector, SMatrix, SVector};
 use rand::Rng;
-use rand::distr::Open01;
 use rand_distr::StandardNormal;
 
-use crate::Result;
-use crate::data::{Dataset, FamilyName, Response, Ties};
+use crate::data::{Dataset, FamilyName};
 use crate::replicate::Random;
+use crate::response::Noise;
+use crate::{Error, Result};
 
 const DEVIATES: usize = 15;
 pub(super) const COVARIATES: usize = 17;
@@ -87,31 +87,26 @@ fn covariates(random: &mut Random) -> [f64; COVARIATES] {
     ]
 }
 
-fn response(family: FamilyName, eta: &[f64], random: &mut Random) -> Response {
-    match family {
-        FamilyName::Linear => {
-            let noisy = |eta: &f64| eta + NOISE_VARIANCE.sqrt() * random.sample::<f64, _>(StandardNormal);
-            Response::Linear(eta.iter().map(noisy).collect())
-        }
-        FamilyName::Logistic => Response::Logistic(
-            eta.iter().map(|eta| random.random_bool(1.0 / (1.0 + (2.9 - eta).exp()))).collect(),
-        ),
-        FamilyName::Cox => {
-            let observe = |eta: &f64| {
-                let failure = (-random.sample::<f64, _>(Open01).ln() / (0.2 * (eta - 3.5).exp())).cbrt();
-                let censoring = 0.001 + 3.85 * random.random::<f64>();
-                (failure.min(censoring), failure <= censoring)
-            };
-            let (time, event) = eta.iter().map(observe).unzip();
-            Response::Cox { time, event, ties: Ties::Efron }
-        }
-    }
+/// The intercept of each family in the study.
+const INTERCEPTS: [(FamilyName, f64); 3] =
+    // The cumulative hazard is 0.2 t^3 exp(eta - 3.5).
+    [
+        (FamilyName::Linear, 0.0),
+        (FamilyName::Logistic, -2.9),
+        (FamilyName::Cox, -3.5 - 1.609_437_912_434_100_3),
+    ];
+
+pub(super) fn intercept(family: FamilyName) -> Result<f64> {
+    let found = INTERCEPTS.iter().find(|(name, _)| *name == family).map(|(_, intercept)| *intercept);
+    found.ok_or_else(|| Error::input(format!("the design of Wallisch et al. has no {family} model")))
 }
 
 /// A data set of `n` rows.
 pub(super) fn draw(family: FamilyName, n: usize, random: &mut Random) -> Result<Dataset> {
     let x = DMatrix::from_row_iterator(n, COVARIATES, (0..n).flat_map(|_| covariates(random)));
     let eta = &x * DVector::from_fn(COVARIATES, |j, _| effect(j));
-    let response = response(family, eta.as_slice(), random);
+    let noise = Noise { deviation: NOISE_VARIANCE.sqrt(), shape: 3.0, censoring: 0.001..3.851 };
+    let response =
+        (family.definition().simulate)(eta.add_scalar(intercept(family)?).as_slice(), &noise, random);
     Dataset::new(x, (0..COVARIATES).map(name).collect(), response)
 }

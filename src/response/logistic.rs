@@ -3,25 +3,48 @@
 use bestsub_solver::algebra::lanes;
 use bestsub_solver::vectorised;
 use pulp::Simd;
+use rand::Rng;
 
 use super::elementary::{exp_of_negative, ln};
-use super::{Derivatives, Family, row_weights};
-use crate::data::Sample;
+use super::{Definition, Derivatives, Family, Proof, Response, Rows};
+use crate::Degeneracy;
 
-pub(super) struct Logistic {
+pub(super) const DEFINITION: Definition = Definition {
+    title: "logistic",
+    read: |reader| reader.classes().map(Response::Logistic),
+    has_labels: true,
+    has_baseline: false,
+    check: |rows| {
+        let has = |class| rows.of(rows.observed.event).any(|event| event == class);
+        Degeneracy::OneClass.unless(has(true) && has(false), "the response has only one class")
+    },
+    loss: |rows| Box::new(Logistic::new(rows)),
+    is_least_squares: false,
+    proof: Some(Proof::Likelihood),
+    inverse_link: probability,
+    scale: "log odds",
+    ratio: Some("odds ratio"),
+    divergence: "the classes are separated",
+    simulate: |eta, _, random| {
+        Response::Logistic(eta.iter().map(|&eta| random.random_bool(probability(eta))).collect())
+    },
+};
+
+fn probability(eta: f64) -> f64 {
+    1.0 / (1.0 + (-eta).exp())
+}
+
+struct Logistic {
     rows: Vec<u32>,
     /// `s w`.
     signed_weights: Vec<f64>,
 }
 
 impl Logistic {
-    pub fn new(sample: &Sample, event: &[bool]) -> Self {
-        let rows = sample.row_indices();
-        let mut signed_weights = row_weights(sample, &rows);
-        for (weight, &row) in signed_weights.iter_mut().zip(&rows) {
-            *weight *= if event[row as usize] { 1.0 } else { -1.0 };
-        }
-        Self { rows, signed_weights }
+    fn new(rows: Rows) -> Self {
+        let signed = |(event, weight): (bool, f64)| if event { weight } else { -weight };
+        let signed_weights = rows.of(rows.observed.event).zip(rows.own_weights()).map(signed).collect();
+        Self { rows: rows.indices, signed_weights }
     }
 }
 

@@ -4,20 +4,106 @@
 //! `l`-th of `d` tied events has, in Efron's rule, the denominator `(1 - l/d) S(end) + (l/d) S(start)`, where `S` is
 //! the running sum of `w exp(eta)` and the tied events fill `start..end`. Breslow's rule has 0 for `l/d`.
 
-use bestsub_solver::algebra::{self, lanes};
+use bestsub_solver::algebra::{self, lanes, weighted_gram};
 use bestsub_solver::vectorised;
 use pulp::Simd;
+use rand::Rng;
+use rand::distr::Open01;
 
 use super::elementary::{exp_of_negative, fused, ln};
-use super::{Derivatives, Family, row_weights, weighted_gram};
-use crate::data::{Sample, Ties};
+use super::{Definition, Derivatives, Family, Observed, Proof, Reader, Response, Rows};
+use crate::error::option;
+use crate::options::keywords;
+use crate::wording::counted;
+use crate::{Degeneracy, Result};
 
+pub(super) const DEFINITION: Definition = Definition {
+    title: "Cox",
+    read,
+    has_labels: false,
+    has_baseline: true,
+    check: |rows| {
+        let has_events = rows.of(rows.observed.event).any(|event| event);
+        Degeneracy::NoEvents.unless(has_events, "there are no events: every time is censored")
+    },
+    loss: |rows| Box::new(Cox::new(rows)),
+    is_least_squares: false,
+    proof: Some(Proof::Likelihood),
+    inverse_link: |risk_score| risk_score,
+    scale: "log hazard",
+    ratio: Some("hazard ratio"),
+    divergence: "the likelihood is monotone",
+    simulate: |eta, noise, random| {
+        let observe = |eta: &f64| {
+            let failure = (-random.sample::<f64, _>(Open01).ln() / eta.exp()).powf(1.0 / noise.shape);
+            let censoring = noise.censoring.start
+                + (noise.censoring.end - noise.censoring.start) * random.random::<f64>();
+            (failure.min(censoring), failure <= censoring)
+        };
+        let (time, event) = eta.iter().map(observe).unzip();
+        Response::Cox { time, event, ties: Ties::default() }
+    },
+};
+
+/// The share of the mean time within which times are one: the root of the machine's precision, as in `coxph`.
+const TIME_TOLERANCE: f64 = 1.0 / (1u64 << 26) as f64;
 /// The widest range of `eta` for which one shift keeps every squared denominator from underflow.
 const COMMON_SHIFT_RANGE: f64 = 200.0;
 /// Columns whose running sums advance together, to hide the latency of each.
 const INTERLEAVED: usize = 4;
 
-pub(super) struct Cox {
+keywords! {
+    /// How a Cox likelihood treats events at the same time.
+    #[derive(Default)]
+    pub enum Ties {
+        /// Efron's approximation.
+        #[default]
+        Efron = "efron",
+        /// Breslow's approximation.
+        Breslow = "breslow",
+    }
+}
+
+fn read(reader: &mut dyn Reader) -> Result<Response> {
+    let (event, mut time) = (reader.status()?, reader.numbers());
+    if let Some(place) = time.iter().position(|&time| time < 0.0) {
+        return Err(
+            reader.fault(place, &format!("is a negative time; use {} for a missing value", option("na")))
+        );
+    }
+    let (tied, name) = (tie_near_times(&mut time), reader.name());
+    if tied > 0 {
+        reader.remark(format!(
+            "Tied {} in {name} with others that differ only by rounding.",
+            counted(tied, "time")
+        ));
+    }
+    Ok(Response::Cox { time, event, ties: reader.ties() })
+}
+
+/// Gives each run of times that differ only by rounding its earliest value, and counts those that change.
+///
+/// The rule is the relative one of `survival::aeqSurv`. Its absolute one would make results depend on the unit of time.
+fn tie_near_times(times: &mut [f64]) -> usize {
+    let mut distinct = times.to_vec();
+    distinct.sort_unstable_by(f64::total_cmp);
+    distinct.dedup();
+    let mean: f64 = distinct.iter().map(|time| time / distinct.len() as f64).sum();
+    let earliest: Vec<f64> =
+        distinct.chunk_by(|a, b| b - a <= TIME_TOLERANCE * mean).map(|run| run[0]).collect();
+    if earliest.len() == distinct.len() {
+        return 0;
+    }
+    let mut changed = 0;
+    for time in times {
+        let tied = earliest[earliest.partition_point(|first| first <= time) - 1];
+        changed += usize::from(tied != *time);
+        *time = tied;
+    }
+    changed
+}
+
+struct Cox {
     rows: Vec<u32>,
     weights: Vec<f64>,
     /// The weight of each row with an event, and 0 for the others.
@@ -49,11 +135,13 @@ pub(super) struct RiskSets {
 }
 
 impl Cox {
-    pub fn new(sample: &Sample, time: &[f64], event: &[bool], ties: Ties) -> Self {
-        let mut order: Vec<_> = sample.rows().map(|row| (time[row], event[row], row as u32)).collect();
+    fn new(mut rows: Rows) -> Self {
+        let Observed { time, event, ties: &ties, .. } = rows.observed;
+        let mut order =
+            Vec::from_iter(rows.indices.iter().map(|&row| (time[row as usize], event[row as usize], row)));
         order.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
-        let rows: Vec<u32> = order.iter().map(|entry| entry.2).collect();
-        let weights = row_weights(sample, &rows);
+        rows.indices = order.iter().map(|entry| entry.2).collect();
+        let (weights, rows) = (rows.own_weights(), rows.indices);
         let observed =
             order.iter().zip(&weights).map(|(entry, weight)| f64::from(entry.1) * weight).collect();
         let (mut events, mut event_weights, mut start) = (Vec::new(), Vec::new(), 0);

@@ -1,0 +1,101 @@
+//! What a family must say of itself. Nothing has a default, so no family can be taken for another.
+
+use rand::RngCore;
+
+use super::{Family, Response, Ties};
+use crate::{Error, Result};
+
+pub(crate) struct Definition {
+    /// Its name in a sentence.
+    pub title: &'static str,
+    pub read: fn(&mut dyn Reader) -> Result<Response>,
+    /// Whether the response's own column holds labels, and not numbers.
+    pub has_labels: bool,
+    /// Whether the likelihood is partial: a baseline hazard absorbs the intercept, a status column marks the events,
+    /// criteria count those, and the loss is no sum over rows.
+    pub has_baseline: bool,
+    /// Refuses rows that no model can be fitted to.
+    pub check: fn(&Rows) -> Result<()>,
+    pub loss: fn(Rows) -> Box<dyn Family>,
+    /// Whether that loss is a sum of squares, so that cross-products say all there is to know.
+    pub is_least_squares: bool,
+    /// The bounds that have been shown to hold for that loss. Without any, best subset refuses the family.
+    pub proof: Option<Proof>,
+    /// The prediction at a linear predictor.
+    pub inverse_link: fn(f64) -> f64,
+    /// What the linear predictor measures.
+    pub scale: &'static str,
+    /// What the exponential of a coefficient is called, if it means anything.
+    pub ratio: Option<&'static str>,
+    /// Why an estimate would be infinite.
+    pub divergence: &'static str,
+    /// Draws a response for each linear predictor.
+    pub simulate: fn(&[f64], &Noise, &mut dyn RngCore) -> Response,
+}
+
+/// The bounds by which a best subset is proved.
+#[derive(Clone, Copy)]
+pub(crate) enum Proof {
+    /// Those of a sum of squares.
+    LeastSquares,
+    /// The dual bounds of a convex loss whose curvature obeys [`Family::reach`].
+    Likelihood,
+}
+
+/// The columns that hold a response, in the rows in use.
+pub(crate) trait Reader {
+    /// The name of the response's column, quoted.
+    fn name(&self) -> String;
+    fn numbers(&self) -> Vec<f64>;
+    /// Which rows hold the event, of the column's two classes.
+    fn classes(&mut self) -> Result<Vec<bool>>;
+    /// Which rows the status column marks as events.
+    fn status(&mut self) -> Result<Vec<bool>>;
+    fn ties(&self) -> Ties;
+    fn has_intercept(&self) -> bool;
+    fn remark(&mut self, remark: String);
+    /// An error that shows the response's cell at this place.
+    fn fault(&self, place: usize, complaint: &str) -> Error;
+}
+
+/// The parts of any response, with an entry for each row of the data. Those that a family lacks are empty.
+#[derive(Clone, Copy)]
+pub(crate) struct Observed<'a> {
+    pub y: &'a [f64],
+    pub event: &'a [bool],
+    pub time: &'a [f64],
+    pub ties: &'a Ties,
+}
+
+impl Observed<'_> {
+    pub(super) const NONE: Self = Self { y: &[], event: &[], time: &[], ties: &Ties::Efron };
+}
+
+/// Some rows of a data set, repeats allowed: all that a loss depends on.
+pub(crate) struct Rows<'a> {
+    pub indices: Vec<u32>,
+    pub observed: Observed<'a>,
+    pub weights: Option<&'a [f64]>,
+    pub has_intercept: bool,
+}
+
+impl Rows<'_> {
+    /// These rows' entries of a column.
+    pub fn of<'a, T: Copy>(&'a self, column: &'a [T]) -> impl Iterator<Item = T> + Clone + 'a {
+        self.indices.iter().map(|&row| column[row as usize])
+    }
+
+    pub fn own_weights(&self) -> Vec<f64> {
+        self.weights.map_or_else(|| vec![1.0; self.indices.len()], |weights| self.of(weights).collect())
+    }
+}
+
+/// What a simulation needs besides the linear predictor.
+pub(crate) struct Noise {
+    /// The standard deviation of a measurement's error.
+    pub deviation: f64,
+    /// The shape of a Weibull time, whose cumulative hazard is `t^shape exp(eta)`.
+    pub shape: f64,
+    /// Censoring is uniform over these times.
+    pub censoring: std::ops::Range<f64>,
+}
