@@ -28,7 +28,7 @@ fn time(data: &Dataset, procedures: &[Procedure], supports_only: bool) -> Outcom
     median_seconds(|| {
         let sample = Sample::whole(data);
         procedures.iter().try_for_each(|procedure| match supports_only {
-            true => procedure.survey(&sample, &[], &control).map(drop),
+            true => procedure.supports(&sample, &[], &control).map(drop),
             false => procedure.selector(data)?.select(&sample, &control).map(drop),
         })
     })

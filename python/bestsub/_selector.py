@@ -31,7 +31,8 @@ SHARED_DOCUMENTATION = """
         The numbers of terms, such as `5`, `range(1, 11)` or `"1..10"`. One size needs no rule.
     select : str, optional
         The rule that chooses one model: `aic`, `bic`, `hqc`, `ebic`, `mbic2`, `cp`, `cv`, `cv-1se`,
-        `stability` or `p=0.157`. By default BIC for best subset, AIC for stepwise and `cv` for the elastic net.
+        `stability` or `p=0.157`. By default BIC for best subset, AIC for stepwise and `cv` for the elastic net;
+        EBIC replaces the first two where p is at least n/2.
     include : column or sequence of columns, optional
         The names or positions of columns that every model holds, unpenalised.
     groups : mapping of str to columns, optional
@@ -41,6 +42,8 @@ SHARED_DOCUMENTATION = """
     folds, gamma, tau, false_selections, half_samples : optional
         The constants of the rules: 10 folds; EBIC's gamma of 1; and for stability selection a share of 0.6,
         1 expected false selection and 100 half-samples.
+    options : mapping, optional
+        Any other option of the method or its rule, by its name in a study file, such as `{"max_terms": 20}`.
     seed : int, optional
         The seed of folds and half-samples. The default is fixed.
     threads : int, optional
@@ -89,6 +92,7 @@ class Selector(SelectorMixin, BaseEstimator):
     tau: float | None = None
     false_selections: float | None = None
     half_samples: int | None = None
+    options: Mapping[str, Any] | None = None
     seed: int | None = None
     threads: int | None = None
     progress: Progress = None
@@ -121,8 +125,9 @@ class Selector(SelectorMixin, BaseEstimator):
         roles |= {"predictors": names, "include": include, "groups": groups, "split_factors": self.split_factors}
         procedure = self._method()
         constants = ("folds", "gamma", "tau", "false_selections", "half_samples")
-        tuning = given({name: getattr(self, name) for name in constants}) | procedure.pop("tuning", {})
-        return blocks, as_json(roles), as_json(procedure | {"select": self.select, "tuning": tuning, "seed": self.seed})
+        options = given({name: getattr(self, name) for name in constants}) | dict(self.options or {})
+        procedure |= {"select": self.select, "options": options, "seed": self.seed}
+        return blocks, as_json(roles), as_json(procedure)
 
     def fit(self, X: Table, y: Any, weights: ArrayLike | None = None) -> "Self":
         """Runs the method and its rule. Missing values are refused.
@@ -134,11 +139,17 @@ class Selector(SelectorMixin, BaseEstimator):
         features = predictors(X, least_rows=2)
         validate_data(self, X if isinstance(X, pd.DataFrame) else features.values, y, skip_check_array=True)
         problem = self._problem(features, y, weights)
+        cautions: list[str] = []
+
+        def caution(message: str) -> None:
+            cautions.append(message)
+            warnings.warn(message, SelectionWarning, stacklevel=3)
+
         with running(self.threads, self.progress) as runner:
-            outcome = _native.fit(*problem, runner)
+            outcome = _native.fit(*problem, runner, caution)
         overview = json.loads(outcome.overview())
         self._keep(Fit(outcome), features.names, overview)
-        _warn(overview)
+        _warn(overview, cautions)
         return self
 
     def _keep(self, result: Fit, names: list[str], overview: Settings) -> None:
@@ -205,9 +216,10 @@ class Selector(SelectorMixin, BaseEstimator):
         return tags
 
 
-def _warn(overview: Settings) -> None:
+def _warn(overview: Settings, already: Sequence[str]) -> None:
     for message in overview["warnings"]:
-        warnings.warn(message, SelectionWarning, stacklevel=3)
+        if message not in already:
+            warnings.warn(message, SelectionWarning, stacklevel=3)
     choice, sizes = overview["unproved_choice"], overview["unproved_sizes"]
     if choice or sizes:
         parts = [f"the chosen model ({choice[1]})"] if choice else []

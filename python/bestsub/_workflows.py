@@ -65,18 +65,18 @@ def compare(
     seed: int | None = None,
     threads: int | None = None,
     progress: Progress = None,
-    **tuning: float,
+    **options: Any,
 ) -> Comparison:
     """Runs several methods on the same simulated replicates, and scores them against the truth.
 
     With no arguments it compares best subset, forward selection, the Lasso and two elastic nets on the bundled
     expression data. The data are described as in `simulate`. `methods` are among `bss`, `bss-highs`, `forward`,
     `backward`, `lasso` and `enet:ALPHA`. `rules` are those of the estimators' `select`, and `best`, which peeks at
-    the truth. `tuning` holds their constants: `folds`, `gamma`, `tau`, `false_selections` and `half_samples`.
+    the truth. `options` are any others of the methods and rules, such as `folds`, `gamma`, `tau` or `ridge`.
     """
     drawn = given({"design": design, "n": n, "p": p, "rho": rho, "true": true, "position": position, "snr": snr})
     limits = {"time_limit": time_limit, "time_limit_per_k": time_limit_per_k, "work_limit": work_limit}
-    contest = {"methods": _listed(methods), "rules": _listed(rules), "k": k, "lambdas": lambdas, "tuning": tuning}
+    contest = {"methods": _listed(methods), "rules": _listed(rules), "k": k, "lambdas": lambdas, "options": options}
     settings = as_json({"design": drawn, "replicates": replicates, "seed": seed, "rule_k": rule_k, **contest, **limits})
     with running(threads, progress) as runner:
         result = Comparison(_native.compare(_blocks(matrix), settings, runner))

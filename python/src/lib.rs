@@ -8,28 +8,54 @@ mod running;
 use std::ffi::OsString;
 use std::sync::Arc;
 
-use bestsub::data::{NamedMatrix, Response};
+use bestsub::Control;
+use bestsub::data::{NamedMatrix, Prepared, Response};
 use bestsub::method::Procedure;
+use bestsub::options::Given;
 use bestsub::replicate::{Matrix, Simulation, require_memory};
 use numpy::ndarray::{Array2, ShapeBuilder};
 use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
 
 use data::{Block, Missing};
-use errors::{raise, settings, to_json};
+use errors::{invalid, raise, settings, to_json};
 use outcome::{Document, Outcome};
 use running::Running;
 
-/// Runs a procedure on complete data. Without a rule it takes its method's usual one.
+/// A procedure, in which `options` may set any option by name.
+fn procedure(json: &str) -> PyResult<Procedure> {
+    let mut fields: Given = settings(json)?;
+    let options: Option<Given> = serde_json::from_value(fields.remove("options").into()).map_err(invalid)?;
+    let procedure: Procedure = serde_json::from_value(fields.into()).map_err(invalid)?;
+    let procedure = procedure.with_options(&options.unwrap_or_default()).map_err(raise)?;
+    procedure.check().map(|()| procedure).map_err(raise)
+}
+
+/// Runs a procedure on complete data. Without a rule it takes its method's usual one. `warn` is given any doubt that
+/// is known before the work.
 #[pyfunction]
-fn fit(py: Python, blocks: Vec<Block>, roles: &str, procedure: &str, running: Running) -> PyResult<Outcome> {
-    let (views, roles) = (data::views(&blocks), settings(roles)?);
-    let procedure = settings::<Procedure>(procedure)?;
-    procedure.check().map_err(raise)?;
-    running.run(py, |control| {
+fn fit(
+    py: Python,
+    blocks: Vec<Block>,
+    roles: &str,
+    procedure: &str,
+    running: Running,
+    warn: Bound<PyAny>,
+) -> PyResult<Outcome> {
+    let (views, roles, procedure) = (data::views(&blocks), settings(roles)?, self::procedure(procedure)?);
+    let fit = |data: &Prepared, control: &Control| {
+        let procedure = procedure.clone().or_default_rule(&data.dataset);
+        Ok(Outcome::from(Document::Fit(bestsub::fit::fit(data, &procedure, control)?)))
+    };
+    let started = running.run(py, |control| {
         let data = data::frame(&views, Missing::Refuse)?.prepare(&roles)?;
-        let procedure = procedure.or_default_rule(&data.dataset);
-        Ok(Document::Fit(bestsub::fit::fit(&data, &procedure, control)?).into())
+        Ok(match procedure.caution(&data.dataset) {
+            Some(caution) => Err((caution, data)),
+            None => Ok(fit(&data, control)?),
+        })
+    })?;
+    started.or_else(|(caution, data)| {
+        warn.call1((caution,)).and_then(|_| running.run(py, |control| fit(&data, control)))
     })
 }
 
@@ -43,7 +69,8 @@ fn stability(
     running: Running,
 ) -> PyResult<Outcome> {
     let views = data::views(&blocks);
-    let (roles, procedure, resampling) = (settings(roles)?, settings(procedure)?, settings(resampling)?);
+    let (roles, procedure, resampling) =
+        (settings(roles)?, self::procedure(procedure)?, settings(resampling)?);
     running.run(py, |control| {
         let data = data::frame(&views, Missing::Keep)?.prepare(&roles)?;
         Ok(Document::Stability(bestsub::stability::stability(&data, &procedure, &resampling, control)?)

@@ -199,3 +199,14 @@ def test_an_unproved_or_separated_fit_warns(birthwt):
     X, y = birthwt
     with pytest.warns(bestsub.SelectionWarning, match="separated"):
         bestsub.StepwiseClassifier(1).fit(X.assign(leak=y), y)
+
+
+def test_wide_noise_is_left_alone_by_default_and_a_lenient_rule_warns_before_the_work() -> None:
+    random = np.random.default_rng(1)
+    X, y = random.normal(size=(100, 1000)), random.normal(size=100)
+    assert bestsub.Stepwise().fit(X, y).k_ == 0
+    with pytest.warns(bestsub.SelectionWarning) as caught:
+        assert bestsub.Stepwise(select="bic", options={"max_terms": 4}).fit(X, y).k_ == 4
+    assert ["too many terms" in str(warning.message) for warning in caught] == [True, False]
+    with pytest.raises(ValueError, match="no option is called 'most'"):
+        bestsub.Stepwise(options={"most": 4}).fit(X, y)

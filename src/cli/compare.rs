@@ -2,12 +2,21 @@
 
 use super::Session;
 use super::design_flags::DesignFlags;
-use super::flags::{LimitFlags, SeedFlag};
-use super::model_flags::TuningFlags;
+use super::flags::{Flags, Subset};
 use super::output::OutputFlags;
 use crate::Result;
 use crate::compare::{Choosing, Settings, compare};
-use crate::method::{Method, Sizes};
+use crate::method::{Method, Procedure, Rule, Sizes, Tuning};
+use crate::options::{Declaration, Options};
+
+/// The options of a procedure, but for those that a comparison has its own flag or no use for.
+struct Shared;
+
+impl Subset for Shared {
+    fn has(option: &Declaration) -> bool {
+        !["k", "lambdas", "lambda", "nbest"].contains(&option.name)
+    }
+}
 
 /// Run several methods on the same simulated data, and score them against the truth
 #[derive(clap::Args)]
@@ -15,11 +24,10 @@ use crate::method::{Method, Sizes};
   bestsub compare
   bestsub compare --design block --snr 1.22 --methods bss,lasso --rules best,bic --report block.html")]
 pub struct Arguments {
-    /// Any of bss, bss-highs, forward, backward, lasso and enet:ALPHA
+    #[arg(help = format!("Any of {}", Method::known()))]
     #[arg(long, value_name = "METHOD,...", value_delimiter = ',', default_values_t = Settings::default().methods)]
     methods: Vec<Method>,
-    /// How to take one model from each path: best (which peeks at the truth), aic, bic, hqc, ebic, mbic2, cp,
-    /// cv, cv-1se, stability or p=LEVEL
+    #[arg(help = format!("How to take one model from each path: best (which peeks at the truth), {}", Rule::known()))]
     #[arg(long, value_name = "RULE,...", value_delimiter = ',', default_values_t = Settings::default().rules)]
     rules: Vec<Choosing>,
     /// How many data sets to simulate
@@ -37,19 +45,20 @@ pub struct Arguments {
     #[command(flatten)]
     design: DesignFlags,
     #[command(flatten)]
-    tuning: TuningFlags,
+    tuning: Flags<Tuning>,
     #[command(flatten)]
-    limits: LimitFlags,
+    shared: Flags<Procedure, Shared>,
     #[command(flatten)]
     output: OutputFlags,
-    #[command(flatten)]
-    seed: SeedFlag,
 }
 
 impl Arguments {
     pub fn run(self, session: &Session) -> Result<()> {
         self.output.check(&self.design.inputs())?;
-        let LimitFlags { time_limit, time_limit_per_k, work_limit } = self.limits;
+        self.shared.0.check_values()?;
+        let (Procedure { time_limit, time_limit_per_k, work_limit, seed, .. }, mut options) =
+            (self.shared.0.clone(), self.shared.0.given());
+        options.retain(|name, _| name != "seed" && !name.contains("_limit"));
         let settings = Settings {
             design: self.design.settings(),
             replicates: self.replicates,
@@ -61,8 +70,9 @@ impl Arguments {
             time_limit,
             time_limit_per_k,
             work_limit,
-            tuning: self.tuning.tuning(),
-            seed: self.seed.seed,
+            tuning: self.tuning.0,
+            options,
+            seed,
         };
         let matrix = self.design.read(session)?;
         self.output.deliver(session, &compare(&settings, matrix, session.control())?)

@@ -6,9 +6,10 @@ use serde_json::json;
 
 use super::Session;
 use super::design_flags::DesignFlags;
-use super::flags::SeedFlag;
+use super::flags::{Flags, Seed};
 use super::output::{Format, OutFlag};
 use crate::Result;
+use crate::method::Procedure;
 use crate::replicate::Simulation;
 use crate::report::{Table, printable, write_json, write_simulated};
 
@@ -29,13 +30,13 @@ pub struct Arguments {
     #[arg(long, default_value = "table", help_heading = "Output")]
     format: Format,
     #[command(flatten)]
-    seed: SeedFlag,
+    seed: Flags<Procedure, Seed>,
 }
 
 impl Arguments {
     pub fn run(self, session: &Session) -> Result<()> {
         self.out.check(&self.design.inputs())?;
-        let (replicate, seed) = (self.replicate.get(), self.seed.seed);
+        let (replicate, seed) = (self.replicate.get(), self.seed.0.seed);
         let simulation =
             Simulation::new(&self.design.settings(), self.design.read(session)?, replicate, seed)?;
         let simulated = simulation.replicate(replicate - 1)?;

@@ -6,10 +6,11 @@ use clap::ValueHint;
 
 use super::design_flags::read_matrix;
 use super::flags::Flags;
-use super::flags::LimitFlags;
+use super::flags::Limits;
 use super::output::Format;
 use super::{Session, as_flag};
 use crate::data::ReadOptions;
+use crate::method::Procedure;
 use crate::report::{Report, check_output, resolve, save_study, write_json};
 use crate::study::{Completion, Only, Options, Shard, Shards, Study, Submission, Submitted, is_written_in};
 use crate::wording::counted;
@@ -52,7 +53,7 @@ pub struct Arguments {
     #[command(flatten)]
     parts: PartFlags,
     #[command(flatten)]
-    limits: LimitFlags,
+    limits: Flags<Procedure, Limits>,
     #[command(flatten)]
     reading: Flags<ReadOptions>,
 }
@@ -102,7 +103,8 @@ impl Arguments {
     }
 
     fn load(&self, session: &Session) -> Result<Study> {
-        let LimitFlags { time_limit, time_limit_per_k, work_limit } = self.limits;
+        self.limits.0.check()?;
+        let Procedure { time_limit, time_limit_per_k, work_limit, .. } = self.limits.0;
         let options = Options {
             replicates: self.replicates,
             only: self.only.clone().unwrap_or_default(),

@@ -26,30 +26,23 @@ impl Experiment {
 
     fn check(&self) -> Result<()> {
         let data = self.simulation.replicate(0)?.data;
+        for rule in self.settings.rules.iter().flat_map(|rule| rule.rule()) {
+            let verdicts = self.settings.methods.iter().map(|&method| check_pair(method, rule));
+            verdicts.reduce(Result::or).unwrap_or(Ok(()))?;
+        }
         for &method in &self.settings.methods {
-            let (procedure, Design { n, p, .. }) = (self.settings.procedure(method), self.design());
+            let procedure = self.settings.procedure(method)?;
             procedure.check_for(&data)?;
             let bounded = Procedure { k: self.settings.rule_k.clone(), ..procedure.clone() };
             let renamed = |error: Error| Error::input(error.message().renaming("k", "rule_k"));
             bounded.check_for(&data).map_err(renamed)?;
-            if method == Method::Backward && p + 1 >= *n {
-                let message =
-                    format!("backward elimination needs the full model, which n = {n} cannot fit at p = {p}");
-                return Err(Error::input(message));
-            }
             let rules = self.rules_for(method);
             if rules.is_empty() {
                 return Err(Error::input(format!("none of the rules suits the method {method}")));
             }
-            rules
-                .iter()
-                .flat_map(|rule| rule.rule())
-                .try_for_each(|rule| procedure.check_rule_for(rule, &data))?;
-        }
-        for rule in self.settings.rules.iter().flat_map(|rule| rule.rule()) {
-            let verdicts =
-                self.settings.methods.iter().map(|&method| Procedure::new(method).check_rule(rule));
-            verdicts.reduce(Result::or).unwrap_or(Ok(()))?;
+            rules.iter().try_for_each(|rule| {
+                Procedure { select: rule.rule(), ..procedure.clone() }.check_for(&data)
+            })?;
         }
         Ok(())
     }
@@ -65,7 +58,7 @@ impl Experiment {
 
     /// The rules that suit the method: significance levels suit stepwise methods alone.
     pub fn rules_for(&self, method: Method) -> Vec<Choosing> {
-        let suits = |rule: Rule| Procedure::new(method).check_rule(rule).is_ok();
+        let suits = |rule: Rule| check_pair(method, rule).is_ok();
         self.settings.rules.iter().copied().filter(|rule| rule.rule().is_none_or(suits)).collect()
     }
 
@@ -78,7 +71,7 @@ impl Experiment {
         // Methods share their folds and half-samples, as they share the data.
         let seed = derive_seed(self.settings.seed, "tuning", index);
         self.simulation.draw(index)?.lend(index, |replicate| {
-            let run = |&method| work(&Procedure { seed, ..self.settings.procedure(method) }, replicate);
+            let run = |&method| work(&Procedure { seed, ..self.settings.procedure(method)? }, replicate);
             self.settings.methods.iter().map(run).collect()
         })
     }
@@ -87,7 +80,7 @@ impl Experiment {
     pub fn run(&self, index: usize, control: &Control) -> Result<Vec<Record>> {
         self.each_method(index, |procedure, replicate| {
             let (method, rules) = (procedure.method, self.rules_for(procedure.method));
-            Ok(excused(record(procedure, &rules, self.settings.rule_k.clone(), replicate, control))?
+            Ok(excused(record(procedure, &rules, self.settings.rule_k.as_ref(), replicate, control))?
                 .unwrap_or_else(|cause| {
                     let outcomes = rules.iter().map(|&rule| outcome(rule, Err(cause))).collect();
                     Record { method, by_size: Vec::new(), statuses: Vec::new(), outcomes }
@@ -96,10 +89,14 @@ impl Experiment {
     }
 }
 
+fn check_pair(method: Method, rule: Rule) -> Result<()> {
+    Procedure { select: Some(rule), ..Procedure::new(method) }.check()
+}
+
 fn record(
     procedure: &Procedure,
     rules: &[Choosing],
-    rule_sizes: Option<Sizes>,
+    rule_sizes: Option<&Sizes>,
     replicate: Replicate,
     control: &Control,
 ) -> Result<Record> {
@@ -112,12 +109,12 @@ fn record(
         best.offer(confusion);
         peeks && best.can_be_beaten_after(confusion)
     };
-    let survey = procedure.survey_while(replicate.sample, &practical, rule_sizes, follow, control)?;
-    let statuses = statuses(&survey.by_size);
+    let supports = procedure.supports_while(replicate.sample, &practical, rule_sizes, follow, control)?;
+    let statuses = statuses(&supports.by_size);
     let mut outcomes = Vec::new();
     if peeks {
-        if procedure.method.alpha().is_none() {
-            survey.by_size.iter().for_each(|support| best.offer(count(support)));
+        if !procedure.method.is_penalised() {
+            supports.by_size.iter().for_each(|support| best.offer(count(support)));
         }
         let (best, certified) = (best.found().ok_or(Degeneracy::TooFewRows), share_proved(statuses.clone()));
         outcomes.push(outcome(
@@ -125,7 +122,7 @@ fn record(
             best.map(|(confusion, scores)| Selection { confusion, scores, certified, at_cap: false }),
         ));
     }
-    for (rule, chosen) in practical.into_iter().zip(survey.chosen) {
+    for (rule, chosen) in practical.into_iter().zip(supports.chosen) {
         let selection = excused(chosen)?.map(|support| {
             let confusion = count(&support);
             Selection {
@@ -137,7 +134,7 @@ fn record(
         });
         outcomes.push(outcome(Choosing::Rule(rule), selection));
     }
-    let by_size = survey.by_size.iter().map(|support| (support.terms.len(), count(support).true_positives));
+    let by_size = supports.by_size.iter().map(|support| (support.terms.len(), count(support).true_positives));
     Ok(Record { method: procedure.method, by_size: by_size.collect(), statuses, outcomes })
 }
 

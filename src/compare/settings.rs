@@ -5,7 +5,9 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::error::option;
 use crate::method::{Method, Procedure, Rule, Sizes, Tuning};
+use crate::options::{Given, Options};
 use crate::replicate::{Design, DesignSettings};
 use crate::{DEFAULT_SEED, Error, Result};
 
@@ -51,6 +53,9 @@ pub struct Settings {
     pub work_limit: Option<f64>,
     /// The constants of the rules.
     pub tuning: Tuning,
+    /// Any other options of a [`Procedure`] or its rule, by name. Each goes to the methods that read it.
+    #[serde(skip_serializing_if = "Given::is_empty")]
+    pub options: Given,
     /// The seed of the replicates.
     pub seed: u64,
 }
@@ -70,6 +75,7 @@ impl Default for Settings {
             time_limit_per_k: None,
             work_limit: None,
             tuning: Tuning::default(),
+            options: Given::new(),
             seed: DEFAULT_SEED,
         }
     }
@@ -84,8 +90,13 @@ impl Settings {
         }
         check_list("method", &self.methods)?;
         check_list("rule", &self.rules)?;
+        for name in self.options.keys().filter(|name| Procedure::declares(name)) {
+            if !self.methods.iter().any(|method| method.takes(name)) {
+                return Err(Error::input(format!("none of the methods takes {}", option(name))));
+            }
+        }
         let largest = (3 * design.true_count).div_ceil(2).max(15).min(design.p).min(design.n - 2);
-        let searches = self.methods.iter().any(|method| matches!(method, Method::BestSubset(_)));
+        let searches = self.methods.iter().any(|method| method.is_search());
         let timed = self.time_limit.or(self.time_limit_per_k).is_some();
         let k = self.k.clone().map_or_else(|| Sizes::new(1..=largest), Ok)?;
         Ok(Self {
@@ -100,16 +111,21 @@ impl Settings {
         self.k.as_ref().map_or(&[], Sizes::as_slice)
     }
 
-    pub(super) fn procedure(&self, method: Method) -> Procedure {
-        Procedure {
-            k: self.k.clone(),
-            lambdas: method.alpha().map(|_| self.lambdas),
-            time_limit: self.time_limit,
-            time_limit_per_k: self.time_limit_per_k,
-            work_limit: self.work_limit,
-            tuning: self.tuning.clone(),
-            ..Procedure::new(method)
-        }
+    /// The method with those of the options that it reads.
+    pub(super) fn procedure(&self, method: Method) -> Result<Procedure> {
+        let Self { lambdas, time_limit, time_limit_per_k, work_limit, .. } = *self;
+        let shared = Procedure {
+            lambdas: Some(lambdas),
+            time_limit,
+            time_limit_per_k,
+            work_limit,
+            ..Procedure::default()
+        };
+        let mut options = shared.given();
+        options.extend(self.options.clone());
+        options.retain(|name, _| method.takes(name) || !Procedure::declares(name));
+        Procedure { k: self.k.clone(), tuning: self.tuning.clone(), ..Procedure::new(method) }
+            .with_options(&options)
     }
 }
 
@@ -165,7 +181,7 @@ impl TryFrom<String> for Choosing {
     type Error = Error;
 
     fn try_from(text: String) -> Result<Self> {
-        text.parse()
+        text.parse().or_else(|_| Rule::stored(&text).map(Self::Rule))
     }
 }
 

@@ -37,7 +37,6 @@ pub const DEFAULT_TIME_LIMIT: f64 = 60.0;
 
 /// Runs the procedure on the data. A limit or an interruption gives the models found so far, not an error.
 pub fn fit(data: &Prepared, procedure: &Procedure, control: &Control) -> Result<Fit> {
-    procedure.check_limits()?;
     let procedure = procedure.clone().or_time_limit(DEFAULT_TIME_LIMIT);
     let sample = Sample::whole(&data.dataset);
     let path = procedure.selector(&data.dataset)?.select(&sample, control)?;

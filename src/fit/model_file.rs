@@ -7,7 +7,7 @@ use bestsub_solver::{ExportedModel, FileFormat, Formulation};
 use super::verification::best_subset;
 use crate::Result;
 use crate::data::{Dataset, Sample};
-use crate::method::Procedure;
+use crate::method::{Procedure, Sizes};
 
 /// The mixed-integer model of linear best subset at one size, with the data's names.
 pub struct ModelFile<'a> {
@@ -19,9 +19,8 @@ impl<'a> ModelFile<'a> {
     /// The model of a procedure that is best subset with one `k`.
     pub fn new(data: &'a Dataset, procedure: &Procedure, formulation: Formulation) -> Result<Self> {
         procedure.check_for(data)?;
-        let sizes = procedure.k.as_ref().map_or_else(Vec::new, |sizes| sizes.as_slice().to_vec());
-        let model = best_subset(procedure, sizes, &crate::error::option("export_model"))?
-            .export(&Sample::whole(data), formulation)?;
+        let (sample, sizes) = (Sample::whole(data), procedure.k.as_ref().map_or(&[][..], Sizes::as_slice));
+        let model = best_subset(procedure, &sample, sizes, "export_model")?.export(&sample, formulation)?;
         Ok(Self { model, data })
     }
 

@@ -9,7 +9,7 @@ use super::{Coefficient, FittedModel, Ratio, Uncertainty};
 use crate::Result;
 use crate::data::Sample;
 use crate::family::{self, Estimate};
-use crate::method::{Criterion, Method, Model, Path, Procedure, Rule, Scorer};
+use crate::method::{Criterion, Model, Path, Procedure, Scorer};
 use crate::wording::INTERCEPT;
 
 /// A shrunken model with more columns is not refitted: nobody reads such a table, and it can take minutes.
@@ -27,7 +27,7 @@ impl<'a> Namer<'a> {
     pub fn new(sample: &'a Sample<'a>, procedure: &'a Procedure) -> Result<Self> {
         let ebic = Criterion::Ebic { gamma: procedure.tuning.gamma };
         // Cp costs a fit of the full model.
-        let cp = (procedure.select == Some(Rule::Cp)).then_some(Criterion::Cp);
+        let cp = procedure.criterion().filter(|&criterion| criterion == Criterion::Cp);
         let criteria =
             [Criterion::Aic, Criterion::Bic, Criterion::Hqc, ebic, Criterion::Mbic2].into_iter().chain(cp);
         let scorers = criteria.map(|criterion| Ok((criterion.label().to_lowercase(), criterion.on(sample)?)));
@@ -58,9 +58,7 @@ impl<'a> Namer<'a> {
             r_squared: unexplained.map(|share| 1.0 - share),
             adjusted_r_squared: unexplained.zip(inflation).map(|(share, inflation)| 1.0 - share * inflation),
             log_likelihood: model.log_likelihood,
-            objective: matches!(self.procedure.method, Method::BestSubset(_))
-                .then(|| self.objective(model))
-                .transpose()?,
+            objective: self.procedure.method.is_search().then(|| self.objective(model)).transpose()?,
             degrees_of_freedom: model.degrees_of_freedom,
             criteria: self.scorers.iter().map(|(name, scorer)| (name.clone(), scorer.score(model))).collect(),
             lambda: model.lambda,

@@ -5,14 +5,15 @@ use serde::{Deserialize, Serialize};
 use super::{Fit, FittedModel, fit};
 use crate::data::{Prepared, Sample};
 use crate::method::best_subset::Backend;
-use crate::method::{BestSubset, Method, Model, Procedure};
-use crate::{Control, Error, Result, Status};
+use crate::method::{BestSubset, Model, Procedure};
+use crate::{Control, Result, Status};
 
 /// An objective below this share of the total sum of squares is rounding, in which the back ends may differ.
 const ROUNDING: f64 = 1e-20;
 
 /// The other back end's word on a fit.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Verification {
     /// The back end that checked.
     pub backend: Backend,
@@ -25,6 +26,7 @@ pub struct Verification {
 
 /// The other back end's answer for one size.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Check {
     /// The number of terms.
     pub k: usize,
@@ -47,6 +49,7 @@ pub struct Check {
 /// How two answers for one size compare.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Verdict {
     /// The other back end proved that the model is optimal.
     Confirmed,
@@ -104,14 +107,12 @@ impl Verification {
 pub fn fit_and_verify(data: &Prepared, procedure: &Procedure, control: &Control) -> Result<Fit> {
     let sample = Sample::whole(&data.dataset);
     // With no sizes this only refuses what the other back end cannot do, before any work.
-    best_subset(procedure, Vec::new(), "--verify")?.second_opinion(&sample, control)?;
+    BestSubset { criterion: None, ..best_subset(procedure, &sample, &[], "verify")? }
+        .second_opinion(&sample, control)?;
     let mut fit = fit(data, procedure, control)?;
     let procedure = &fit.settings.procedure;
-    let mut settings = best_subset(procedure, fit.models.iter().map(|model| model.k).collect(), "--verify")?;
-    if let Some(criterion) = procedure.select.and_then(|rule| procedure.criterion(rule)) {
-        (settings.criterion, settings.criterion_sizes) =
-            (Some(criterion), Some(procedure.rule_sizes(&sample)));
-    }
+    let settings =
+        best_subset(procedure, &sample, &Vec::from_iter(fit.models.iter().map(|model| model.k)), "verify")?;
     let (other, rounding) = (
         settings.second_opinion(&sample, control)?,
         ROUNDING * sample.standardised()?.total_sum_of_squares(),
@@ -166,12 +167,15 @@ pub fn fit_and_verify(data: &Prepared, procedure: &Procedure, control: &Control)
     Ok(fit)
 }
 
-/// The procedure's search for these sizes. `flag` names what needs it to be best subset.
-pub(super) fn best_subset(procedure: &Procedure, sizes: Vec<usize>, flag: &str) -> Result<BestSubset> {
-    let Method::BestSubset(backend) = procedure.method else {
-        return Err(Error::input(format!("{flag} is for --method bss, not {}", procedure.method)));
-    };
-    Ok(procedure.best_subset(backend, sizes, procedure.limits()))
+/// The procedure's search for these sizes. `name` is the option that needs it to be best subset.
+pub(super) fn best_subset(
+    procedure: &Procedure,
+    sample: &Sample,
+    sizes: &[usize],
+    name: &str,
+) -> Result<BestSubset> {
+    let backend = procedure.method.backend().ok_or_else(|| procedure.method.refusal_for(name, ["bss"]))?;
+    Ok(BestSubset::of(procedure, backend, sample, sizes))
 }
 
 #[cfg(test)]

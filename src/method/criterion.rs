@@ -4,14 +4,15 @@ use bestsub_solver::Loss;
 use serde::{Deserialize, Serialize};
 use statrs::function::gamma::ln_gamma;
 
-use super::Model;
 use crate::data::Sample;
-use crate::{Error, Result, family};
+use crate::family::Model;
+use crate::{Degeneracy, Error, Result, family};
 
 /// A criterion, with `l` the log-likelihood, `d` the degrees of freedom without the intercept, `p` the number of
 /// columns, and `n` the number of rows or, for Cox, of events.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Criterion {
     /// `-2l + 2d`.
     Aic,
@@ -59,7 +60,15 @@ impl Criterion {
         };
         let (data, n) = (sample.data(), family::effective_size(sample));
         let log_n = (n.max(1) as f64).ln();
-        Ok(Scorer { criterion: self, loss, n, log_n, p: data.p() as f64, intercept: data.has_intercept() })
+        Ok(Scorer {
+            criterion: self,
+            most_freedom: usize::MAX,
+            loss,
+            n,
+            log_n,
+            p: data.p() as f64,
+            intercept: data.has_intercept(),
+        })
     }
 }
 
@@ -75,7 +84,7 @@ fn full_model_variance(sample: &Sample) -> Result<f64> {
             sample.n(),
             data.p()
         );
-        return Err(Error::Degenerate { cause: crate::Degeneracy::TooFewRows, message });
+        return Err(Error::Degenerate { cause: Degeneracy::TooFewRows, message });
     }
     let full = family::fit_terms(sample, &Vec::from_iter(0..data.terms().len()))?;
     let exact = family::EXACT_FIT * sample.standardised()?.total_sum_of_squares();
@@ -89,6 +98,7 @@ fn full_model_variance(sample: &Sample) -> Result<f64> {
 #[derive(Clone, Copy, Debug)]
 pub struct Scorer {
     criterion: Criterion,
+    most_freedom: usize,
     loss: Loss,
     n: usize,
     log_n: f64,
@@ -97,10 +107,16 @@ pub struct Scorer {
 }
 
 impl Scorer {
+    /// The same criterion, under which a model with more degrees of freedom than these scores infinity.
+    pub(super) fn up_to(self, most_freedom: Option<usize>) -> Self {
+        Self { most_freedom: most_freedom.unwrap_or(usize::MAX), ..self }
+    }
+
     /// All of the score but the fit, for `d` degrees of freedom.
     pub fn penalty(&self, d: f64) -> f64 {
         let bic = d * self.log_n;
         match self.criterion {
+            _ if d > self.most_freedom as f64 => f64::INFINITY,
             Criterion::Aic => 2.0 * d,
             Criterion::Bic => bic,
             Criterion::Hqc => 2.0 * d * self.log_n.max(1.0).ln(),
@@ -138,7 +154,24 @@ impl Scorer {
 
     /// The criterion on a solver's objective, for up to this many columns. Scores differ by a constant.
     pub fn for_solver(&self, most_columns: usize) -> bestsub_solver::Criterion {
-        let penalties = (0..=most_columns.min(self.p as usize)).map(|d| self.penalty(d as f64)).collect();
+        let penalties = (0..=most_columns.min(self.p as usize).min(self.most_freedom))
+            .map(|d| self.penalty(d as f64))
+            .collect();
         bestsub_solver::Criterion { loss: self.loss, penalties }
     }
+}
+
+/// The models of a path that a criterion chooses among.
+///
+/// With p >= n a path can separate any response, noise included, and a deviance near 0 then wins under every
+/// criterion. So the candidates end before separation, unless a single term brings it about.
+pub(super) fn before_separation<'a>(sample: &Sample, path: &'a [Model]) -> &'a [Model] {
+    let data = sample.data();
+    let forced = data.forced_terms().len();
+    let by_chance = |model: &Model| {
+        data.p() >= sample.n()
+            && model.degeneracy == Some(Degeneracy::Separation)
+            && model.terms.len() > forced + 1
+    };
+    path.iter().position(by_chance).map_or(path, |first| &path[..first.max(1)])
 }

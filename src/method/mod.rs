@@ -1,33 +1,32 @@
-//! Selection methods, and the tuning rules that wrap any of them.
+//! Selection methods, and the rules that choose one model from any of them.
+//!
+//! A [`Procedure`] names a [`Method`] and a [`Rule`], and holds their options. Checking it gives an [`Algorithm`] and a
+//! [`Tuner`], which together are a [`Selector`].
 
+mod algorithm;
 pub mod best_subset;
+mod candidates;
+mod choice;
 mod criterion;
 mod elastic_net;
-mod path;
+mod grid;
+mod named;
 mod procedure;
+mod registry;
+mod rules;
+mod selector;
+mod sizes;
 mod stepwise;
-mod tuning;
 
+pub use algorithm::{Algorithm, PenaltyGrid, Scope, Task, Test};
 pub use best_subset::BestSubset;
+pub use candidates::{Candidates, Tuner};
+pub use choice::{Choice, Score, StableTerms};
 pub use criterion::{Criterion, Scorer};
-pub use path::Path;
-pub use procedure::{Method, Procedure, Rule, Sizes, Support, Survey, has_many_columns};
-pub use stepwise::{Direction, StepRule, Stepwise, Test};
-pub use tuning::{Choice, Score, StableTerms, Tuning};
+pub use named::Named;
+pub use procedure::{Method, Procedure, Rule, Support, Supports, Tuning, has_many_columns};
+pub use selector::{Path, Selector};
+pub use sizes::Sizes;
+pub use stepwise::{Direction, StepRule, Stepwise};
 
-use crate::data::Sample;
 pub use crate::family::Model;
-use crate::{Control, Result};
-
-/// A selection method: training data give a path of models.
-pub trait Selector: Send + Sync {
-    /// Runs the method on the sample's rows.
-    fn select(&self, sample: &Sample, control: &Control) -> Result<Path>;
-
-    /// The one model that the method ends with: its rule's choice, or else the last of its path.
-    ///
-    /// This can cost far less than [`select`](Self::select), which also gives the rest of the path.
-    fn choose(&self, sample: &Sample, control: &Control) -> Result<Model> {
-        self.select(sample, control)?.into_final()
-    }
-}

@@ -63,6 +63,14 @@ pub(crate) fn demand<V: Value>(
     value.items().iter().find(|item| !allowed(item)).map_or(Ok(()), refuse)
 }
 
+pub(crate) fn not_negative(value: &f64) -> bool {
+    value.is_finite() && *value >= 0.0
+}
+
+pub(crate) fn positive(value: &f64) -> bool {
+    value.is_finite() && *value > 0.0
+}
+
 /// Declares a struct of options with its `Default` and its [`Options`]. Fields that are no options come first. Then,
 /// under each heading, an option is its help and `name: Type = default, "PLACEHOLDER", allowed => "in words";`, of which
 /// the last two parts may be left out.

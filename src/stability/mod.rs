@@ -49,7 +49,6 @@ pub fn stability(
     control: &Control,
 ) -> Result<Stability> {
     let (dataset, whole) = (&data.dataset, Sample::whole(&data.dataset));
-    procedure.check_limits()?;
     let procedure = procedure.clone().or_default_rule(dataset).or_work_limit(DEFAULT_WORK_LIMIT);
     let selector = procedure.selector(dataset)?;
     let (first, second) = resampling.sources(dataset, procedure.seed)?;

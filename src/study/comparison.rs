@@ -1,6 +1,8 @@
 //! The kind `comparison`: one [`compare`](crate::compare) for each design of a grid.
 
-use serde::{Deserialize, Serialize};
+use std::str::FromStr;
+
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::json;
 
 use super::checkpoints::Checkpoints;
@@ -55,11 +57,21 @@ pub struct OverallRow {
 struct Grids {
     #[serde(default)]
     grid: Vec<Grid>,
+    /// A stored comparison may name a user's own methods and rules. A file may not, and is told so with the line.
+    #[serde(default, rename = "methods", deserialize_with = "known::<Method, _>")]
+    _methods: (),
+    #[serde(default, rename = "rules", deserialize_with = "known::<Choosing, _>")]
+    _rules: (),
+}
+
+fn known<'de, T: FromStr<Err = Error>, D: Deserializer<'de>>(names: D) -> Result<(), D::Error> {
+    let names = Vec::<String>::deserialize(names)?;
+    names.iter().try_for_each(|name| name.parse::<T>().map(drop)).map_err(serde::de::Error::custom)
 }
 
 /// The keys of the file are the [`Settings`] of a comparison, with grids in place of its design.
 pub(super) fn read(file: &StudyFile) -> Result<(Layout, Vec<Experiment>)> {
-    let (Grids { mut grid }, mut shared) = (file.body(&[])?, file.body::<Settings>(&["grid"])?);
+    let (Grids { mut grid, .. }, mut shared) = (file.body(&[])?, file.body::<Settings>(&["grid"])?);
     if shared.design != DesignSettings::default() {
         return Err(Error::input("a study's designs belong in [[grid]] tables"));
     }

@@ -122,10 +122,7 @@ impl Body {
                 "seconds_per_k must list positive times in ascending order",
             ),
             (!self.backend.is_empty(), "a time-limit study needs at least one [[backend]] table"),
-            (
-                methods().all(|method| matches!(method, Method::BestSubset(_))),
-                "a backend's method is bss or bss-highs",
-            ),
+            (methods().all(|method| method.is_search()), "a backend's method is bss or bss-highs"),
             (
                 methods().all(|method| methods().filter(|&other| other == method).count() == 1),
                 "a backend is listed twice",
@@ -182,8 +179,8 @@ impl Course {
 impl TimedSearch {
     pub fn run(&self, replicate: usize, control: &Control) -> Result<Vec<Course>> {
         let courses = self.experiment.each_method(replicate, |procedure, replicate| {
-            let survey = procedure.survey(replicate.sample, &[], control)?;
-            Ok(Vec::from_iter(survey.by_size.iter().flat_map(|support| Course::of(support, replicate))))
+            let supports = procedure.supports(replicate.sample, &[], control)?;
+            Ok(Vec::from_iter(supports.by_size.iter().flat_map(|support| Course::of(support, replicate))))
         })?;
         Ok(courses.into_iter().flatten().collect())
     }

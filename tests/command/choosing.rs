@@ -46,6 +46,21 @@ fn the_figures_pass_through_a_choice_that_is_not_the_best_fit_of_its_size() {
 }
 
 #[test]
+fn an_option_reaches_the_methods_of_a_comparison_that_read_it() {
+    let run =
+        |flags: &str| json(&mut bestsub(&format!("compare --design block --p 20 --replicates 2 {flags}")));
+    let [plain, short] =
+        ["", "--lambda-min-ratio 0.9"].map(|flag| run(&format!("--methods forward,lasso {flag}")));
+    assert_eq!(short["settings"]["options"], json!({"lambda_min_ratio": 0.9}));
+    assert_eq!(short["summary"][0], plain["summary"][0]);
+    assert!(short["summary"][1]["mean_size"].as_f64() < plain["summary"][1]["mean_size"].as_f64());
+    assert_refused(
+        &mut bestsub("compare --methods forward --ridge 1"),
+        &["none of the methods takes --ridge"],
+    );
+}
+
+#[test]
 fn a_limit_is_refused_by_a_method_that_would_ignore_it() {
     for (command, method) in [("fit", "backward"), ("fit", "forward"), ("stability", "lasso")] {
         let arguments = format!("{command} data/diabetes.csv -y y --method {method} --time-limit 1");

@@ -61,7 +61,7 @@ fn summaries_equal_those_of_each_methods_own_path() {
     let settings = settings("bss,forward,backward,lasso,enet:0.2", "best,bic");
     let mut first = Vec::new();
     for row in run(&settings).summary {
-        let lambdas = row.method.alpha().map(|_| 200);
+        let lambdas = row.method.is_penalised().then_some(200);
         let procedure = Procedure { select: row.rule.rule(), lambdas, ..Procedure::new(row.method) };
         let mut f1 = f1_by_hand(&settings, &procedure);
         let mean = f1.iter().sum::<f64>() / 9.0;
@@ -165,7 +165,7 @@ fn a_method_leads_only_if_a_paired_t_test_says_so() {
         let f1 = |method: bestsub::method::Method| {
             f1_by_hand(
                 &settings,
-                &Procedure { lambdas: method.alpha().map(|_| 200), ..Procedure::new(method) },
+                &Procedure { lambdas: method.is_penalised().then_some(200), ..Procedure::new(method) },
             )
         };
         let lower_end = |rival| {

@@ -255,10 +255,10 @@ fn a_survey_has_the_supports_of_the_path() {
         let net = Procedure { lambdas: Some(400), ..Procedure::new(Method::ElasticNet(0.3)) };
         let mut supports: Vec<_> = models(&data, &net).into_iter().map(|model| model.terms).collect();
         supports.dedup();
-        let survey = net.survey(&Sample::whole(&data), &[], &Control::default()).unwrap();
-        assert_eq!(Vec::from_iter(survey.along_grid.into_iter().map(|support| support.terms)), supports);
+        let found = net.supports(&Sample::whole(&data), &[], &Control::default()).unwrap();
+        assert_eq!(Vec::from_iter(found.along_grid.into_iter().map(|support| support.terms)), supports);
         assert_eq!(
-            Vec::from_iter(survey.by_size.iter().map(|support| support.terms.len())),
+            Vec::from_iter(found.by_size.iter().map(|support| support.terms.len())),
             Vec::from_iter(1..=15)
         );
     }

@@ -4,6 +4,7 @@
 mod support;
 
 mod best_subset;
+mod extending;
 mod family;
 mod fuzzing;
 mod published_layouts;

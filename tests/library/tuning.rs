@@ -1,9 +1,10 @@
 //! Tuning rules against the same choices made step by step.
 
-use bestsub::data::{Dataset, Response, Sample};
-use bestsub::method::{Criterion, Method, Model, Path, Procedure, Rule, Tuning};
+use bestsub::data::{Dataset, Response, Sample, Term, TermKind};
+use bestsub::method::{Choice, Criterion, Method, Model, Path, Procedure, Rule, Tuning};
 use bestsub::replicate::{Folds, Source};
 use bestsub::{Control, family};
+use nalgebra::DMatrix;
 
 use crate::elastic_net::{KINDS, Kind, drawn, loss, predictor, with_x};
 use crate::support::assert_close;
@@ -118,6 +119,59 @@ fn the_default_rule_of_wide_data_finds_nothing_in_noise() {
     }
 }
 
+/// The data with a term for each width, of columns that have nothing to do with the response.
+fn with_noise_terms(data: &Dataset, widths: &[usize]) -> Dataset {
+    let (p, more) = (data.p(), widths.iter().sum());
+    let (noise, mut terms) = (draw("linear", data.n(), more, 101), data.terms().to_vec());
+    for &width in widths {
+        let start = terms[terms.len() - 1].columns.end;
+        terms.push(Term {
+            name: format!("g{start}"),
+            columns: start..start + width,
+            kind: TermKind::Group,
+            forced: false,
+        });
+    }
+    let x =
+        DMatrix::from_fn(
+            data.n(),
+            p + more,
+            |i, j| if j < p { data.x()[(i, j)] } else { noise.x()[(i, j - p)] },
+        );
+    dataset(x, data.response().clone()).with_terms(terms).unwrap()
+}
+
+#[test]
+fn a_useless_wide_term_does_not_disturb_the_resampling_rules_of_best_subset() {
+    for family in ["linear", "logistic"] {
+        let narrow = draw(family, 200, 7, 2);
+        let wide = with_noise_terms(&narrow, &[25]);
+        for rule in ["cv", "stability"] {
+            let tuning = Tuning { folds: 5, half_samples: 20, ..Tuning::default() };
+            let k = "3".parse().ok().filter(|_| rule == "stability");
+            let tuned = Procedure { k, tuning, ..procedure("bss", rule) };
+            let [without, with] = [&narrow, &wide].map(|data| run(&tuned, &Sample::whole(data)));
+            assert_eq!(with.selected.unwrap().terms, without.selected.unwrap().terms, "{family} {rule}");
+            let [without, with] = [without.choice.unwrap(), with.choice.unwrap()];
+            assert_eq!(with.scores.len() > 8, rule == "cv");
+            without.scores.iter().zip(&with.scores).for_each(|(a, b)| assert_close(a.value, b.value, 1e-9));
+            let frequencies =
+                |choice: Choice| choice.stability.map(|stable| stable.frequencies[..7].to_vec());
+            assert_eq!(frequencies(with), frequencies(without));
+        }
+    }
+}
+
+#[test]
+fn a_few_wide_terms_cannot_buy_an_exact_fit_of_wide_data() {
+    let data = with_noise_terms(&draw("linear", 40, 20, 2), &[12, 12, 11, 10]);
+    for (method, rule) in [("forward", "ebic"), ("forward", "aic"), ("bss", "ebic"), ("lasso", "aic")] {
+        let tuned = Procedure { work_limit: (method == "bss").then_some(0.02), ..procedure(method, rule) };
+        let chosen = run(&tuned, &Sample::whole(&data)).selected.unwrap();
+        assert!(chosen.degrees_of_freedom <= 20.0, "{method} {rule}: {chosen:?}");
+    }
+}
+
 #[test]
 fn stability_selection_finds_strong_terms_within_its_bound() {
     let data = drawn(Kind::Linear, 300, 80, 9);
@@ -135,16 +189,16 @@ fn stability_selection_finds_strong_terms_within_its_bound() {
 }
 
 #[test]
-fn a_survey_chooses_as_each_rule_does_alone_on_any_number_of_threads() {
+fn rules_that_share_a_path_choose_as_each_rule_does_alone_on_any_number_of_threads() {
     let data = drawn(Kind::Linear, 60, 12, 14);
     let sample = Sample::whole(&data);
     let names = ["bic", "cv", "aic", "cv-1se", "stability", "cp", "hqc", "ebic"];
     let rules = names.map(|name| name.parse().unwrap());
     for method in METHODS {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
-        let survey =
-            pool.install(|| procedure(method, "").survey(&sample, &rules, &Control::default())).unwrap();
-        for (name, chosen) in names.into_iter().zip(survey.chosen) {
+        let supports =
+            pool.install(|| procedure(method, "").supports(&sample, &rules, &Control::default())).unwrap();
+        for (name, chosen) in names.into_iter().zip(supports.chosen) {
             let alone = procedure(method, name);
             let chosen_alone = alone.selector(&data).unwrap().choose(&sample, &Control::default()).unwrap();
             assert_eq!(chosen.unwrap().terms, chosen_alone.terms, "{method} {name}");

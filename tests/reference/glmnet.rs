@@ -37,7 +37,7 @@ fn every_fit_and_largest_penalty_matches() {
             let net = Procedure::new(Method::ElasticNet(result["alpha"].as_f64().unwrap()));
             // Where pbc has a censored time equal to an event's, glmnet's own gradient is off by 2e-5. The value
             // here is from the martingale residuals of R's coxph.
-            let alpha = net.method.alpha().unwrap();
+            let alpha = net.method.parameter().unwrap();
             let largest = if name == "pbc" {
                 0.310356277236651 / alpha
             } else {

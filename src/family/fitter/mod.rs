@@ -119,7 +119,7 @@ pub(crate) fn shrinking<'a>(
     wald: bool,
 ) -> Result<(Box<dyn Fitter + 'a>, Option<Degeneracy>)> {
     check_response(sample)?;
-    check_rows(sample, sample.data().p(), "backward elimination starts from the full model, which")?;
+    check_full_model(sample)?;
     let (fitter, aliased): (Box<dyn Fitter>, _) = if is_least_squares(sample) {
         sweep::Sweep::new(sample).map(|(fitter, aliased)| (Box::new(fitter) as _, aliased))?
     } else {
@@ -127,6 +127,11 @@ pub(crate) fn shrinking<'a>(
             .map(|(fitter, aliased)| (Box::new(fitter) as _, aliased))?
     };
     Ok((fitter, aliased.first().filter(|_| !sample.is_whole()).map(|&column| aliasing(sample, column))))
+}
+
+/// Refuses a sample with too few rows for a shrinking fitter to start.
+pub(crate) fn check_full_model(sample: &Sample) -> Result<()> {
+    check_rows(sample, sample.data().p(), "backward elimination starts from the full model, which")
 }
 
 /// A shrinking model with every column of its terms: those that were set aside get the coefficient 0.

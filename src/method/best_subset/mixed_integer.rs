@@ -5,6 +5,7 @@ use bestsub_solver::{ExportedModel, Formulation, Highs};
 use super::search::Search;
 use super::{Backend, BestSubset};
 use crate::data::Sample;
+use crate::error::{option, option_set};
 use crate::method::Path;
 use crate::{Control, Error, Result, family};
 
@@ -13,7 +14,7 @@ impl BestSubset {
     ///
     /// HiGHS then gets every term, unscreened, so that the two proofs share as little as they can.
     pub(crate) fn second_opinion(&self, sample: &Sample, control: &Control) -> Result<Path> {
-        require_linear(sample, "--verify")?;
+        require_linear(sample, "verify")?;
         let native = Self { backend: Backend::Native, nbest: 1, ..self.clone() };
         let mut search = Search::new(&native, sample, control)?;
         if self.backend == Backend::Native {
@@ -24,9 +25,13 @@ impl BestSubset {
 
     /// The mixed-integer model of these settings, which must have one size.
     pub(crate) fn export(&self, sample: &Sample, formulation: Formulation) -> Result<ExportedModel> {
-        require_linear(sample, "--export-model")?;
+        require_linear(sample, "export_model")?;
         if self.sizes.len() != 1 {
-            return Err(Error::input("--export-model writes the model of one size: give it, as in --k 5"));
+            return Err(Error::input(format!(
+                "{} writes the model of one size: give it, as in {}",
+                option("export_model"),
+                option_set("k", 5)
+            )));
         }
         let control = Control::default();
         Ok(self.highs().export(&Search::new(self, sample, &control)?.problem(&self.sizes)?, formulation)?)
@@ -37,9 +42,9 @@ impl BestSubset {
     }
 }
 
-fn require_linear(sample: &Sample, flag: &str) -> Result<()> {
+fn require_linear(sample: &Sample, name: &str) -> Result<()> {
     if family::is_least_squares(sample) {
         return Ok(());
     }
-    Err(Error::input(format!("{flag} is for linear models: no other has a mixed-integer form")))
+    Err(Error::input(format!("{} is for linear models: no other has a mixed-integer form", option(name))))
 }

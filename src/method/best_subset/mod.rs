@@ -4,17 +4,21 @@
 //! the subsets that they find into models.
 
 mod consistency;
+mod method;
 mod mixed_integer;
 mod search;
 mod settings;
 
 use std::collections::BTreeSet;
 
+pub(super) use method::{HIGHS, NATIVE};
 pub use settings::{Backend, BestSubset};
 
 use self::search::Search;
-use super::{Model, Path, Scorer, Selector};
+use super::criterion::Scorer;
+use super::selector::{Path, Selector};
 use crate::data::Sample;
+use crate::family::Model;
 use crate::{Control, Result};
 
 impl Selector for BestSubset {
@@ -36,6 +40,7 @@ impl BestSubset {
     /// The best model of each listed size, and the criterion's choice.
     fn path(&self, search: &Search, listed: &[usize]) -> Result<Path> {
         let scorer = self.criterion.map(|criterion| criterion.on(search.sample)).transpose()?;
+        let scorer = scorer.map(|scorer| scorer.up_to(self.most_freedom));
         let choice = scorer.as_ref().map(|scorer| (scorer, self.choice_sizes()));
         // Effective degrees of freedom depend on the subset, so no bound on the objective bounds the score.
         if let Some((scorer, sizes)) = choice.filter(|_| self.ridge > 0.0) {

@@ -5,6 +5,7 @@ use rayon::prelude::*;
 
 use super::{Backend, BestSubset};
 use crate::data::Sample;
+use crate::error::{option, option_set};
 use crate::family::{self, ShiftedDeviance};
 use crate::method::stepwise::StepRule;
 use crate::method::{Model, Path, Scorer, Selector, Stepwise};
@@ -30,9 +31,11 @@ impl<'a> Search<'a> {
             (Backend::Highs, true) => Solver::LeastSquares(Box::new(settings.highs())),
             (Backend::Highs, false) => return Err(Error::input("HiGHS solves linear models only")),
             (Backend::Native, false) if settings.ridge != 0.0 => {
-                return Err(Error::input(
-                    "--ridge is for linear models: for shrinkage here, use --method enet",
-                ));
+                return Err(Error::input(format!(
+                    "{} is for linear models: for shrinkage here, use {}",
+                    option("ridge"),
+                    option_set("method", "enet")
+                )));
             }
             (Backend::Native, false) => Solver::Likelihood(Box::new(ShiftedDeviance::new(sample)?)),
         };

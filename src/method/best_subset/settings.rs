@@ -5,12 +5,13 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::method::Criterion;
+use crate::method::criterion::Criterion;
 use crate::{Error, Limits, Result};
 
 /// Who solves linear best subset.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Backend {
     /// Our own branch and bound.
     #[default]
@@ -55,6 +56,8 @@ pub struct BestSubset {
     pub criterion: Option<Criterion>,
     /// The ascending sizes that the criterion chooses among, where they are not those of the path.
     pub criterion_sizes: Option<Vec<usize>>,
+    /// The most degrees of freedom that the criterion may choose.
+    pub most_freedom: Option<usize>,
     /// How many of the best subsets of each size to find.
     pub nbest: usize,
     /// The penalty on the squared coefficients of unit-length columns.
@@ -74,6 +77,7 @@ impl Default for BestSubset {
             sizes_count_rank: false,
             criterion: None,
             criterion_sizes: None,
+            most_freedom: None,
             nbest: 1,
             ridge: 0.0,
             backend: Backend::Native,

@@ -19,45 +19,112 @@ mod secants;
 mod solver;
 mod system;
 
-pub(crate) use continuation::Accuracy;
-pub(crate) use refits::refits;
+use std::sync::Arc;
 
-use continuation::Continuation;
+pub(super) use refits::refits;
 
-use super::{Model, Path, Selector};
-use crate::data::Sample;
-use crate::{Control, Error, Progress, Result};
+use self::continuation::{Accuracy, Continuation};
+use super::algorithm::{Algorithm, PenaltyGrid, Task};
+use super::grid::Grid;
+use super::named::{Definition, Parameter};
+use super::procedure::{BuildMethod, Procedure};
+use super::sizes::Sizes;
+use crate::data::Dataset;
+use crate::family::Model;
+use crate::{Error, Progress, Result};
 
-/// The penalties of a path.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Grid {
-    /// Log-spaced from the least penalty that selects nothing down to `last_share` of it.
-    Automatic { length: usize, last_share: Option<f64> },
-    /// Exactly these, in any order.
-    Given(Vec<f64>),
+pub(super) static LASSO: Definition<BuildMethod> =
+    Definition { options: Grid::OPTIONS, ..Definition::new("lasso", "Lasso", &build) };
+pub(super) static ELASTIC_NET: Definition<BuildMethod> = Definition {
+    parameter: Some(Parameter {
+        name: "alpha",
+        separator: ':',
+        default: Some(0.5),
+        allowed: |alpha| alpha > 0.0 && alpha <= 1.0,
+        range: "above 0 and at most 1",
+    }),
+    options: Grid::OPTIONS,
+    ..Definition::new("enet", "elastic net (alpha {})", &build)
+};
+
+struct ElasticNet {
+    alpha: f64,
+    grid: Grid,
 }
 
-/// An elastic-net path, with settings that [`Procedure`](super::Procedure) has checked.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct ElasticNet {
-    pub alpha: f64,
-    pub grid: Grid,
-    /// In place of a model for each penalty, the first model with each of these numbers of terms.
-    pub sizes: Option<Vec<usize>>,
-    pub accuracy: Accuracy,
+fn build(alpha: Option<f64>, procedure: &Procedure) -> Result<Arc<dyn Algorithm>> {
+    Ok(Arc::new(ElasticNet { alpha: alpha.unwrap_or(1.0), grid: Grid::new(procedure)? }))
 }
 
 impl ElasticNet {
-    /// Each set of terms along the grid, a run of equal ones given once, for as long as `go_on` agrees.
-    pub fn supports(
+    fn start<'a>(
         &self,
-        sample: &Sample,
-        mut go_on: impl FnMut(&[usize]) -> bool,
-        control: &Control,
-    ) -> Result<Vec<Vec<usize>>> {
-        let mut path = Continuation::new(sample, self.alpha, self.accuracy, control)?;
+        task: Task<'a>,
+        grid: &Grid,
+        accuracy: Accuracy,
+    ) -> Result<(Continuation<'a>, Vec<f64>)> {
+        let path = Continuation::new(task.sample, self.alpha, accuracy, task.control)?;
+        let penalties = grid.penalties(path.largest_penalty(), task.sample);
+        Ok((path, penalties))
+    }
+
+    fn along(&self, task: Task, grid: &Grid, accuracy: Accuracy, most_terms: usize) -> Result<Vec<Model>> {
+        let (mut path, penalties) = self.start(task, grid, accuracy)?;
+        let (mut models, total) = (Vec::new(), penalties.len());
+        for lambda in penalties {
+            match path.go_to(lambda) {
+                Err(Error::Interrupted) if !models.is_empty() => break,
+                moved => moved?,
+            };
+            let model = path.model();
+            if model.terms.len() > most_terms && !models.is_empty() {
+                break;
+            }
+            models.push(model);
+            task.control.report(Progress { unit: "penalties", done: models.len(), total });
+        }
+        Ok(models)
+    }
+}
+
+impl Algorithm for ElasticNet {
+    fn by_size(&self, task: Task, sizes: &[usize]) -> Result<Vec<Model>> {
+        let (mut path, penalties) = self.start(task, &self.grid, Accuracy::Full)?;
+        path.first_of_each_size(&penalties, sizes)
+    }
+
+    fn check(&self, data: &Dataset, _: Option<&Sizes>) -> Result<()> {
+        self.grid.check(if self.can_outgrow_rows() { data.p() } else { data.p().min(data.n()) })
+    }
+
+    fn grid(&self) -> Option<&dyn PenaltyGrid> {
+        Some(self)
+    }
+
+    fn can_outgrow_rows(&self) -> bool {
+        self.alpha < 1.0
+    }
+}
+
+impl PenaltyGrid for ElasticNet {
+    fn models(&self, task: Task, most_terms: usize) -> Result<Vec<Model>> {
+        self.along(
+            task,
+            &self.grid,
+            if self.is_listed() { Accuracy::Full } else { Accuracy::Grid },
+            most_terms,
+        )
+    }
+
+    fn counterparts(&self, task: Task, others: &[Model]) -> Result<Vec<Model>> {
+        let grid = Grid::Listed(others.iter().filter_map(|model| model.lambda).collect());
+        self.along(task, &grid, Accuracy::Scoring, usize::MAX)
+    }
+
+    fn supports(&self, task: Task, go_on: &mut dyn FnMut(&[usize]) -> bool) -> Result<Vec<Vec<usize>>> {
+        let (mut path, penalties) = self.start(task, &self.grid, Accuracy::Scoring)?;
         let mut supports: Vec<Vec<usize>> = Vec::new();
-        for lambda in self.penalties(&path, sample) {
+        for lambda in penalties {
             if path.go_to(lambda)? {
                 let terms = path.terms();
                 if supports.last() != Some(&terms) {
@@ -72,48 +139,7 @@ impl ElasticNet {
         Ok(supports)
     }
 
-    /// The models along the grid, ending before the first with more than `most_terms`.
-    pub fn models(&self, sample: &Sample, most_terms: usize, control: &Control) -> Result<Vec<Model>> {
-        let mut path = Continuation::new(sample, self.alpha, self.accuracy, control)?;
-        let penalties = self.penalties(&path, sample);
-        if let Some(sizes) = &self.sizes {
-            return path.first_of_each_size(&penalties, sizes);
-        }
-        let (mut models, total) = (Vec::new(), penalties.len());
-        for lambda in penalties {
-            match path.go_to(lambda) {
-                Err(Error::Interrupted) if !models.is_empty() => break,
-                moved => moved?,
-            };
-            let model = path.model();
-            if model.terms.len() > most_terms && !models.is_empty() {
-                break;
-            }
-            models.push(model);
-            control.report(Progress { unit: "penalties", done: models.len(), total });
-        }
-        Ok(models)
-    }
-
-    /// The grid, descending.
-    fn penalties(&self, path: &Continuation, sample: &Sample) -> Vec<f64> {
-        let mut penalties = match self.grid {
-            Grid::Given(ref given) => given.clone(),
-            Grid::Automatic { length, last_share } => {
-                let last_share =
-                    last_share.unwrap_or(if sample.n() < sample.data().p() { 1e-2 } else { 1e-4 });
-                let (largest, step) = (path.largest_penalty(), last_share.ln() / (length - 1) as f64);
-                (0..length).map(|i| largest * (step * i as f64).exp()).collect()
-            }
-        };
-        penalties.sort_by(|a, b| b.total_cmp(a));
-        penalties.dedup();
-        penalties
-    }
-}
-
-impl Selector for ElasticNet {
-    fn select(&self, sample: &Sample, control: &Control) -> Result<Path> {
-        Ok(Path { models: self.models(sample, usize::MAX, control)?, ..Path::default() })
+    fn is_listed(&self) -> bool {
+        matches!(self.grid, Grid::Listed(_))
     }
 }

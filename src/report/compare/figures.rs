@@ -79,7 +79,7 @@ pub fn with_errors(
 
 /// All the methods if they are few, and otherwise only the first and the middle elastic net among the nets.
 pub fn shown_methods(methods: &[Method]) -> Vec<Method> {
-    let nets: Vec<_> = methods.iter().filter(|method| matches!(method, Method::ElasticNet(_))).collect();
+    let nets: Vec<_> = methods.iter().filter(|method| method.name() == "enet").collect();
     let place = |method: &Method| nets.iter().position(|&net| net == method);
     let shown = |method: &Method| {
         methods.len() <= MOST_LINES || place(method).is_none_or(|place| place == 0 || place == nets.len() / 2)

@@ -212,6 +212,6 @@ pub(super) fn limits_in_words(settings: &Settings) -> Option<String> {
         settings.time_limit_per_k.map(|seconds| option_set("time_limit_per_k", seconds)),
     ];
     let limits: Vec<_> = limits.into_iter().flatten().collect();
-    let searches = settings.methods.iter().any(|method| matches!(method, Method::BestSubset(_)));
+    let searches = settings.methods.iter().any(|method| method.is_search());
     searches.then(|| format!("Best subset had {} on each data set.", limits.join(" and ")))
 }

@@ -6,7 +6,7 @@ use super::thinned;
 use crate::Degeneracy;
 use crate::data::FamilyName;
 use crate::fit::{Fit, FittedModel};
-use crate::method::{Rule, Score};
+use crate::method::{Criterion, Rule, Score};
 use crate::report::plot::{Axis, Bar, Bars, Figure, HeatMap, Lines, Mark, Series};
 
 const MOST_ROWS: usize = 40;
@@ -144,33 +144,44 @@ impl Fit {
             Series::new(rule.in_words(), self.path_mark(), points)
         };
         let usual = self.usual_criteria();
-        let other = rule.filter(|rule| {
-            matches!(rule, Rule::Aic | Rule::Hqc | Rule::Ebic | Rule::Mbic2)
-                && !usual.contains(rule)
-                && !self.scores_refits()
-        });
+        // Cp is on a scale of its own, and so is whatever is not a criterion of the listed models.
+        let criterion = self.settings.procedure.criterion().filter(|_| !self.scores_refits());
+        let other =
+            rule.filter(|rule| criterion.is_some_and(|own| own != Criterion::Cp) && !usual.contains(rule));
         let criteria = usual.into_iter().chain(other).map(series).collect();
         let mut caption = "Criteria along the path; lower is better.".to_string();
         let scores = self.choice.as_ref().map_or(&[][..], |choice| &choice.scores);
-        let has_own_scale =
-            self.scores_refits() || (matches!(rule, Some(Rule::Cv | Rule::CvOneSe)) && !scores.is_empty());
+        let has_own_scale = criterion.is_none() && !scores.is_empty();
         let interval =
             |score: &Score| score.standard_error.map(|error| (score.value - error, score.value + error));
         let own = has_own_scale.then(|| {
-            let points = scores.iter().map(|score| (place(score.k, score.lambda), score.value));
+            let points = scores
+                .iter()
+                .map(|score| (place(score.degrees_of_freedom.unwrap_or(score.k), score.lambda), score.value));
             Series {
                 intervals: scores.iter().filter_map(interval).collect(),
                 ..Series::new(self.score_name(), self.path_mark(), points)
             }
         });
-        let own = own.or_else(|| (rule == Some(Rule::Cp)).then(|| series(Rule::Cp)));
+        let own = own.or_else(|| rule.filter(|_| criterion == Some(Criterion::Cp)).map(series));
         if own.as_ref().is_some_and(|series| !series.intervals.is_empty()) {
             caption += " Bars span one standard error either way.";
         }
         let mut figure = Figure::new("criteria", self.with_rule(&caption))
             .panel("", self.path_plot("Criterion", criteria));
         if let Some(own) = own {
-            figure = figure.panel("", self.path_plot(&self.score_name(), vec![own]));
+            let plot = match self.selected.as_ref().filter(|_| self.is_by_freedom()) {
+                Some(chosen) => Lines {
+                    x_rules: vec![chosen.degrees_of_freedom.ceil()],
+                    ..Lines::new(
+                        Axis::new("Degrees of freedom").whole(),
+                        Axis::new(self.score_name()),
+                        vec![own],
+                    )
+                },
+                None => self.path_plot(&self.score_name(), vec![own]),
+            };
+            figure = figure.panel("", plot);
         }
         (self.models.len() > 1).then_some(figure)
     }

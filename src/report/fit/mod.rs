@@ -82,7 +82,7 @@ impl Fit {
     /// Whether the models are those of penalties rather than of sizes.
     fn is_by_penalty(&self) -> bool {
         let procedure = &self.settings.procedure;
-        procedure.method.alpha().is_some() && procedure.k.is_none()
+        procedure.method.is_penalised() && procedure.k.is_none()
     }
 
     /// Whether the models lie on a grid of penalties that the user did not spell out.

@@ -15,6 +15,11 @@ impl Fit {
         self.settings.data.family
     }
 
+    /// Whether the rule chose among the best models for each number of degrees of freedom.
+    pub(super) fn is_by_freedom(&self) -> bool {
+        self.choice.iter().flat_map(|choice| &choice.scores).any(|score| score.degrees_of_freedom.is_some())
+    }
+
     /// The name of what best subset minimises.
     pub(super) fn objective_name(&self) -> &'static str {
         match self.family() {
@@ -67,15 +72,19 @@ impl Fit {
 
     fn proof_of_choice(&self) -> Option<String> {
         let (rule, proof) = (self.settings.procedure.select?, self.selected.as_ref()?.certificate.as_ref()?);
-        let rivals = match rule {
-            // A ridge makes the degrees of freedom depend on the subset, so only each size's objective is bounded.
-            _ if self.settings.procedure.ridge > 0.0 => {
-                format!("of its size has a lower {}", self.objective_name())
+        let procedure = &self.settings.procedure;
+        // A ridge makes the degrees of freedom depend on the subset, so only each size's objective is bounded.
+        let rivals = match (procedure.criterion(), procedure.ridge > 0.0) {
+            (Some(_), false) => format!("of any size considered has a lower {}", rule.in_words()),
+            (_, has_ridge) => {
+                let size =
+                    if self.is_by_freedom() { "with so few degrees of freedom" } else { "of its size" };
+                if has_ridge {
+                    format!("{size} has a lower {}", self.objective_name())
+                } else {
+                    format!("{size} fits better")
+                }
             }
-            Rule::Cv | Rule::CvOneSe | Rule::Stability | Rule::Significance(_) => {
-                "of its size fits better".into()
-            }
-            _ => format!("of any size considered has a lower {}", rule.in_words()),
         };
         Some(match proof.status {
             Status::Optimal => format!("It is proved that no subset {rivals}."),
@@ -171,12 +180,12 @@ impl Fit {
     fn rule_note(&self) -> Option<String> {
         let (tuning, seed) = (&self.settings.procedure.tuning, self.seed);
         Some(match self.settings.procedure.select? {
-            Rule::Cv | Rule::CvOneSe => {
+            rule if [Rule::Cv, Rule::CvOneSe].contains(&rule) => {
                 format!("{} folds, with the selection repeated in each; seed {seed}.", tuning.folds)
             }
-            Rule::Ebic => format!("EBIC has gamma {}.", tuning.gamma),
-            Rule::Significance(_) => self.setting().test_line().into(),
-            Rule::Stability => {
+            rule if rule == Rule::Ebic => format!("EBIC has gamma {}.", tuning.gamma),
+            rule if rule.is_by_tests() => self.setting().test_line().into(),
+            _ => {
                 let stable = self.choice.as_ref()?.stability.as_ref()?;
                 format!(
                     "These terms were in at least {} of {} half-samples, each allowed {}; seed {seed}. \
@@ -187,7 +196,6 @@ impl Fit {
                     significant(stable.false_selections_bound, 2),
                 )
             }
-            _ => return None,
         })
     }
 }

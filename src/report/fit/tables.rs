@@ -50,15 +50,19 @@ impl Fit {
     /// Whether the rule is a criterion that scored the unpenalised refits of a penalised path.
     pub(super) fn scores_refits(&self) -> bool {
         let mut scores = self.choice.iter().flat_map(|choice| &choice.scores);
-        scores.any(|score| score.lambda.is_some() && score.standard_error.is_none())
+        self.settings.procedure.criterion().is_some() && scores.any(|score| score.lambda.is_some())
     }
 
     /// The rule's own score of a model, where it is not one of the usual criteria.
     fn score_of(&self, model: &FittedModel) -> Option<f64> {
         let is_usual = |rule: &Rule| self.usual_criteria().contains(rule) && !self.scores_refits();
         let rule = self.settings.procedure.select.filter(|rule| !is_usual(rule))?;
+        let has_its_size = |score: &Score| {
+            score.k == model.k
+                && score.degrees_of_freedom.is_none_or(|own| own as f64 == model.degrees_of_freedom.ceil())
+        };
         let is_its =
-            |score: &&Score| score.lambda == model.lambda && (model.lambda.is_some() || score.k == model.k);
+            |score: &&Score| score.lambda == model.lambda && (model.lambda.is_some() || has_its_size(score));
         let scored =
             self.choice.iter().flat_map(|choice| &choice.scores).find(is_its).map(|score| score.value);
         scored.or_else(|| model.criteria.get(&rule.to_string()).copied().filter(|_| !self.scores_refits()))
@@ -66,10 +70,12 @@ impl Fit {
 
     pub(super) fn score_name(&self) -> String {
         match self.settings.procedure.select {
-            Some(Rule::Cv | Rule::CvOneSe) => "CV loss".into(),
+            Some(rule) if [Rule::Cv, Rule::CvOneSe].contains(&rule) => "CV loss".into(),
             Some(rule) if self.scores_refits() => format!("{} of refit", rule.in_words()),
-            Some(Rule::Cp) => "Cp".into(),
-            rule => rule.map(Rule::in_words).unwrap_or_default(),
+            rule => match self.settings.procedure.criterion() {
+                Some(criterion) => criterion.label().into(),
+                None => rule.map(Rule::in_words).unwrap_or_default(),
+            },
         }
     }
 

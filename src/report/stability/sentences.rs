@@ -81,7 +81,7 @@ impl Stability {
             denominator("Bias and variance", account, account.with_estimates, &left_out)
         });
         let mut settings = self.setting().settings_line();
-        if let Some(Rule::Significance(_)) = self.settings.procedure.select {
+        if self.settings.procedure.select.is_some_and(Rule::is_by_tests) {
             settings = format!("{settings} {}", self.setting().test_line());
         }
         if self.settings.resampling.stratified {

@@ -63,6 +63,7 @@ impl StabilityStudy {
             body.family.0.iter().flat_map(|family| body.procedure.iter().map(move |t| (family, t)))
         {
             let ProcedureTable { method, select, work_limit } = *table;
+            let work_limit = work_limit.filter(|_| method.is_search());
             let procedure = Procedure { select: Some(select), work_limit, ..Procedure::new(method) };
             let procedure = procedure.or_work_limit(DEFAULT_WORK_LIMIT);
             procedure.check()?;

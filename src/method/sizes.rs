@@ -6,6 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use crate::error::option;
+use crate::options::Item;
 use crate::{Error, Result};
 
 /// No data set has more terms, so a larger size is a slip that would only fill the memory.
@@ -64,6 +65,12 @@ impl FromStr for Sizes {
             sizes.extend(first..=last);
         }
         Self::new(sizes)
+    }
+}
+
+impl Item for Sizes {
+    fn read(text: &str) -> Result<Self, String> {
+        text.parse().map_err(|error: Error| error.to_string())
     }
 }
 

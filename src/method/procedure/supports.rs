@@ -1,14 +1,16 @@
 //! A method's supports on one sample, for comparison with the truth.
 
-use super::chooser::Chooser;
-use super::{Procedure, Rule, Sizes};
+use super::description::{Procedure, Rule};
 use crate::data::Sample;
-use crate::method::Model;
-use crate::method::elastic_net::{Accuracy, ElasticNet};
+use crate::family::Model;
+use crate::method::algorithm::{Scope, Task, path_sizes};
+use crate::method::candidates::Candidates;
+use crate::method::sizes::Sizes;
 use crate::{Certificate, Control, Result};
 
 /// The terms of a model, without its coefficients.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Support {
     /// The selected terms, ascending.
     pub terms: Vec<usize>,
@@ -26,7 +28,8 @@ impl From<Model> for Support {
 
 /// All that a comparison reads of one method on one sample.
 #[derive(Debug, Default)]
-pub struct Survey {
+#[non_exhaustive]
+pub struct Supports {
     /// The method's first model of each size that was asked for and that it reaches, ascending.
     pub by_size: Vec<Support>,
     /// The supports along a penalised method's grid, a run of equal ones given once. Empty for other methods,
@@ -41,42 +44,36 @@ impl Procedure {
     ///
     /// `k` gives the sizes of `by_size` alone: rules range over the sizes that they take without it.
     /// `select` is not read.
-    pub fn survey(&self, sample: &Sample, rules: &[Rule], control: &Control) -> Result<Survey> {
-        self.survey_while(sample, rules, None, |_| true, control)
+    pub fn supports(&self, sample: &Sample, rules: &[Rule], control: &Control) -> Result<Supports> {
+        self.supports_while(sample, rules, None, |_| true, control)
     }
 
     /// The same, with `along_grid` ending at the first support after which `go_on` says no.
     ///
-    /// Criteria and cross-validation choose among `rule_sizes`, if given, in a method that is not penalised.
-    pub(crate) fn survey_while(
+    /// Rules choose among `rule_sizes`, if given, in a method that is not penalised.
+    pub(crate) fn supports_while(
         &self,
         sample: &Sample,
         rules: &[Rule],
-        rule_sizes: Option<Sizes>,
-        go_on: impl FnMut(&[usize]) -> bool,
+        rule_sizes: Option<&Sizes>,
+        mut go_on: impl FnMut(&[usize]) -> bool,
         control: &Control,
-    ) -> Result<Survey> {
-        let by_size =
-            self.through_sizes(self.path_sizes(sample.data()), self.limits()).select(sample, control)?;
-        let unbounded = Self { k: None, ..self.clone() };
-        let along_grid = match unbounded.over_grid() {
-            Some(net) => {
-                ElasticNet { accuracy: Accuracy::Scoring, ..net }.supports(sample, go_on, control)?
-            }
-            None => Vec::new(),
-        };
-        let bounded = Self { k: rule_sizes.filter(|_| self.method.alpha().is_none()), ..self.clone() };
-        let mut chooser = Chooser::new(&bounded, sample, control);
+    ) -> Result<Supports> {
+        let (method, task) =
+            (&*self.algorithm()?, Task { sample, control, limits: self.limits(), is_shown: false });
+        let by_size = method.by_size(task, &path_sizes(sample.data(), self.k.as_ref()))?;
+        let along_grid =
+            method.grid().map(|grid| grid.supports(task, &mut go_on)).transpose()?.unwrap_or_default();
+        let scope =
+            Scope::new(method, sample, rule_sizes.filter(|_| method.grid().is_none()), self.tuning.max_terms);
+        let (mut candidates, unlisted) =
+            (Candidates::new(method, task, scope), Self { k: None, ..self.clone() });
         let choose = |&rule: &Rule| {
-            let (model, choice) = match rule {
-                // Its size comes from its error bound.
-                Rule::Stability => Chooser::new(&unbounded, sample, control).choose(rule)?,
-                _ => chooser.choose(rule)?,
-            };
+            let (model, choice) = candidates.choose(&*unlisted.tuner(rule)?)?;
             Ok(Support { at_cap: choice.at_cap, ..model.into() })
         };
-        Ok(Survey {
-            by_size: by_size.models.into_iter().map(Support::from).collect(),
+        Ok(Supports {
+            by_size: by_size.into_iter().map(Support::from).collect(),
             along_grid: along_grid.into_iter().map(|terms| Support { terms, ..Support::default() }).collect(),
             chosen: rules.iter().map(choose).collect(),
         })

@@ -2,11 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::method::{Model, Scorer};
+use crate::family::Model;
 
 /// How a rule came to its model.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Choice {
     /// The criterion or cross-validated loss of each candidate, where the rule scores them.
     pub scores: Vec<Score>,
@@ -22,9 +23,13 @@ pub struct Choice {
 
 /// One candidate's score. Lower is better.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Score {
     /// The candidate's number of terms.
     pub k: usize,
+    /// Its degrees of freedom, where the candidates were the best models for each number of those.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub degrees_of_freedom: Option<usize>,
     /// Its penalty, on a penalised path.
     pub lambda: Option<f64>,
     /// The criterion, or the cross-validated deviance for each row.
@@ -34,13 +39,28 @@ pub struct Score {
 }
 
 impl Score {
-    pub(crate) fn by(scorer: &Scorer, model: &Model) -> Self {
-        Self { k: model.terms.len(), lambda: model.lambda, value: scorer.score(model), standard_error: None }
+    /// A model's score, without a standard error.
+    pub fn new(model: &Model, value: f64) -> Self {
+        Self {
+            k: model.terms.len(),
+            degrees_of_freedom: None,
+            lambda: model.lambda,
+            value,
+            standard_error: None,
+        }
+    }
+
+    /// The place of the lowest score, and of equal ones the first. Candidates without a score are passed over.
+    pub fn lowest(scores: &[Option<Self>]) -> Option<usize> {
+        let scored =
+            scores.iter().enumerate().filter_map(|(place, score)| Some((place, score.as_ref()?.value)));
+        scored.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(place, _)| place)
     }
 }
 
 /// The frequencies and the error bound of stability selection.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct StableTerms {
     /// The share of half-samples that selected each term, in the order of the data's terms.
     pub frequencies: Vec<f64>,

@@ -1,16 +1,20 @@
-//! Forward selection and backward elimination (Efroymson 1960), in every family.
+//! The steps from one model to the next, and where they stop.
 
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ChiSquared, ContinuousCDF, FisherSnedecor};
 
-use super::{Criterion, Model, Path, Selector};
 use crate::data::Sample;
+use crate::family::Model;
 use crate::family::fitter::{self, Fitter, Position, Step};
+use crate::method::algorithm::Test;
+use crate::method::criterion::{Criterion, before_separation};
+use crate::method::selector::{Path, Selector};
 use crate::{Control, Degeneracy, Error, Result, family};
 
 /// Whether terms enter or leave.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Direction {
     /// From the forced terms upwards.
     Forward,
@@ -18,20 +22,10 @@ pub enum Direction {
     Backward,
 }
 
-/// The test behind a p-value in a logistic or Cox model. Linear models always use the F test.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Test {
-    /// The likelihood-ratio test.
-    #[default]
-    LikelihoodRatio,
-    /// The Wald test, for backward elimination only.
-    Wald,
-}
-
 /// What picks each step, and the selected model.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum StepRule {
     /// Each step gives the best score. Backward elimination stops when no step improves it. Forward selection
     /// chooses the best model on its whole path, and so does elimination by EBIC or mBIC2.
@@ -80,7 +74,7 @@ impl Stepwise {
     }
 
     /// Steps through the sizes. Without `whole_path`, only the model that a stopping rule ends at is wanted.
-    fn walk(&self, sample: &Sample, whole_path: bool, control: &Control) -> Result<Path> {
+    fn follow(&self, sample: &Sample, whole_path: bool, control: &Control) -> Result<Path> {
         let (mut fitter, aliasing) = self.start(sample)?;
         let scorer = StepScorer::new(self, sample)?;
         let mut path = Path::default();
@@ -135,12 +129,12 @@ impl Stepwise {
 
 impl Selector for Stepwise {
     fn select(&self, sample: &Sample, control: &Control) -> Result<Path> {
-        let mut path = self.walk(sample, true, control)?;
+        let mut path = self.follow(sample, true, control)?;
         if self.direction == Direction::Backward {
             path.models.reverse();
         }
         if let (Some(StepRule::Criterion(criterion)), false) = (self.rule, self.has_stopping_rule()) {
-            path.selected = criterion.on(sample)?.best(forward_candidates(sample, &path.models)).cloned();
+            path.selected = criterion.on(sample)?.best(before_separation(sample, &path.models)).cloned();
         }
         // An interrupted path holds true steps, but not the rule's choice.
         if control.is_interrupted() {
@@ -153,25 +147,10 @@ impl Selector for Stepwise {
     }
 
     fn choose(&self, sample: &Sample, control: &Control) -> Result<Model> {
-        let path = self.has_stopping_rule().then(|| self.walk(sample, false, control));
+        let path = self.has_stopping_rule().then(|| self.follow(sample, false, control));
         let path = path.unwrap_or_else(|| self.select(sample, control))?;
         if control.is_interrupted() { Err(Error::Interrupted) } else { path.into_final() }
     }
-}
-
-/// The models of a forward path that a criterion chooses among.
-///
-/// With p >= n a path can separate any response, noise included, and a deviance near 0 then wins under every
-/// criterion. So the candidates end before separation, unless a single term brings it about.
-pub(super) fn forward_candidates<'a>(sample: &Sample, path: &'a [Model]) -> &'a [Model] {
-    let data = sample.data();
-    let forced = data.forced_terms().len();
-    let by_chance = |model: &Model| {
-        data.p() >= sample.n()
-            && model.degeneracy == Some(Degeneracy::Separation)
-            && model.terms.len() > forced + 1
-    };
-    path.iter().position(by_chance).map_or(path, |first| &path[..first.max(1)])
 }
 
 /// A rule on one sample: it ranks steps, and says whether one is worth taking.
