@@ -77,3 +77,45 @@ pub(crate) fn pair_scan(m: usize, pairs: usize) -> u64 {
 pub(crate) fn pair_listing(m: usize, looked_at: usize, found: usize) -> u64 {
     (m / 2 + 4 * looked_at + 12 * found) as u64
 }
+
+/// Setting up the working memory of a likelihood's node.
+pub(crate) fn likelihood_node(rows: usize) -> u64 {
+    (1000 + rows) as u64
+}
+
+/// A likelihood and its derivatives by row: an exponential and a logarithm for each.
+pub(crate) fn deviance(rows: usize) -> u64 {
+    (100 + 3 * rows) as u64
+}
+
+/// A product of the data with a vector.
+pub(crate) fn data_pass(rows: usize, columns: usize) -> u64 {
+    (100 + rows * (columns + 2) / 12) as u64
+}
+
+/// The cross-products of weighted columns.
+pub(crate) fn weighted_gram(rows: usize, columns: usize) -> u64 {
+    (500 + (rows + 100) * (columns + 2) * (columns + 16) / 70) as u64
+}
+
+/// A likelihood's information, and a Newton step from it.
+pub(crate) fn information(rows: usize, columns: usize) -> u64 {
+    weighted_gram(rows, columns) + newton_step(columns)
+}
+
+/// A Newton step from given derivatives.
+pub(crate) fn newton_step(columns: usize) -> u64 {
+    (500 + 6 * columns * columns + columns.pow(3) / 20) as u64
+}
+
+/// Columns on their way through a network of splits.
+pub(crate) fn network_pass(splits: usize, columns: usize) -> u64 {
+    (splits * (columns + 12) * 3 / 4) as u64
+}
+
+/// The perspective bound of a likelihood, once the information on m columns is formed, of which some are priced.
+pub(crate) fn dual_bound(splits: usize, m: usize, priced: usize, is_network: bool) -> u64 {
+    let moves = (splits * (priced + 2) * (m + 20) / 40 + 8 * splits) as u64;
+    let flows = if is_network { 2 * network_pass(splits, priced) } else { 0 };
+    moves + flows + weighted_gram(splits, priced) + 4 * cholesky(m) + 5 * cholesky(priced)
+}

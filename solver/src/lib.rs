@@ -21,7 +21,9 @@ mod standardised;
 pub use backend::Backend;
 pub use certificate::{Certificate, CoefficientBounds, Solution, Status, Subset, TracePoint};
 pub use error::Error;
-pub use likelihood::{Deviance, LikelihoodSearch};
+pub use likelihood::{
+    Deviance, Expansion, Iterate, LikelihoodSearch, Magnitudes, Newton, PartialSum, Regression, Splits,
+};
 pub use limits::{Control, Limits, Progress};
 pub use mio::{ExportedModel, FileFormat, Formulation, Highs};
 pub use native::Native;

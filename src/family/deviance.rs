@@ -1,8 +1,10 @@
 //! A logistic or Cox likelihood as the exact search sees it.
 
-use bestsub_solver::{Deviance, Solution, Standardised};
+use std::borrow::BorrowMut;
 
-use super::{Derivatives, Likelihood};
+use bestsub_solver::{Deviance, Expansion, Solution, Splits, Standardised};
+
+use super::{Derivatives, Family, Likelihood};
 use crate::Result;
 use crate::data::Sample;
 
@@ -12,16 +14,13 @@ use crate::data::Sample;
 pub(crate) struct ShiftedDeviance {
     likelihood: Likelihood,
     shift: f64,
-    widest_spread: f64,
 }
 
 impl ShiftedDeviance {
     pub fn new(sample: &Sample) -> Result<Self> {
         let likelihood = Likelihood::new(sample)?;
         let shift = (-2.0 * likelihood.family().least_loss()).max(0.0);
-        // A reach is a largest magnitude or a range, and opposite signs make either as large as it can be.
-        let opposed: Vec<f64> = [1.0, -1.0].into_iter().cycle().take(sample.n()).collect();
-        Ok(Self { shift, widest_spread: likelihood.family().reach(&opposed), likelihood })
+        Ok(Self { shift, likelihood })
     }
 
     /// Turns the search's objectives into minus twice the log-likelihood. The gap stays as it is.
@@ -43,22 +42,40 @@ impl Deviance for ShiftedDeviance {
         self.likelihood.leading() > 0
     }
 
-    fn expand(&self, predictor: &[f64], columns: &[&[f64]], slopes: &mut [f64], hessian: &mut [f64]) -> f64 {
-        let (family, mut at) = (self.likelihood.family(), Derivatives::default());
-        let loss = family.evaluate(predictor, &mut at);
-        slopes.iter_mut().zip(&at.residuals).for_each(|(slope, residual)| *slope = -2.0 * residual);
-        if !columns.is_empty() {
-            family.information(&at, columns, hessian);
-            hessian.iter_mut().for_each(|entry| *entry *= 2.0);
-        }
-        2.0 * loss + self.shift
+    fn expansion(&self) -> Box<dyn Expansion + '_> {
+        Box::new(FamilyExpansion {
+            family: self.likelihood.family(),
+            at: Derivatives::default(),
+            shift: self.shift,
+        })
+    }
+}
+
+/// Twice a family's loss plus `shift`, with derivatives that it owns or borrows.
+pub(super) struct FamilyExpansion<'a, D> {
+    pub family: &'a dyn Family,
+    pub at: D,
+    pub shift: f64,
+}
+
+impl<D: BorrowMut<Derivatives>> Expansion for FamilyExpansion<'_, D> {
+    fn move_to(&mut self, predictor: &[f64]) -> f64 {
+        2.0 * self.family.evaluate(predictor, self.at.borrow_mut()) + self.shift
+    }
+
+    fn residuals(&self) -> &[f64] {
+        &self.at.borrow().residuals
+    }
+
+    fn information(&self, columns: &[&[f64]], out: &mut [f64]) {
+        self.family.information(self.at.borrow(), columns, out);
     }
 
     fn spread(&self, change: &[f64]) -> f64 {
-        self.likelihood.family().reach(change)
+        self.family.reach(change)
     }
 
-    fn widest_spread(&self) -> f64 {
-        self.widest_spread
+    fn splits(&self, splits: &mut Splits) -> bool {
+        self.family.splits(self.at.borrow(), splits)
     }
 }

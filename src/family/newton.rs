@@ -1,39 +1,22 @@
-//! Maximum likelihood by Newton's method, with a verdict on whether the maximum is finite.
-//!
-//! A Newton step that reaches less than 1 (see [`Family::reach`]) gives fitted probabilities, all positive,
-//! that satisfy the score equations, which proves that a finite maximum exists. Under separation, therefore,
-//! steps stay long while the gain vanishes, and that is how it is recognised.
+//! Maximum likelihood on a sample's columns, by the solver's Newton method, with a verdict on aliasing and on
+//! whether the maximum is finite.
 
-use std::ops::Range;
-
-use bestsub_solver::algebra::{combine, products};
-use bestsub_solver::{Observations, Scale, Standardised};
+use bestsub_solver::algebra::Cholesky;
+use bestsub_solver::{Iterate, Magnitudes, Newton, Observations, Regression, Scale, Standardised};
 
 use super::degeneracy::{aliasing, check_response};
+use super::deviance::FamilyExpansion;
 use super::{Derivatives, Family};
 use crate::data::Sample;
 use crate::family::Model;
 use crate::{Degeneracy, Result};
-use bestsub_solver::algebra::Cholesky;
 
-const MOST_STEPS: usize = 200;
-const MOST_HALVINGS: usize = 60;
 /// A step that reaches less than this changes nothing that is reported, once it is taken.
 const SETTLED_REACH: f64 = 1e-8;
-/// A step that reaches less than this is sure to lower the loss, whatever rounding says.
-const SAFE_REACH: f64 = 0.5;
-/// The reach of a first step, and then at most twice the last one's. A longer step may lower the loss and yet
-/// overshoot a rare column's coefficient so far that its information vanishes, which looks like separation.
-const FIRST_REACH: f64 = 8.0;
-/// Newton decrements, for unit weights, at which a short step has converged and a long one shows separation.
-const SETTLED_DECREMENT: f64 = 1e-19;
-const VANISHED_DECREMENT: f64 = 1e-10;
-/// Along a diverging direction the loss is `c e^-t`, so each step divides the decrement by `e`. Two decrements in
-/// about that ratio, the last of them small, show that nothing else is left to converge.
-const DIVERGING_RATIO: Range<f64> = 0.33..0.41;
-const LEAPING_DECREMENT: f64 = 0.05;
-/// The reach of a leap. It gains so little that an overshoot raises the loss, and is halved.
-const LEAP_REACH: f64 = 24.0;
+/// The Newton decrement, for unit weights, at which a short step has converged although rounding keeps it longer.
+const SETTLED_DECREMENT: f64 = 2e-19;
+/// Where rows are separated by a narrow margin, rounding in the huge coefficients may keep the decrement this high.
+const STALLED_DECREMENT: f64 = 1e-6;
 /// The share of a column's information that must be its own: at the start, and once weights have spread.
 const ALIASED_SHARE: f64 = 1e-12;
 const LOST_SHARE: f64 = 1e-14;
@@ -82,6 +65,17 @@ impl NewtonFit {
     /// Whether the loss is at its infimum, and the information still has every column that is not aliased.
     pub(super) fn is_stationary(&self) -> bool {
         self.degeneracy != Some(Degeneracy::NotConverged) && !self.has_lost_columns()
+    }
+
+    /// The same fit with zeros put in at these ascending positions.
+    fn with_aliased(mut self, aliased: Vec<usize>) -> Self {
+        for &position in &aliased {
+            self.coefficients.insert(position, 0.0);
+            if !self.drift.is_empty() {
+                self.drift.insert(position, 0.0);
+            }
+        }
+        Self { information: self.information.with_dependent(&aliased), aliased, ..self }
     }
 
     fn has_lost_columns(&self) -> bool {
@@ -163,109 +157,91 @@ impl Likelihood {
         at: &mut Derivatives,
     ) -> NewtonFit {
         // Only at the null model are the weights even enough to tell aliasing from separation.
-        if let Some(start) = start {
-            let fit = self.iterate(vectors, start.to_vec(), ceiling, at);
-            if fit.aliased.is_empty() && fit.is_stationary() {
-                return fit;
-            }
+        if let Some(Ok(fit)) = start.map(|start| self.iterate(vectors, start, ceiling, true, at))
+            && fit.is_stationary()
+        {
+            return fit;
         }
         let mut null = vec![0.0; vectors.len()];
         if let Some(constant) = self.constant.first() {
             null[0] = self.family.null_intercept() / constant;
         }
-        self.iterate(vectors, null, ceiling, at)
+        self.iterate(vectors, &null, ceiling, true, at).unwrap_or_else(|aliased| {
+            let kept: Vec<usize> = (0..vectors.len()).filter(|j| !aliased.contains(j)).collect();
+            let (vectors, start): (Vec<_>, Vec<_>) = kept.iter().map(|&j| (vectors[j], null[j])).unzip();
+            self.iterate(&vectors, &start, f64::INFINITY, false, at).unwrap_or_default().with_aliased(aliased)
+        })
     }
 
+    /// The fit, or with `seek_aliases` the positions of any vectors that depend on earlier ones at the start.
     fn iterate(
         &self,
-        vectors: &[&[f64]],
-        coefficients: Vec<f64>,
+        columns: &[&[f64]],
+        start: &[f64],
         ceiling: f64,
+        mut seek_aliases: bool,
         at: &mut Derivatives,
-    ) -> NewtonFit {
-        let (n, size) = (self.design.n(), vectors.len());
-        let (mut eta, mut change) = (vec![0.0; n], vec![0.0; n]);
-        let mut information = vec![0.0; size * size];
-        combine(vectors, &coefficients, &mut eta);
-        let loss = self.family.evaluate(&eta, at);
-        let mut fit = NewtonFit { coefficients, loss, ..NewtonFit::default() };
-        let mut allowed = FIRST_REACH;
-        let mut last_decrement = f64::INFINITY;
-        for iteration in 0..MOST_STEPS {
-            self.family.information(at, vectors, &mut information);
-            self.factor(&information, iteration == 0, &mut fit);
-            let score = products(vectors, &at.residuals);
-            let mut step = score.clone();
-            fit.information.solve(&mut step);
-            let decrement = score.iter().zip(&step).map(|(a, b)| a * b).sum::<f64>() / self.mean_weight;
-            combine(vectors, &step, &mut change);
-            let reach = self.family.reach(&change);
-            if reach >= SAFE_REACH {
-                fit.drift.clone_from(&step);
-            }
-            let diverging = reach >= SAFE_REACH || fit.has_lost_columns();
-            if diverging && decrement <= VANISHED_DECREMENT {
-                return NewtonFit { degeneracy: Some(Degeneracy::Separation), ..fit };
-            }
-            if !diverging && (reach <= SETTLED_REACH || decrement <= SETTLED_DECREMENT) {
-                fit.coefficients.iter_mut().zip(&step).for_each(|(b, step)| *b += step);
-                fit.loss -= 0.5 * decrement * self.mean_weight;
-                return fit;
-            }
-            let most_gain = 0.5 * decrement * self.mean_weight * (curvature_factor(reach) + SLACK);
-            if reach <= 1.0 && fit.information.dependent().next().is_none() && fit.loss - most_gain > ceiling
-            {
-                return fit;
-            }
-            let longest = leap(last_decrement, decrement, reach).unwrap_or((allowed / reach).min(1.0));
-            last_decrement = decrement;
-            let Some(length) = self.descend(&mut eta, &change, (reach, longest), &mut fit.loss, at) else {
-                break;
-            };
-            allowed = FIRST_REACH.max(2.0 * length * reach);
-            fit.coefficients.iter_mut().zip(&step).for_each(|(b, step)| *b += length * step);
-        }
-        NewtonFit { degeneracy: Some(Degeneracy::NotConverged), ..fit }
-    }
-
-    fn factor(&self, information: &[f64], first: bool, fit: &mut NewtonFit) {
-        let size = fit.coefficients.len();
-        let least = |j: usize| match (first, information[j * size + j]) {
-            (true, own) => self.least_information(own),
-            _ if fit.aliased.contains(&j) => f64::INFINITY,
-            (false, own) => LOST_SHARE * own,
+    ) -> std::result::Result<NewtonFit, Vec<usize>> {
+        let (n, size, row_weight) = (self.design.n(), columns.len(), self.mean_weight);
+        let factor = |iterate: &Iterate, least: &dyn Fn(f64) -> f64| {
+            let information = 0.5 * &iterate.hessian;
+            Cholesky::new(information.as_slice(), size, |j| least(information[(j, j)]))
         };
-        fit.information = Cholesky::new(information, size, least);
-        if first {
-            fit.aliased = fit.information.dependent().collect();
+        let has_settled = |iterate: &Iterate| {
+            let is_small = iterate.is_stationary || iterate.decrement <= SETTLED_DECREMENT * row_weight;
+            iterate.spread <= SETTLED_REACH || (is_small && !iterate.is_long())
+        };
+        let is_beaten = |iterate: &Iterate| iterate.lower - SLACK * iterate.decrement > 2.0 * ceiling;
+        let (mut aliased, mut drift) = (Vec::new(), Vec::new());
+        let enough = |iterate: &Iterate| {
+            if std::mem::take(&mut seek_aliases) {
+                aliased.extend(factor(iterate, &|own| self.least_information(own)).dependent());
+            }
+            if iterate.is_long() {
+                drift = iterate.step.as_slice().to_vec();
+            }
+            !aliased.is_empty() || iterate.is_separated || has_settled(iterate) || is_beaten(iterate)
+        };
+        let expansion = Box::new(FamilyExpansion { family: self.family(), at, shift: 0.0 });
+        let magnitudes = Magnitudes { row_weight, slope_length: row_weight * (n as f64).sqrt() };
+        let regression = Regression { columns, ..Regression::default() };
+        let last =
+            Newton::new(expansion, n, magnitudes, &|| false).minimise(regression, (start, f64::MAX), enough);
+        if !aliased.is_empty() {
+            return Err(aliased);
         }
+        let Some(mut last) = last else {
+            let (coefficients, degeneracy) = (start.to_vec(), Some(Degeneracy::NotConverged));
+            let information = Cholesky::new(&vec![0.0; size * size], size, |_| 0.0);
+            return Ok(NewtonFit {
+                coefficients,
+                loss: f64::INFINITY,
+                degeneracy,
+                aliased,
+                drift,
+                information,
+            });
+        };
+        let has_stalled =
+            last.is_diverging && last.decrement <= STALLED_DECREMENT * row_weight && !is_beaten(&last);
+        let degeneracy = if last.is_separated || has_stalled {
+            Some(Degeneracy::Separation)
+        } else if has_settled(&last) {
+            last.point += &last.step;
+            last.objective -= 0.5 * last.decrement;
+            None
+        } else {
+            (!is_beaten(&last)).then_some(Degeneracy::NotConverged)
+        };
+        let (coefficients, information) =
+            (last.point.as_slice().to_vec(), factor(&last, &|own| LOST_SHARE * own));
+        Ok(NewtonFit { coefficients, loss: 0.5 * last.objective, degeneracy, aliased, drift, information })
     }
 
     /// What a unit column must keep of its information, given the other columns, not to count as aliased.
     /// The second part is for a column that varies in no risk set, and so has only rounding to begin with.
     pub(super) fn least_information(&self, own: f64) -> f64 {
         ALIASED_SHARE * own + LOST_SHARE * self.mean_weight
-    }
-
-    /// Moves `eta` along `change`, halving `length` until the loss falls, and returns the length taken.
-    fn descend(
-        &self,
-        eta: &mut Vec<f64>,
-        change: &[f64],
-        (reach, mut length): (f64, f64),
-        loss: &mut f64,
-        at: &mut Derivatives,
-    ) -> Option<f64> {
-        for _ in 0..MOST_HALVINGS {
-            let trial: Vec<f64> = eta.iter().zip(change).map(|(eta, change)| eta + length * change).collect();
-            let reached = self.family.evaluate(&trial, at);
-            if reached <= *loss || length * reach < SAFE_REACH {
-                (*eta, *loss) = (trial, reached);
-                return Some(length);
-            }
-            length /= 2.0;
-        }
-        None
     }
 
     /// The intercept and the coefficients in the data's units.
@@ -295,13 +271,4 @@ impl Likelihood {
         let (intercept, coefficients) = self.unscale(columns, &fit.coefficients);
         Model { terms, coefficients, intercept, ..fit.summary(sample, columns) }.sorted()
     }
-}
-
-/// How many long steps to take at once: under separation, nearly all that the decrement needs to vanish. The last
-/// two are left to undo what the leap overshoots in the coefficients that converge.
-fn leap(last_decrement: f64, decrement: f64, reach: f64) -> Option<f64> {
-    let only_diverging =
-        decrement <= LEAPING_DECREMENT && DIVERGING_RATIO.contains(&(decrement / last_decrement));
-    let length = ((decrement / VANISHED_DECREMENT).ln() - 2.0).min(LEAP_REACH / reach);
-    (only_diverging && reach >= SAFE_REACH && length > 1.0).then_some(length)
 }

@@ -5,7 +5,7 @@
 //! the running sum of `w exp(eta)` and the tied events fill `start..end`. Breslow's rule has 0 for `l/d`.
 
 use bestsub_solver::algebra::{self, lanes, weighted_gram};
-use bestsub_solver::vectorised;
+use bestsub_solver::{PartialSum, Splits, vectorised};
 use pulp::Simd;
 use rand::Rng;
 use rand::distr::Open01;
@@ -337,6 +337,35 @@ impl Family for Cox {
             risk / total
         };
         at.risk_sets.risks.iter().zip(&at.risk_sets.carries).map(share).collect()
+    }
+
+    /// A chain of joins through the rows. Under Efron's rule tied events are summed first, and join the chain once
+    /// for each of their denominators.
+    fn splits(&self, at: &Derivatives, splits: &mut Splits) -> bool {
+        let RiskSets { risks, carries, .. } = &at.risk_sets;
+        if carries.iter().any(|&carry| carry != 1.0) {
+            return false;
+        }
+        splits.start(self.rows.len());
+        let extend = |splits: &mut Splits, sum: Option<PartialSum>, rows: std::ops::Range<usize>| {
+            rows.fold(sum, |sum, row| Some(splits.join(sum, PartialSum::row(row, risks[row]))))
+        };
+        let (mut at_risk, mut done, mut weights) = (None, 0, self.event_weights.iter());
+        for tied in self.events.chunk_by(|a, b| a.end == b.end) {
+            let Event { start, end, .. } = tied[0];
+            let survivors = extend(splits, at_risk, done..start);
+            let Some(failures) = extend(splits, None, start..end) else { continue };
+            let whole = splits.join(survivors, failures);
+            for (event, &weight) in tied.iter().zip(&mut weights) {
+                let share = 1.0 - event.fraction;
+                let denominator =
+                    if share < 1.0 { splits.join(survivors, failures.times(share)) } else { whole };
+                splits.add_term(denominator, weight);
+            }
+            (at_risk, done) = (Some(whole), end);
+        }
+        splits.finish();
+        true
     }
 
     fn reach(&self, change: &[f64]) -> f64 {

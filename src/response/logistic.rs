@@ -1,7 +1,7 @@
 //! The logistic loss: the sum of `w ln(1 + exp(-s eta))`, with `s` = 1 for an event and -1 otherwise.
 
 use bestsub_solver::algebra::lanes;
-use bestsub_solver::vectorised;
+use bestsub_solver::{Splits, vectorised};
 use pulp::Simd;
 use rand::Rng;
 
@@ -80,6 +80,13 @@ impl Family for Logistic {
         let class =
             |sign: f64| self.signed_weights.iter().map(|weight| (sign * weight).max(0.0)).sum::<f64>();
         (class(1.0) / class(-1.0)).ln()
+    }
+
+    fn splits(&self, at: &Derivatives, splits: &mut Splits) -> bool {
+        let probability =
+            |(residual, signed): (&f64, &f64)| f64::from(*signed > 0.0) - residual / signed.abs();
+        splits.set_rows(&at.weights, at.residuals.iter().zip(&self.signed_weights).map(probability));
+        true
     }
 
     fn reach(&self, change: &[f64]) -> f64 {

@@ -1,5 +1,6 @@
 //! The loss of any family, as fits and searches see it.
 
+use bestsub_solver::Splits;
 use bestsub_solver::algebra::weighted_gram;
 
 use super::cox::RiskSets;
@@ -43,6 +44,11 @@ pub trait Family: Send + Sync {
     /// rule it holds only roughly.
     fn running_shares(&self, _at: &Derivatives) -> Vec<f64> {
         Vec::new()
+    }
+
+    /// Describes the loss as two-way splits, if it can be, for the exact search's perspective bound.
+    fn splits(&self, _at: &Derivatives, _splits: &mut Splits) -> bool {
+        false
     }
 
     /// How far a change in `eta` reaches: along it, curvature changes by at most a factor `exp(reach)`.

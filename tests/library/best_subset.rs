@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use bestsub::data::{Dataset, Response, Sample, Term, TermKind, Ties};
+use bestsub::data::{Dataset, Frame, ReadOptions, Response, Roles, Sample, Term, TermKind, Ties};
 use bestsub::family::{check_response, fit_ridge, fit_terms};
 use bestsub::method::{BestSubset, Criterion, Model, Selector};
 use bestsub::replicate::random_stream;
@@ -13,8 +13,8 @@ use rand::seq::IndexedRandom;
 use rand_distr::StandardNormal;
 use rayon::prelude::*;
 
-use crate::support::assert_close;
 use crate::support::models::{FAMILIES, dataset, draw};
+use crate::support::{assert_close, in_repository};
 
 const LIKELIHOODS: [&str; 3] = ["logistic", "efron", "breslow"];
 
@@ -299,6 +299,24 @@ fn a_rare_strong_dummy_is_not_taken_for_separation() {
         model.certificate.as_ref().unwrap().trace.last().unwrap().incumbent,
         deviance(&model),
         1e-10,
+    );
+}
+
+#[test]
+fn runners_up_are_fitted_to_the_end_under_extreme_weights() {
+    let roles = Roles { weights: Some("w".into()), ..Roles::logistic("y") };
+    let path = in_repository("tests/fixtures/extreme-weights-logistic.csv");
+    let data = Frame::read(path, &ReadOptions::default()).unwrap().prepare(&roles).unwrap().dataset;
+    let search = BestSubset { sizes: vec![2], nbest: 4, ..BestSubset::default() };
+    let model = search.choose(&Sample::whole(&data), &Control::default()).unwrap();
+    assert_eq!((status(&model), &model.runners_up[2].terms[..]), (Status::Optimal, &[1, 3][..]));
+    assert_close(model.runners_up[2].objective, 15303.48, 4e-7);
+    // Two light rows have x3, one of each class, so its estimate is their log odds against the intercept.
+    let refit = fit_terms(&Sample::whole(&data), &[1, 3]).unwrap();
+    assert_close(
+        refit.coefficients[1] + refit.intercept.unwrap(),
+        (0.108_239_151f64 / 0.262_988_712).ln(),
+        1e-4,
     );
 }
 

@@ -2,8 +2,10 @@
 
 use bestsub::data::{Dataset, Response, Roles, Sample, Ties};
 use bestsub::family::{self, Derivatives, Estimate, estimate};
+use bestsub::replicate::random_stream;
 use bestsub::{Degeneracy, Error};
-use nalgebra::DMatrix;
+use nalgebra::{DMatrix, DVector};
+use rand::Rng;
 
 use crate::support::assert_close;
 use crate::support::models::{FAMILIES, bundled, dataset, draw};
@@ -142,6 +144,72 @@ fn fits_depend_neither_on_the_order_of_rows_nor_on_units() {
             assert_close(other.model.coefficients[j] * unit, plain.model.coefficients[j], 1e-8);
             assert_close(other.standard_errors[j].unwrap() * unit, plain.standard_errors[j].unwrap(), 1e-8);
         }
+    }
+}
+
+/// Newton's method as a textbook has it: short steps from 0, until they stop. Gives the loss and the coefficients.
+fn naive_fit(data: &Dataset) -> (f64, DVector<f64>) {
+    let family = family::of(&Sample::whole(data));
+    let mut columns: Vec<_> = (0..data.p()).map(|j| column_in_order(data, j, family.rows())).collect();
+    columns.extend(data.has_intercept().then(|| vec![1.0; data.n()]));
+    let x = DMatrix::from_fn(data.n(), columns.len(), |i, j| columns[j][i]);
+    let (mut b, mut at) = (DVector::zeros(x.ncols()), Derivatives::default());
+    let mut information = DMatrix::zeros(x.ncols(), x.ncols());
+    for _ in 0..200 {
+        family.evaluate((&x * &b).as_slice(), &mut at);
+        family.information(
+            &at,
+            &Vec::from_iter(columns.iter().map(Vec::as_slice)),
+            information.as_mut_slice(),
+        );
+        let step =
+            information.clone().lu().solve(&x.tr_mul(&DVector::from_column_slice(&at.residuals))).unwrap();
+        b += &step / (2.0 * (&x * &step).amax()).max(1.0);
+    }
+    (family.evaluate((&x * &b).as_slice(), &mut at), b)
+}
+
+#[test]
+fn fits_match_a_textbook_newton_method_under_any_weights() {
+    for (name, seed) in FAMILIES[1..].iter().flat_map(|name| (0..20).map(move |seed| (name, seed))) {
+        let plain = draw(name, 80, 4, seed);
+        let weight = |i: usize| ((seed % 4) as f64 * ((i * i) as f64 + seed as f64).sin()).exp();
+        let data = dataset(plain.x().clone(), plain.response().clone());
+        let data = data.with_weights((0..80).map(weight).collect()).unwrap();
+        let (model, (loss, b)) = (full(&data).model, naive_fit(&data));
+        assert_close(model.log_likelihood, -loss, 1e-11);
+        model.coefficients.iter().zip(&b).for_each(|(&ours, &naive)| assert_close(ours, naive, 1e-7));
+    }
+}
+
+/// Dummies for separate groups of rows fit each group's share of events exactly, so the truth has a closed form.
+#[test]
+fn light_rows_are_fitted_beside_heavy_separated_ones() {
+    for seed in 0..300 {
+        let random = &mut random_stream(seed, "light and heavy", 0);
+        let (group, n) = (|row: usize| (row / 2).min(4), 24);
+        let x = DMatrix::from_fn(n, 4, |row, j| f64::from(group(row) == j));
+        let event: Vec<bool> =
+            (0..n).map(|row| row % 2 == 0 || (row < 8 && random.random_bool(0.4))).collect();
+        let weights: Vec<f64> = (0..n).map(|_| 10f64.powf(random.random_range(-4.0..4.5))).collect();
+        let total = |g: usize, class: bool| -> f64 {
+            (0..n).filter(|&row| group(row) == g && event[row] == class).map(|row| weights[row]).sum()
+        };
+        let part = |own: f64, other: f64| if own > 0.0 { -own * (other / own).ln_1p() } else { 0.0 };
+        let truth: f64 = (0..5)
+            .map(|g| part(total(g, true), total(g, false)) + part(total(g, false), total(g, true)))
+            .sum();
+        let data = dataset(x, Response::Logistic(event.clone())).with_weights(weights.clone()).unwrap();
+        let (model, mean_weight) = (full(&data).model, weights.iter().sum::<f64>() / n as f64);
+        assert!(
+            (model.log_likelihood - truth).abs() <= 1e-9 * mean_weight,
+            "seed {seed}: {truth}, {model:?}"
+        );
+        assert_eq!(
+            model.degeneracy.is_some(),
+            (0..4).any(|g| total(g, false) == 0.0),
+            "seed {seed}: {model:?}"
+        );
     }
 }
 

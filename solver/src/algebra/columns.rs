@@ -2,8 +2,12 @@
 
 use pulp::Simd;
 
-use super::lanes;
+use super::padded::Padded;
+use super::{add_scaled, gram, lanes};
 use crate::vectorised;
+
+/// Rows that are weighted at a time, so that the copy stays in cache.
+const STRIPE_ROWS: usize = 1024;
 
 /// `out = X b`, over as many columns as there are coefficients.
 pub fn combine(columns: &[&[f64]], coefficients: &[f64], out: &mut [f64]) {
@@ -92,16 +96,23 @@ fn add_four<S: Simd>(simd: S, columns: [&[f64]; 4], scales: [f64; 4], out: &mut 
     }
 }
 
-/// `out = X' diag(weights) X`.
+/// `out = X' diag(weights) X`, for weights that are not negative.
 pub fn weighted_gram(weights: &[f64], columns: &[&[f64]], out: &mut [f64]) {
-    let n = weights.len();
-    let mut scaled = Vec::with_capacity(n * columns.len());
-    let mut roots = weights.to_vec();
-    vectorised!(|_simd| {
-        roots.iter_mut().for_each(|root| *root = root.sqrt());
-        for column in columns {
-            scaled.extend(column.iter().zip(&roots).map(|(x, root)| x * root));
-        }
-    });
-    super::gram(&scaled.chunks(n).collect::<Vec<_>>(), out);
+    let (mut scaled, mut roots, mut part) = (Padded::default(), Vec::new(), vec![0.0; out.len()]);
+    out.fill(0.0);
+    for (index, weights) in weights.chunks(STRIPE_ROWS).enumerate() {
+        scaled.reshape(weights.len(), columns.len());
+        roots.resize(weights.len(), 0.0);
+        vectorised!(|_simd| {
+            roots.iter_mut().zip(weights).for_each(|(root, weight)| *root = weight.sqrt());
+            for (j, column) in columns.iter().enumerate() {
+                let (rows, padding) = scaled.column_mut(j).split_at_mut(weights.len());
+                let values = column[index * STRIPE_ROWS..].iter().zip(&roots);
+                rows.iter_mut().zip(values).for_each(|(scaled, (x, root))| *scaled = x * root);
+                padding.fill(0.0);
+            }
+        });
+        gram(&Vec::from_iter((0..columns.len()).map(|j| scaled.column(j))), &mut part);
+        add_scaled(out, 1.0, &part);
+    }
 }

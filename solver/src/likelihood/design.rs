@@ -1,64 +1,94 @@
 //! A likelihood together with the columns that its linear predictor is made of.
 
-use super::Deviance;
+use super::newton::Magnitudes;
+use super::{Deviance, Splits};
 use crate::algebra::padded::Padded;
-use crate::algebra::{Cholesky, dot};
+use crate::algebra::{Basis, Cholesky, dot};
 use crate::ranks::TermRanks;
-use crate::{Candidates, Standardised};
+use crate::search::Budget;
+use crate::{Candidates, Standardised, effort};
 
-/// Multiply-adds that cost as much as one row's exponential and logarithm, with their bookkeeping.
-const ROW_COST: f64 = 60.0;
-
-/// With more columns, a fit of all of them costs more than its bound can save.
-const MOST_BOUNDED_COLUMNS: usize = 300;
 /// Unit columns count as independent if no eigenvalue of their cross-products is below this.
 const LEAST_EIGENVALUE: f64 = 1e-7;
+/// The same limit, as the most that a column's own direction may magnify rounding.
+pub(super) const LARGEST_MAGNIFICATION: f64 = 3e3;
+/// A step that cannot be interrupted may take this share of a limit, plus this much effort: what a limit may be
+/// overrun by, less room for a slow machine.
+const STEP_SHARE: f64 = 0.02;
+const STEP_GRACE: f64 = 5e7;
 
 /// What every fit shares. The intercept is one more unit column, with index p.
 pub(super) struct Design<'a> {
     pub deviance: &'a dyn Deviance,
     pub data: &'a Standardised,
     pub candidates: &'a Candidates,
+    pub ridge: f64,
     pub ranks: TermRanks,
-    constant: Vec<f64>,
+    /// The data's columns. Without a ridge, those of one term are made orthogonal, which changes no subset's span.
+    columns: Padded,
     /// The objective where every coefficient is 0.
     pub origin: f64,
-    /// The length of the slopes there, which sets the scale of rounding errors in a gradient.
-    pub slope_length: f64,
+    pub magnitudes: Magnitudes,
     /// Whether all the columns together are known to be independent.
     pub is_independent: bool,
+    /// Whether the likelihood has opted into the perspective bound.
+    pub has_splits: bool,
+    /// The most effort that one step may take.
+    longest_step: f64,
 }
 
 impl<'a> Design<'a> {
-    pub fn new(deviance: &'a dyn Deviance, candidates: &'a Candidates) -> Self {
-        let data = deviance.design();
-        let n = data.n();
-        let mut slopes = vec![0.0; n];
-        let origin = deviance.expand(&vec![0.0; n], &[], &mut slopes, &mut []);
-        let constant = vec![(n as f64).sqrt().recip(); n];
-        let slope_length = dot(&slopes, &slopes).sqrt();
+    pub fn new(deviance: &'a dyn Deviance, candidates: &'a Candidates, ridge: f64, budget: &Budget) -> Self {
+        let (data, mut expansion) = (deviance.design(), deviance.expansion());
+        let (n, p) = (data.n(), data.p());
+        let origin = expansion.move_to(&vec![0.0; n]);
+        let slope_length = 2.0 * dot(expansion.residuals(), expansion.residuals()).sqrt();
+        let mut columns = Padded::zeros(n, p + 1);
+        (0..p).for_each(|j| columns.column_mut(j)[..n].copy_from_slice(data.column(j)));
+        columns.column_mut(p)[..n].fill((n as f64).sqrt().recip());
+        for term in candidates.terms.iter().filter(|term| term.len() > 1 && ridge == 0.0) {
+            let (mut basis, live) =
+                (Basis::default(), term.clone().filter(|&j| data.scales()[j].length > 0.0));
+            let is_plain =
+                |magnification: f64| magnification > 0.0 && magnification < LARGEST_MAGNIFICATION.sqrt();
+            if live.clone().all(|j| is_plain(basis.push(data.column(j).to_vec()))) {
+                live.zip(&basis.directions)
+                    .for_each(|(j, own)| columns.column_mut(j)[..n].copy_from_slice(own));
+            }
+        }
+        let limit = budget.work_left().min(budget.seconds_left(0.0) * effort::UNIT);
         let mut design = Self {
             deviance,
             data,
             candidates,
+            ridge,
             ranks: TermRanks::new(data, candidates),
-            constant,
+            columns,
             origin,
-            slope_length,
-            is_independent: false,
+            magnitudes: Magnitudes { row_weight: slope_length / (n as f64).sqrt(), slope_length },
+            is_independent: ridge >= LEAST_EIGENVALUE * slope_length / (n as f64).sqrt() && ridge > 0.0,
+            has_splits: expansion.splits(&mut Splits::default()),
+            longest_step: STEP_SHARE * limit + STEP_GRACE,
         };
-        let columns = design.columns_of(&Vec::from_iter(0..candidates.terms.len()));
-        design.is_independent =
-            design.can_bound(data.p()) && design.are_independent(&design.values(&columns));
+        if !design.is_independent && design.can_bound(p) {
+            let live = Vec::from_iter((0..candidates.terms.len()).flat_map(|term| design.live_columns(term)));
+            design.is_independent = is_well_conditioned(&Padded::submatrix(&live, |j| data.gram_column(j)));
+        }
         design
     }
 
     pub fn column(&self, j: usize) -> &[f64] {
-        if j == self.data.p() { &self.constant } else { self.data.column(j) }
+        &self.columns.column(j)[..self.data.n()]
     }
 
     pub fn values(&self, columns: &[usize]) -> Vec<&[f64]> {
         columns.iter().map(|&j| self.column(j)).collect()
+    }
+
+    /// The ridge penalty of each of these columns, or none at all.
+    pub fn ridges(&self, columns: &[usize]) -> Vec<f64> {
+        let penalty = |&j: &usize| if j == self.data.p() { 0.0 } else { self.ridge };
+        columns.iter().filter(|_| self.ridge > 0.0).map(penalty).collect()
     }
 
     /// The columns of a term that are not constant.
@@ -79,24 +109,18 @@ impl<'a> Design<'a> {
 
     /// Whether these columns are far enough from dependent for a rough fit's bounds to hold.
     pub fn are_independent(&self, columns: &[&[f64]]) -> bool {
-        let shift = vec![LEAST_EIGENVALUE; columns.len()];
-        self.is_independent || Cholesky::default().factor(&Padded::gram(columns), &shift, &|| false)
+        self.is_independent || is_well_conditioned(&Padded::gram(columns))
     }
 
-    /// The number of columns that this many terms have on average.
-    pub fn typical_width(&self, terms: usize) -> usize {
-        terms * self.data.p() / self.candidates.terms.len().max(1)
-    }
-
-    /// Whether a fit of this many columns is of use as a bound. With half as many as there are rows, they can
-    /// usually separate them.
+    /// Whether the information on this many columns is of use as a bound, and can be formed within the limits.
+    /// Without a ridge, half as many columns as there are rows can usually separate them.
     pub fn can_bound(&self, columns: usize) -> bool {
-        columns <= MOST_BOUNDED_COLUMNS.min(self.data.n() / 2)
+        let n = self.data.n();
+        let effort = effort::information(n, columns).max(effort::dual_bound(n, columns, columns, false));
+        (2 * columns <= n || (self.ridge > 0.0 && columns <= 2 * n)) && effort as f64 <= self.longest_step
     }
+}
 
-    /// The multiply-adds of one Newton iteration on this many columns.
-    pub fn iteration_cost(&self, columns: usize) -> f64 {
-        let (n, m) = (self.data.n() as f64, columns as f64);
-        n * (ROW_COST + 10.0 * m + 0.5 * m * m) + 4.0 * m * m * m
-    }
+fn is_well_conditioned(gram: &Padded) -> bool {
+    Cholesky::default().factor(gram, &vec![LEAST_EIGENVALUE; gram.count()], &|| false)
 }

@@ -7,10 +7,11 @@ use rand::Rng;
 use rand::seq::IndexedRandom;
 
 use super::design::Design;
-use super::fit::Coefficients;
-use super::newton::Newton;
-use super::relaxation::Relaxation;
+use super::fit::{Coefficients, Fitter};
+use super::newton::Regression;
+use super::rough_fit::RoughFit;
 use crate::algebra::add_scaled;
+use crate::effort;
 
 /// The candidates fitted for each term that enters.
 const FITTED: usize = 2;
@@ -30,23 +31,29 @@ pub(super) struct Candidate {
 
 impl Candidate {
     /// Fits the terms, giving up once they cannot reach `rival`.
-    pub fn new(newton: &mut Newton, mut terms: Vec<usize>, near: &Coefficients, rival: f64) -> Self {
+    pub fn new(fitter: &mut Fitter, mut terms: Vec<usize>, near: &Coefficients, rival: f64) -> Self {
         terms.sort_unstable();
-        let columns = newton.design.columns_of(&terms);
-        match Relaxation::new(newton, columns.clone(), near.on(&columns), (0.0, rival)) {
+        let columns = fitter.design.columns_of(&terms);
+        match RoughFit::new(fitter, near.on(columns.clone()), (0.0, rival)) {
             Some(fit) => Self { terms, objective: fit.estimate(), coefficients: fit.coefficients() },
-            None => {
-                Self { terms, objective: newton.design.origin, coefficients: Coefficients::zeros(columns) }
-            }
+            None => Self {
+                terms,
+                objective: fitter.design.origin,
+                coefficients: Coefficients::default().on(columns),
+            },
         }
     }
 
     /// The terms outside the subset, most promising first.
-    pub fn entrants(&self, newton: &mut Newton) -> Vec<usize> {
-        let (design, Coefficients { columns, values }) = (newton.design, &self.coefficients);
-        let products = design.data.products_with(newton.slopes(&design.values(columns), values));
+    pub fn entrants(&self, fitter: &mut Fitter) -> Vec<usize> {
+        let (design, Coefficients { columns, values }) = (fitter.design, &self.coefficients);
+        fitter
+            .newton
+            .move_to(Regression { columns: &design.values(columns), ..Regression::default() }, values);
+        let products = design.data.products_with(fitter.newton.expansion.residuals());
         let remainders = remainders(design, columns);
-        newton.work += (design.data.p() * (3 * design.data.n() + 2 * columns.len().pow(2) + 500)) as f64;
+        fitter.newton.work +=
+            effort::data_pass(design.data.n() + columns.len().pow(2) + 200, design.data.p());
         let score = |j: usize| {
             if remainders[j] > LEAST_REMAINDER { products[j].powi(2) / remainders[j] } else { 0.0 }
         };
@@ -59,10 +66,10 @@ impl Candidate {
     }
 
     /// With the best term added that is not barred, if there is one.
-    pub fn grown(&self, newton: &mut Newton, barred: &[usize], mut rival: f64) -> Option<Self> {
+    pub fn grown(&self, fitter: &mut Fitter, barred: &[usize], mut rival: f64) -> Option<Self> {
         let mut best: Option<Self> = None;
-        for term in self.entrants(newton).into_iter().filter(|term| !barred.contains(term)).take(FITTED) {
-            let next = Self::new(newton, [&self.terms[..], &[term]].concat(), &self.coefficients, rival);
+        for term in self.entrants(fitter).into_iter().filter(|term| !barred.contains(term)).take(FITTED) {
+            let next = Self::new(fitter, [&self.terms[..], &[term]].concat(), &self.coefficients, rival);
             rival = rival.min(next.objective);
             best = best.filter(|best| best.objective <= next.objective).or(Some(next));
         }
@@ -70,31 +77,31 @@ impl Candidate {
     }
 
     /// With the least needed term left out, unless all are forced.
-    pub fn shrunk(&self, newton: &mut Newton) -> Option<Self> {
-        let smaller = self.unforced(newton.design).into_iter().map(|term| self.without(newton, &[term]));
+    pub fn shrunk(&self, fitter: &mut Fitter) -> Option<Self> {
+        let smaller = self.unforced(fitter.design).into_iter().map(|term| self.without(fitter, &[term]));
         smaller.min_by(|a, b| a.objective.total_cmp(&b.objective))
     }
 
     /// With a random part replaced by the best of the other terms.
-    pub fn shaken(&self, newton: &mut Newton, random: &mut impl Rng) -> Option<Self> {
-        let unforced = self.unforced(newton.design);
+    pub fn shaken(&self, fitter: &mut Fitter, random: &mut impl Rng) -> Option<Self> {
+        let unforced = self.unforced(fitter.design);
         let count = random.random_range(1..=unforced.len().max(1));
         let barred: Vec<usize> = unforced.choose_multiple(random, count).copied().collect();
-        let rest = self.without(newton, &barred);
-        barred.iter().try_fold(rest, |subset, _| subset.grown(newton, &barred, f64::INFINITY))
+        let rest = self.without(fitter, &barred);
+        barred.iter().try_fold(rest, |subset, _| subset.grown(fitter, &barred, f64::INFINITY))
     }
 
-    /// Exchanges terms one at a time until none helps or `newton` has done `allowance` nanoseconds of work.
-    pub fn descended(mut self, newton: &mut Newton, allowance: u64) -> Self {
+    /// Exchanges terms one at a time until none helps or `fitter` has done `allowance` nanoseconds of work.
+    pub fn descended(mut self, fitter: &mut Fitter, allowance: u64) -> Self {
         let (mut place, mut failures) = (0, 0);
         loop {
-            let unforced = self.unforced(newton.design);
-            if failures >= unforced.len() || newton.nanoseconds() > allowance || newton.has_expired() {
+            let unforced = self.unforced(fitter.design);
+            if failures >= unforced.len() || fitter.newton.work > allowance || (fitter.newton.halt)() {
                 return self;
             }
             let leaving = [unforced[place % unforced.len()]];
             (place, failures) = (place + 1, failures + 1);
-            let exchanged = self.without(newton, &leaving).grown(newton, &leaving, self.objective);
+            let exchanged = self.without(fitter, &leaving).grown(fitter, &leaving, self.objective);
             if let Some(better) = exchanged.filter(|other| other.beats(&self)) {
                 (self, failures) = (better, 0);
             }
@@ -110,9 +117,9 @@ impl Candidate {
         self.terms.iter().copied().filter(|term| !design.candidates.forced.contains(term)).collect()
     }
 
-    fn without(&self, newton: &mut Newton, leaving: &[usize]) -> Self {
+    fn without(&self, fitter: &mut Fitter, leaving: &[usize]) -> Self {
         let terms = self.terms.iter().copied().filter(|term| !leaving.contains(term)).collect();
-        Self::new(newton, terms, &self.coefficients, f64::INFINITY)
+        Self::new(fitter, terms, &self.coefficients, f64::INFINITY)
     }
 }
 

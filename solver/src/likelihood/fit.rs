@@ -1,13 +1,12 @@
 //! The accurate word on a subset: a converged fit, between rigorous bounds.
 
-use nalgebra::DVector;
+use super::design::Design;
+use super::newton::{Iterate, Newton, Regression};
+use crate::algebra::{Basis, combine, dot, products};
+use crate::search::{Entry, Halt};
+use crate::{Subset, effort};
 
-use super::newton::{Iterate, Newton};
-use crate::Subset;
-use crate::algebra::{Basis, dot};
-use crate::search::Entry;
-
-/// Iterations stop once the objective and its bound agree to this.
+/// Iterations stop once the objective and its bound agree to this, a thousandth of the tolerance.
 const CONVERGED: f64 = 1e-12;
 /// An objective below this share of the origin's is 0 to rounding: the subset separates the rows completely.
 const PERFECT: f64 = 1e-12;
@@ -20,14 +19,10 @@ pub(super) struct Coefficients {
 }
 
 impl Coefficients {
-    pub fn zeros(columns: Vec<usize>) -> Self {
-        Self { values: vec![0.0; columns.len()], columns }
-    }
-
     /// A starting point for other columns.
-    pub fn on(&self, columns: &[usize]) -> DVector<f64> {
+    pub fn on(&self, columns: Vec<usize>) -> Self {
         let value = |j| self.columns.iter().position(|own| own == j).map_or(0.0, |at| self.values[at]);
-        DVector::from_iterator(columns.len(), columns.iter().map(value))
+        Self { values: columns.iter().map(value).collect(), columns }
     }
 }
 
@@ -41,7 +36,20 @@ pub(super) struct Fit {
     pub rank: usize,
 }
 
-impl Newton<'_> {
+/// Newton's method on a design's columns.
+pub(super) struct Fitter<'a> {
+    pub design: &'a Design<'a>,
+    pub newton: Newton<'a>,
+}
+
+impl<'a> Fitter<'a> {
+    pub fn new(design: &'a Design, halt: &'a Halt<'a>) -> Self {
+        Self {
+            design,
+            newton: Newton::new(design.deviance.expansion(), design.data.n(), design.magnitudes, halt),
+        }
+    }
+
     /// The pool's entry for these ascending terms, whose columns `start` has.
     pub fn entry(&mut self, terms: Vec<usize>, start: Coefficients) -> Entry {
         let Fit { objective, lower, upper, rank } = self.fit(start);
@@ -54,34 +62,51 @@ impl Newton<'_> {
         }
     }
 
-    /// Fits the columns in an orthonormal basis, where collinearity costs the iterations no accuracy.
+    /// Fits the columns in an orthonormal basis, where collinearity costs the iterations no accuracy. A ridge penalty
+    /// does as much for the columns as they are.
     pub fn fit(&mut self, start: Coefficients) -> Fit {
-        let (design, columns) = (self.design, start.columns);
-        let values = design.values(&columns);
-        let mut basis = Basis::default();
-        for column in &values {
-            basis.push(column.to_vec());
+        let (design, n) = (self.design, self.design.data.n());
+        let values = design.values(&start.columns);
+        if design.ridge > 0.0 {
+            let regression =
+                Regression { columns: &values, ridge: &design.ridges(&start.columns), offset: &[] };
+            return self.converge(regression, &start.values, |point| point.to_vec());
         }
-        let kept: Vec<usize> = (0..columns.len()).filter(|&position| !basis.is_dependent(position)).collect();
-        self.work += 6.0 * design.iteration_cost(columns.len());
+        let (mut basis, mut predictor) = (Basis::default(), vec![0.0; n]);
+        values.iter().for_each(|column| _ = basis.push(column.to_vec()));
+        self.newton.work += effort::refit(n, values.len());
+        let kept: Vec<usize> = (0..values.len()).filter(|&position| !basis.is_dependent(position)).collect();
         let directions: Vec<&[f64]> = kept.iter().map(|&position| &basis.directions[position][..]).collect();
-        let predictor = self.combine(&values, &start.values);
-        let start = DVector::from_iterator(directions.len(), directions.iter().map(|q| dot(q, predictor)));
+        combine(&values, &start.values, &mut predictor);
+        let coefficients = |point: &[f64]| {
+            let mut coordinates = vec![0.0; values.len()];
+            kept.iter().zip(point).for_each(|(&position, &along)| coordinates[position] = along);
+            basis.coefficients(&coordinates)
+        };
+        let regression = Regression { columns: &directions, ..Regression::default() };
+        self.converge(regression, &products(&directions, &predictor), coefficients)
+    }
+
+    /// `coefficients` turns a point into those of the design's columns.
+    fn converge(
+        &mut self,
+        regression: Regression,
+        start: &[f64],
+        coefficients: impl Fn(&[f64]) -> Vec<f64>,
+    ) -> Fit {
+        let (origin, rank) = (self.design.origin, start.len());
         let converged = |iterate: &Iterate| {
-            iterate.lower >= (1.0 - CONVERGED) * iterate.objective
-                || iterate.objective <= PERFECT * design.origin
+            iterate.lower >= (1.0 - CONVERGED) * iterate.objective || iterate.objective <= PERFECT * origin
         };
-        let (point, objective, lower) = match self.minimise(&directions, start, converged) {
-            Some(iterate) => (iterate.point, iterate.objective, iterate.lower),
-            None => (DVector::zeros(directions.len()), design.origin, 0.0),
+        let Some(Iterate { point, objective, lower, .. }) =
+            self.newton.minimise(regression, (start, origin), converged)
+        else {
+            return Fit { objective: origin, lower: 0.0, upper: origin, rank };
         };
-        let mut coordinates = vec![0.0; columns.len()];
-        kept.iter().zip(&point).for_each(|(&position, &along)| coordinates[position] = along);
-        let coefficients = basis.coefficients(&coordinates);
         // Rounding moves each column by a few eps, and so the objective by that times coefficient and slopes.
-        let slopes = self.slopes(&directions, point.as_slice());
-        let length: f64 = coefficients.iter().map(|b| b.abs()).sum();
-        let error = 4.0 * f64::EPSILON * length * dot(slopes, slopes).sqrt();
-        Fit { objective, lower: (lower - error).max(0.0), upper: objective + error, rank: kept.len() }
+        let length: f64 = coefficients(point.as_slice()).iter().map(|b| b.abs()).sum();
+        let residuals = self.newton.expansion.residuals();
+        let error = 8.0 * f64::EPSILON * length * dot(residuals, residuals).sqrt();
+        Fit { objective, lower: (lower - error).max(0.0), upper: objective + error, rank }
     }
 }

@@ -6,8 +6,7 @@ use rayon::prelude::*;
 
 use super::design::Design;
 use super::exchange::Candidate;
-use super::fit::Coefficients;
-use super::newton::Newton;
+use super::fit::{Coefficients, Fitter};
 use crate::Question;
 use crate::search::{Entry, Halt, Heuristic, Request};
 
@@ -26,8 +25,8 @@ pub(super) struct Incumbents<'a> {
 impl<'a> Incumbents<'a> {
     /// Forward selection from the forced terms, for as long as some question could use a larger subset.
     pub fn start(design: &'a Design<'a>, questions: &[Question], halt: &Halt) -> Self {
-        let (newton, forced) = (&mut Newton::new(design, halt), design.candidates.forced.clone());
-        let mut path = vec![Candidate::new(newton, forced, &Coefficients::default(), f64::INFINITY)];
+        let (fitter, forced) = (&mut Fitter::new(design, halt), design.candidates.forced.clone());
+        let mut path = vec![Candidate::new(fitter, forced, &Coefficients::default(), f64::INFINITY)];
         let wants_more = |question: &Question, path: &[Candidate]| {
             let score = |candidate: &Candidate| {
                 let (criterion, rank) = (question.criterion.as_ref(), design.width(&candidate.terms));
@@ -39,31 +38,31 @@ impl<'a> Incumbents<'a> {
             Some(&size) < question.sizes.last() && best.is_none_or(|best| size < best.terms.len() + OVERSHOOT)
         };
         while questions.iter().any(|question| wants_more(question, &path))
-            && let Some(next) = path[path.len() - 1].grown(newton, &[], f64::INFINITY)
+            && let Some(next) = path[path.len() - 1].grown(fitter, &[], f64::INFINITY)
         {
             path.push(next);
         }
         Self {
             design,
             best: path.into_iter().map(|candidate| (candidate, 0)).collect(),
-            work: newton.nanoseconds(),
+            work: fitter.newton.work,
         }
     }
 
     /// The free terms, those that would add most to the forced ones first.
-    pub fn most_promising(&self, newton: &mut Newton) -> Vec<usize> {
-        self.best[0].0.entrants(newton)
+    pub fn most_promising(&self, fitter: &mut Fitter) -> Vec<usize> {
+        self.best[0].0.entrants(fitter)
     }
 
     /// A neighbouring size's subset if that gives a better one, otherwise the size's own, shaken if it has failed.
-    fn next_start(&self, index: usize, newton: &mut Newton) -> Candidate {
+    fn next_start(&self, index: usize, fitter: &mut Fitter) -> Candidate {
         let (own, failures) = &self.best[index];
         let from_below =
-            index.checked_sub(1).and_then(|below| self.best[below].0.grown(newton, &[], own.objective));
-        let from_above = self.best.get(index + 1).and_then(|above| above.0.shrunk(newton));
+            index.checked_sub(1).and_then(|below| self.best[below].0.grown(fitter, &[], own.objective));
+        let from_above = self.best.get(index + 1).and_then(|above| above.0.shrunk(fitter));
         let borrowed = from_below.into_iter().chain(from_above).find(|other| other.beats(own));
         let mut random = ChaCha8Rng::seed_from_u64(self.work + index as u64);
-        let shaken = || if *failures > 0 { own.shaken(newton, &mut random) } else { None };
+        let shaken = || if *failures > 0 { own.shaken(fitter, &mut random) } else { None };
         borrowed.or_else(shaken).unwrap_or_else(|| own.clone())
     }
 }
@@ -83,9 +82,9 @@ impl Heuristic for Incumbents<'_> {
         let open: Vec<usize> = (0..self.best.len()).filter(is_open).collect();
         let allowance = (work_left / (2 * open.len()) as f64) as u64;
         let descend = |&index: &usize| {
-            let mut newton = Newton::new(self.design, halt);
-            let found = self.next_start(index, &mut newton).descended(&mut newton, allowance);
-            (found, newton.nanoseconds() + 1)
+            let mut fitter = Fitter::new(self.design, halt);
+            let found = self.next_start(index, &mut fitter).descended(&mut fitter, allowance);
+            (found, fitter.newton.work + 1)
         };
         let results: Vec<(Candidate, u64)> = open.par_iter().with_max_len(1).map(descend).collect();
         for (&index, (found, work)) in open.iter().zip(results) {
@@ -105,9 +104,9 @@ impl Heuristic for Incumbents<'_> {
 
     fn fit(&self, terms: Vec<usize>) -> Entry {
         let known = self.best.iter().find(|(candidate, _)| candidate.terms == terms);
-        let zeros = || Coefficients::zeros(self.design.columns_of(&terms));
+        let zeros = || Coefficients::default().on(self.design.columns_of(&terms));
         let start = known.map_or_else(zeros, |(candidate, _)| candidate.coefficients.clone());
         // An answer is owed for each size, so these few fits run to their end whatever the limits.
-        Newton::new(self.design, &|| false).entry(terms, start)
+        Fitter::new(self.design, &|| false).entry(terms, start)
     }
 }

@@ -1,48 +1,33 @@
 //! Best subset for likelihoods that no cross-products can sum up, such as the logistic and Cox's.
 //!
-//! Every bound comes from a feasible point of the dual problem, built from one Newton step (`newton`), so an
-//! unconverged or separated fit gives a weak bound or none, never a false one. `tree` is the search, `guide` its
-//! bounds, `fit` the accurate word on a subset, and `exchange` the source of good subsets.
+//! Every bound comes from a feasible point of the dual problem, so an unconverged or separated fit gives a weak bound
+//! or none, never a false one. `tree` is the search; `full_fit` and `last_term` are its bounds; `fit` has
+//! the accurate word on a subset; and `incumbents` finds good subsets.
 
 mod design;
+mod deviance;
 mod exchange;
 mod fit;
-mod guide;
+mod full_fit;
 mod incumbents;
+mod last_term;
 mod newton;
 mod node;
-mod relaxation;
+mod quadratic_model;
+mod rough_fit;
+mod splits;
 mod tree;
 
 use self::design::Design;
+pub use self::deviance::{Deviance, Expansion};
+use self::fit::Fitter;
 use self::incumbents::Incumbents;
-use self::newton::Newton;
-use self::node::{Node, binomial};
+pub use self::newton::{Iterate, Magnitudes, Newton, Regression};
+use self::node::binomial;
+pub use self::splits::{PartialSum, Splits};
 use self::tree::LikelihoodTree;
 use crate::search::{self, Budget};
-use crate::{Candidates, Control, Criterion, Error, Limits, Question, Solution, Standardised};
-
-/// Minus twice a log-likelihood, as a function of a linear predictor with one entry for each row.
-///
-/// The bounds are valid for a sum, with positive weights, of terms `log sum_i a_i exp(l_i)` that are never
-/// negative, where each `a_i` is positive and each `l_i` is linear in the predictor.
-pub trait Deviance: Sync {
-    /// The candidate columns, unweighted, in the order of the predictor's rows. Their response is not read.
-    fn design(&self) -> &Standardised;
-
-    /// Whether every model also has a constant column.
-    fn has_intercept(&self) -> bool;
-
-    /// The value at `predictor`. Writes the derivative by each of its entries to `slopes`, and the second
-    /// derivatives along the given columns to `hessian`.
-    fn expand(&self, predictor: &[f64], columns: &[&[f64]], slopes: &mut [f64], hessian: &mut [f64]) -> f64;
-
-    /// The most that this change in the predictor moves two of one term's exponents apart.
-    fn spread(&self, change: &[f64]) -> f64;
-
-    /// The most spread of any change that moves no row by more than 1.
-    fn widest_spread(&self) -> f64;
-}
+use crate::{Candidates, Control, Criterion, Error, Limits, Question, Solution};
 
 /// Best subset by maximum likelihood. Its methods answer as those of [`Backend`](crate::Backend) do.
 ///
@@ -50,13 +35,22 @@ pub trait Deviance: Sync {
 pub struct LikelihoodSearch<'a> {
     deviance: &'a dyn Deviance,
     candidates: Candidates,
+    ridge: f64,
 }
 
 impl<'a> LikelihoodSearch<'a> {
     /// Checks the candidates against the design.
     pub fn new(deviance: &'a dyn Deviance, candidates: Candidates) -> Result<Self, Error> {
         candidates.check(deviance.design().p())?;
-        Ok(Self { deviance, candidates })
+        Ok(Self { deviance, candidates, ridge: 0.0 })
+    }
+
+    /// Adds `ridge |b|^2` to the objective, with `b` on unit-length columns.
+    pub fn with_ridge(self, ridge: f64) -> Result<Self, Error> {
+        let is_valid = ridge.is_finite() && ridge >= 0.0;
+        is_valid
+            .then_some(Self { ridge, ..self })
+            .ok_or_else(|| Error::invalid("the ridge penalty must be finite and not negative"))
     }
 
     /// The best subset of each size, in the order of the sizes.
@@ -101,20 +95,15 @@ impl<'a> LikelihoodSearch<'a> {
         let ordered: Vec<Question> = order.iter().map(|&index| questions[index].clone()).collect();
         // Inside the pool, a round with one worker costs no hand-over between threads.
         let answers = rayon::scope(|_| {
-            let (mut budget, design) =
-                (Budget::start(limits, control), Design::new(self.deviance, candidates));
-            let halt = budget.halt(0.0);
-            let mut newton = Newton::new(&design, &halt);
-            let incumbents = Incumbents::start(&design, &ordered, &halt);
-            let free = incumbents.most_promising(&mut newton);
-            let (root, bound) = Node::root(&mut newton, free);
-            budget.charge(newton.nanoseconds());
-            search::answer(
-                candidates,
-                &ordered,
-                (&LikelihoodTree { design: &design, root, bound }, incumbents),
-                budget,
-            )
+            let mut budget = Budget::start(limits, control);
+            let (design, halt) =
+                (Design::new(self.deviance, candidates, self.ridge, &budget), budget.halt(0.0));
+            let (incumbents, mut fitter) =
+                (Incumbents::start(&design, &ordered, &halt), Fitter::new(&design, &halt));
+            let free = incumbents.most_promising(&mut fitter);
+            let tree = LikelihoodTree::new(&mut fitter, free);
+            budget.charge(fitter.newton.work);
+            search::answer(candidates, &ordered, (&tree, incumbents), budget)
         });
         let mut answers: Vec<_> = order.into_iter().zip(answers).collect();
         answers.sort_unstable_by_key(|&(index, _)| index);
