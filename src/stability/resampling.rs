@@ -8,7 +8,7 @@ use crate::data::{Dataset, Sample};
 use crate::error::option;
 use crate::options::{Options, keywords, options};
 use crate::replicate::{Replay, Resamples, Scheme, Source};
-use crate::{Error, Result, family};
+use crate::{Error, Result};
 
 const MOST_RESAMPLES: usize = 10_000_000;
 
@@ -117,10 +117,12 @@ impl Resampling {
             return Err(Error::input(format!("no {} are drawn with these settings", draws.in_words())));
         }
         let whole = Sample::whole(data);
-        if self.stratified && family::is_least_squares(&whole) {
-            return Err(Error::input(
-                option("stratified") + " keeps the share of events, and a linear model has none",
-            ));
+        if self.stratified && data.response().observed().event.is_empty() {
+            return Err(Error::input(format!(
+                "{} keeps the share of events, and a {} model has none",
+                option("stratified"),
+                data.family().title
+            )));
         }
         let scheme =
             if draws == Draws::Bootstrap { Scheme::Bootstrap } else { Scheme::Subsample(self.fraction) };

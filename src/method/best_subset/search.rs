@@ -9,6 +9,7 @@ use crate::error::{option, option_set};
 use crate::family::{self, ShiftedDeviance};
 use crate::method::stepwise::StepRule;
 use crate::method::{Model, Path, Scorer, Selector, Stepwise};
+use crate::response::Proof;
 use crate::{Control, Degeneracy, Error, Result};
 
 enum Solver {
@@ -26,18 +27,26 @@ pub(super) struct Search<'a> {
 impl<'a> Search<'a> {
     pub fn new(settings: &'a BestSubset, sample: &'a Sample<'a>, control: &'a Control) -> Result<Self> {
         family::check_response(sample)?;
-        let solver = match (settings.backend, family::is_least_squares(sample)) {
-            (Backend::Native, true) => Solver::LeastSquares(Box::new(Native)),
-            (Backend::Highs, true) => Solver::LeastSquares(Box::new(settings.highs())),
-            (Backend::Highs, false) => return Err(Error::input("HiGHS solves linear models only")),
-            (Backend::Native, false) if settings.ridge != 0.0 => {
+        let solver = match (settings.backend, sample.data().family().proof) {
+            (_, None) => {
+                let family = sample.data().family().title;
+                return Err(Error::input(format!("best subset has no bounds for {family} models")));
+            }
+            (Backend::Native, Some(Proof::LeastSquares)) => Solver::LeastSquares(Box::new(Native)),
+            (Backend::Highs, Some(Proof::LeastSquares)) => Solver::LeastSquares(Box::new(settings.highs())),
+            (Backend::Highs, Some(Proof::Likelihood)) => {
+                return Err(Error::input("HiGHS solves linear models only"));
+            }
+            (Backend::Native, Some(Proof::Likelihood)) if settings.ridge != 0.0 => {
                 return Err(Error::input(format!(
                     "{} is for linear models: for shrinkage here, use {}",
                     option("ridge"),
                     option_set("method", "enet")
                 )));
             }
-            (Backend::Native, false) => Solver::Likelihood(Box::new(ShiftedDeviance::new(sample)?)),
+            (Backend::Native, Some(Proof::Likelihood)) => {
+                Solver::Likelihood(Box::new(ShiftedDeviance::new(sample)?))
+            }
         };
         Ok(Self { settings, sample, control, solver })
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bestsub_solver::algebra::add_scaled;
 
 use super::resamples::{Proofs, SharedLimits};
-use crate::data::{Dataset, Response, Sample};
+use crate::data::{Dataset, Sample};
 use crate::error::require_all;
 use crate::family::{self, Derivatives, Family, Model};
 use crate::method::algorithm::Task;
@@ -128,7 +128,7 @@ struct HeldOutLoss<'a> {
 
 impl<'a> HeldOutLoss<'a> {
     fn new(whole: &'a Sample, held_out: &'a Sample) -> Self {
-        let less_training = matches!(whole.data().response(), Response::Cox { .. });
+        let less_training = whole.data().family().has_baseline;
         let sample = if less_training { whole } else { held_out };
         let (columns, eta) = (vec![None; whole.data().p()], vec![0.0; sample.n()]);
         Self { sample, family: family::of(sample), less_training, columns, eta, at: Derivatives::default() }
@@ -141,7 +141,7 @@ impl<'a> HeldOutLoss<'a> {
             let gather = || self.family.rows().iter().map(|&row| stored[row as usize]).collect();
             add_scaled(&mut self.eta, coefficient, self.columns[j].get_or_insert_with(gather));
         }
-        let training = if self.less_training { -model.log_likelihood } else { 0.0 };
-        2.0 * (self.family.evaluate(&self.eta, &mut self.at) - training)
+        let excused = if self.less_training { -model.log_likelihood } else { self.family.least_loss() };
+        2.0 * (self.family.evaluate(&self.eta, &mut self.at) - excused)
     }
 }

@@ -4,7 +4,6 @@ use bestsub_solver::TracePoint;
 
 use super::thinned;
 use crate::Degeneracy;
-use crate::data::FamilyName;
 use crate::fit::{Fit, FittedModel};
 use crate::method::{Criterion, Rule, Score};
 use crate::report::plot::{Axis, Bar, Bars, Figure, HeatMap, Lines, Mark, Series};
@@ -27,12 +26,8 @@ impl Fit {
         Some(model.coefficients.get(column)? * self.standard_deviations.get(column)?)
     }
 
-    fn effect_unit(&self) -> &'static str {
-        match self.family() {
-            FamilyName::Linear => "the change in the response",
-            FamilyName::Logistic => "the change in the log odds",
-            FamilyName::Cox => "the change in the log hazard",
-        }
+    fn effect_unit(&self) -> String {
+        format!("the change in the {}", self.family().definition().scale)
     }
 
     /// The path with the chosen model on it, in the place of any other of its size. Stability selection's model is

@@ -22,10 +22,10 @@ impl Fit {
 
     /// The name of what best subset minimises.
     pub(super) fn objective_name(&self) -> &'static str {
-        match self.family() {
-            FamilyName::Linear if self.settings.procedure.ridge > 0.0 => "RSS + ridge",
-            FamilyName::Linear => "RSS",
-            FamilyName::Logistic | FamilyName::Cox => "-2 log L",
+        match self.family().definition().is_least_squares {
+            true if self.settings.procedure.ridge > 0.0 => "RSS + ridge",
+            true => "RSS",
+            false => "-2 log L",
         }
     }
 

@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use crate::data::FamilyName;
 use crate::fit::{Coefficient, Fit, FittedModel};
 use crate::method::{Rule, Score};
 use crate::report::text::WIDTH;
@@ -158,7 +157,7 @@ impl Fit {
     }
 
     fn ratio_name(&self) -> &'static str {
-        if self.family() == FamilyName::Cox { "hazard ratio" } else { "odds ratio" }
+        self.family().definition().ratio.unwrap_or_default()
     }
 
     /// A model's own coefficients, where they have no standard errors.
@@ -178,9 +177,9 @@ impl Fit {
         let mut table =
             Table::new(["", "estimate", "std. error", self.ratio_name(), "95% from", "to", "p-value"]);
         for Coefficient { name, estimate, standard_error, inference, ratio } in rows {
-            let (lower, upper) = match self.family() {
-                FamilyName::Linear => inference.map(|test| (test.lower, test.upper)).unzip(),
-                _ => ratio.map_or((None, None), |ratio| (ratio.lower, ratio.upper)),
+            let (lower, upper) = match self.family().definition().ratio {
+                None => inference.map(|test| (test.lower, test.upper)).unzip(),
+                Some(_) => ratio.map_or((None, None), |ratio| (ratio.lower, ratio.upper)),
             };
             table.push([
                 name.as_str().into(),
