@@ -17,12 +17,12 @@ pub enum Error {
     #[error("{0}")]
     Input(Message),
     /// The model cannot be estimated on these rows. Resampling counts these by cause and goes on.
-    #[error("{}", Message::from(.message))]
+    #[error("{message}")]
     Degenerate {
         /// The kind of trouble.
         cause: Degeneracy,
         /// The trouble in words, with the terms concerned.
-        message: String,
+        message: Message,
     },
     /// A file could not be written, or could not be read once opened.
     #[error("{}: {source}", path.display())]
@@ -65,7 +65,7 @@ pub enum Degeneracy {
 
 impl Degeneracy {
     /// This trouble as an error, unless all is well.
-    pub(crate) fn unless(self, is_well: bool, message: impl Into<String>) -> Result<()> {
+    pub(crate) fn unless(self, is_well: bool, message: impl Into<Message>) -> Result<()> {
         if is_well { Ok(()) } else { Err(Error::Degenerate { cause: self, message: message.into() }) }
     }
 }
@@ -79,8 +79,7 @@ impl Error {
     /// The text, for an interface to spell the options in it.
     pub fn message(&self) -> Message {
         match self {
-            Self::Input(message) => message.clone(),
-            Self::Degenerate { message, .. } => message.into(),
+            Self::Input(message) | Self::Degenerate { message, .. } => message.clone(),
             other => other.to_string().into(),
         }
     }

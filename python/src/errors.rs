@@ -33,6 +33,12 @@ pub fn as_argument(name: &str, value: Option<&str>) -> String {
     }
 }
 
+/// `compare` calls the length of its grid `lambdas`, as the command does and unlike the estimators.
+pub fn of_compare(error: Error) -> Error {
+    let Error::Input(message) = error else { return error };
+    Error::input(message.spelled(as_argument).replace("n_penalties=", "lambdas="))
+}
+
 pub fn raise(error: Error) -> PyErr {
     let message = error.message().spelled(as_argument);
     match error {

@@ -90,7 +90,8 @@ fn matrix(views: &[data::View]) -> bestsub::Result<Option<Arc<Matrix>>> {
 fn compare(py: Python, blocks: Vec<Block>, comparison: &str, running: Running) -> PyResult<Outcome> {
     let (views, comparison) = (data::views(&blocks), settings(comparison)?);
     running.run(py, |control| {
-        Ok(Document::Comparison(bestsub::compare::compare(&comparison, matrix(&views)?, control)?).into())
+        let result = bestsub::compare::compare(&comparison, matrix(&views)?, control);
+        Ok(Document::Comparison(result.map_err(errors::of_compare)?).into())
     })
 }
 

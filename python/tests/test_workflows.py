@@ -83,3 +83,10 @@ def test_the_r_example_runs():
     argv, environment = ["Rscript", "examples/from_r.R"], {**os.environ, "PATH": path}
     output = subprocess.run(argv, cwd=ROOT, env=environment, check=True, capture_output=True, text=True).stdout
     assert output.count("optimal") == 10 and "inclusion_frequency" in output
+
+
+def test_compare_names_its_own_arguments():
+    with pytest.raises(ValueError, match=r"^lambdas= must"):
+        bestsub.compare(lambdas=1)
+    with pytest.raises(ValueError, match=r"^rule_k=101 is impossible"):
+        bestsub.compare(rule_k=101)

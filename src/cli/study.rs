@@ -10,6 +10,7 @@ use super::flags::Limits;
 use super::output::Format;
 use super::{Session, as_flag};
 use crate::data::ReadOptions;
+use crate::error::require_all;
 use crate::method::Procedure;
 use crate::report::{Report, check_output, resolve, save_study, write_json};
 use crate::study::{Completion, Only, Options, Shard, Shards, Study, Submission, Submitted, is_written_in};
@@ -143,18 +144,14 @@ impl Arguments {
     }
 
     fn submit(&self, study: &Study, folder: &Path, shards: Shards, session: &Session) -> Result<()> {
-        if self.parts.shard.is_some() {
-            return Err(Error::input("--slurm submits every shard, so it cannot go with --shard"));
-        }
-        if self.matrix.as_deref() == Some(Path::new("-")) {
-            return Err(Error::input("Slurm's jobs cannot read standard input: give --matrix a file"));
-        }
-        if shards.count() > study.replicates() {
-            let (count, limit) = (shards.count(), study.replicates());
-            return Err(Error::input(format!(
-                "--slurm {count} is too many: the limit is the study's {limit} replicates"
-            )));
-        }
+        let (count, limit) = (shards.count(), study.replicates());
+        let too_many = format!("--slurm {count} is too many: the limit is the study's {limit} replicates");
+        let is_piped = self.matrix.as_deref() == Some(Path::new("-"));
+        require_all([
+            (self.parts.shard.is_none(), "--slurm submits every shard, so it cannot go with --shard"),
+            (!is_piped, "Slurm's jobs cannot read standard input: give --matrix a file"),
+            (count <= limit, &too_many),
+        ])?;
         let cpus = session.threads().map(|threads| format!("--cpus-per-task={threads}"));
         let submitted = Submission {
             folder,
@@ -163,15 +160,13 @@ impl Arguments {
             sbatch_options: cpus.into_iter().chain(self.parts.sbatch.clone()).collect(),
         }
         .submit()?;
-        session.print(|out| match (self.format, &submitted) {
-            (Format::Json, _) => write_json(out, &submitted),
-            (_, Submitted { array_job, summary_job }) => {
-                let shards = counted(shards.count(), "shard");
-                writeln!(
-                    out,
-                    "Submitted {shards} as job {array_job}, and their summary as job {summary_job}."
-                )
-            }
+        let (Submitted { array_job, summary_job }, shards) = (&submitted, counted(count, "shard"));
+        session.print(|out| match self.format {
+            Format::Json => write_json(out, &submitted),
+            _ => writeln!(
+                out,
+                "Submitted {shards} as job {array_job}, and their summary as job {summary_job}."
+            ),
         })
     }
 }

@@ -10,7 +10,7 @@ pub fn check_response(sample: &Sample) -> Result<()> {
     (sample.data().family().check)(&sample.response())
 }
 
-pub(super) fn degenerate(cause: Degeneracy, message: impl Into<String>) -> Error {
+pub(super) fn degenerate(cause: Degeneracy, message: impl Into<crate::Message>) -> Error {
     Error::Degenerate { cause, message: message.into() }
 }
 

@@ -18,6 +18,7 @@ const DIVERGING_SHARE: f64 = 1e-3;
 
 /// A model fitted as if it had been fixed in advance.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Estimate {
     /// The fit. Its `degeneracy` names any trouble.
     pub model: Model,
@@ -33,6 +34,7 @@ pub struct Estimate {
 
 /// A Wald test and 95% interval for one coefficient.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Inference {
     /// The estimate over its standard error.
     pub statistic: f64,

@@ -12,18 +12,20 @@ mod newton;
 
 use bestsub_solver::Loss;
 
-pub use degeneracy::check_response;
 pub(crate) use degeneracy::{check_rows, lacks_level};
 pub(crate) use deviance::ShiftedDeviance;
-pub use estimate::{Estimate, Inference, estimate, fit_terms};
+pub use estimate::{Estimate, Inference, estimate};
 pub(crate) use estimate::{estimate_columns, refit_near};
-pub use least_squares::fit_ridge;
 pub use model::Model;
 pub(crate) use newton::{Likelihood, NewtonFit};
 
 use crate::data::Sample;
 pub(crate) use crate::response::EXACT_FIT;
 pub use crate::response::{Derivatives, Family};
+
+// For the tests alone.
+#[doc(hidden)]
+pub use {degeneracy::check_response, estimate::fit_terms, least_squares::fit_ridge};
 
 /// The loss of the sample's response, on the sample's rows.
 pub fn of(sample: &Sample) -> Box<dyn Family> {

@@ -33,7 +33,7 @@ use crate::{Control, Result, family};
 use naming::Namer;
 
 /// The seconds that best subset gets when it is given no limit of any kind.
-pub const DEFAULT_TIME_LIMIT: f64 = 60.0;
+pub(crate) const DEFAULT_TIME_LIMIT: f64 = 60.0;
 
 /// Runs the procedure on the data. A limit or an interruption gives the models found so far, not an error.
 pub fn fit(data: &Prepared, procedure: &Procedure, control: &Control) -> Result<Fit> {

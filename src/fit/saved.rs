@@ -96,7 +96,7 @@ impl SavedFit {
     /// Reads the JSON of a fit from any stream of bytes. Messages call it `name`.
     pub fn from_reader(input: impl Read, name: &str) -> Result<Self> {
         let refuse = |why: String| {
-            Error::input(format!("{name} is not a saved fit ({why}); `bestsub fit --format json` makes one"))
+            Error::input(format!("{name} is not a saved fit ({why}); the JSON of a fit is needed"))
         };
         // PowerShell's redirection saves UTF-16.
         let mut decoded = encoding_rs_io::DecodeReaderBytesBuilder::new();

@@ -208,8 +208,8 @@ impl<'a> Candidates<'a> {
         if self.task.control.is_interrupted() {
             return Error::Interrupted;
         }
-        let message = "these rows allow no model of the sizes that the rule chooses among".into();
-        Error::Degenerate { cause: Degeneracy::TooFewRows, message }
+        let message = "these rows allow no model of the sizes that the rule chooses among";
+        Error::Degenerate { cause: Degeneracy::TooFewRows, message: message.into() }
     }
 }
 

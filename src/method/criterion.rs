@@ -84,7 +84,7 @@ fn full_model_variance(sample: &Sample) -> Result<f64> {
             sample.n(),
             data.p()
         );
-        return Err(Error::Degenerate { cause: Degeneracy::TooFewRows, message });
+        return Err(Error::Degenerate { cause: Degeneracy::TooFewRows, message: message.into() });
     }
     let full = family::fit_terms(sample, &Vec::from_iter(0..data.terms().len()))?;
     let exact = family::EXACT_FIT * sample.standardised()?.total_sum_of_squares();

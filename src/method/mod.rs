@@ -24,7 +24,10 @@ pub use candidates::{Candidates, Tuner};
 pub use choice::{Choice, Score, StableTerms};
 pub use criterion::{Criterion, Scorer};
 pub use named::Named;
-pub use procedure::{Method, Procedure, Rule, Support, Supports, Tuning, has_many_columns};
+pub(crate) use procedure::has_many_columns;
+pub use procedure::{Method, Procedure, Rule, Tuning};
+#[doc(hidden)]
+pub use procedure::{Support, Supports};
 pub use selector::{Path, Selector};
 pub use sizes::Sizes;
 pub use stepwise::{Direction, StepRule, Stepwise};

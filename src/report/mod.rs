@@ -19,6 +19,7 @@ mod tidy;
 
 pub(crate) use self::csv::CsvWriter;
 pub(crate) use cell::Cell;
+#[doc(hidden)]
 pub use file::write_atomically;
 pub(crate) use file::{check_output, exit_without_drafts, resolve};
 pub use json::write_json;

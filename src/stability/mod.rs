@@ -37,7 +37,7 @@ use crate::{Control, Error, Result};
 use coefficients::Evidence;
 
 /// Best subset's effort on each resample, where it is given no limit of any kind.
-pub const DEFAULT_WORK_LIMIT: f64 = 2.0;
+pub(crate) const DEFAULT_WORK_LIMIT: f64 = 2.0;
 
 /// Runs the procedure on the data and on each resample, its tuning included.
 ///

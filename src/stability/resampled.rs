@@ -122,8 +122,8 @@ impl Resampled {
                 } else {
                     String::new()
                 };
-                let message = format!("none of the {} gave a model ({message}){advice}", draws.in_words());
-                Err(Error::Degenerate { cause: *cause, message })
+                let message = format!("none of the {} gave a model ({message:#}){advice}", draws.in_words());
+                Err(Error::Degenerate { cause: *cause, message: message.into() })
             }
             (0, _) => Err(Error::Interrupted),
             _ => Ok(self),

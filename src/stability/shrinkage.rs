@@ -105,7 +105,7 @@ fn held_out_products(data: &Dataset, centred: bool, control: &Control) -> Result
         let rows = family.rows().iter().copied().filter(|&row| row as usize % groups != group).collect();
         family::refit_near(&Sample::of_rows(data, rows), &near).map_err(|error| match error {
             Error::Degenerate { cause, message } => {
-                Error::Degenerate { cause, message: format!("without row {}, {message}", group + 1) }
+                Error::Degenerate { cause, message: format!("without row {}, {message:#}", group + 1).into() }
             }
             other => other,
         })

@@ -24,6 +24,7 @@ use serde_json::Value;
 
 pub use comparison::{ComparisonFindings, OverallRow};
 pub(crate) use file::text_of;
+#[doc(hidden)]
 pub use file::{BUILT_IN, built_in};
 pub(crate) use folder::{is_store, is_written_in};
 pub use kinds::Findings;

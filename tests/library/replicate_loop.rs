@@ -27,7 +27,7 @@ fn collect(
 #[test]
 fn results_are_folded_in_order_and_failures_counted() {
     let work = |index: usize, _: &Control| match index % 100 {
-        7 => Err(Error::Degenerate { cause: Degeneracy::Separation, message: index.to_string() }),
+        7 => Err(Error::Degenerate { cause: Degeneracy::Separation, message: index.to_string().into() }),
         50 => {
             std::thread::sleep(Duration::from_millis(1));
             Ok(index * index)

@@ -203,7 +203,7 @@ impl Frame {
             let usable =
                 format!("{}: {} can be used, which is too few.", self.source, counted(rows.len(), "row"));
             let message = description.notes().iter().fold(usable, |text, note| format!("{text} {note:#}"));
-            return Err(Error::Degenerate { cause: Degeneracy::TooFewRows, message });
+            return Err(Error::Degenerate { cause: Degeneracy::TooFewRows, message: message.into() });
         }
         Ok(rows)
     }

@@ -101,7 +101,7 @@ impl Frame {
             (1, _) => {
                 let (name, label) = (quoted(&self.names[column]), levels.in_words());
                 let message = format!("the response {name} has one class: it is {label} in every row in use");
-                Err(Error::Degenerate { cause: Degeneracy::OneClass, message })
+                Err(Error::Degenerate { cause: Degeneracy::OneClass, message: message.into() })
             }
             (2, Some(wanted)) => self.named_event(column, levels, wanted),
             (2, None) => plain_event(&levels.labels).ok_or_else(|| {
@@ -131,7 +131,7 @@ impl Frame {
         let is_only = |label| matches!(&levels.labels[..], [only] if only.eq_ignore_ascii_case(label));
         if ["0", "false", "no"].into_iter().any(is_only) {
             let message = format!("there are no events: {name} is {} in every row in use", levels.labels[0]);
-            return Err(Error::Degenerate { cause: Degeneracy::NoEvents, message });
+            return Err(Error::Degenerate { cause: Degeneracy::NoEvents, message: message.into() });
         }
         let all_events = ["1", "true", "yes"].into_iter().any(is_only);
         all_events.then_some(0).or_else(|| plain_event(&levels.labels)).ok_or_else(|| {

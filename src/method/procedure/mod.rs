@@ -6,7 +6,7 @@ mod description;
 mod supports;
 mod tuning;
 
-pub use defaults::has_many_columns;
+pub(crate) use defaults::has_many_columns;
 pub use description::{BuildMethod, BuildRule, Method, Procedure, Rule};
 pub use supports::{Support, Supports};
 pub use tuning::Tuning;

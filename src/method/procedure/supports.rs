@@ -51,7 +51,7 @@ impl Procedure {
     /// The same, with `along_grid` ending at the first support after which `go_on` says no.
     ///
     /// Rules choose among `rule_sizes`, if given, in a method that is not penalised.
-    pub(crate) fn supports_while(
+    pub fn supports_while(
         &self,
         sample: &Sample,
         rules: &[Rule],

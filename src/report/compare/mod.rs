@@ -20,12 +20,8 @@ const METHODS_ABREAST: usize = 6;
 
 impl Report for Comparison {
     fn summary(&self) -> Page {
-        let mut page = Page::new(format!(
-            "{}: {}, seed {}",
-            self.design,
-            counted(self.replicates, "replicate"),
-            self.seed
-        ));
+        let replicates = counted(self.replicates, "replicate");
+        let mut page = Page::new(format!("{}: {replicates}, seed {}", self.design, self.seed));
         page.finding(self.finding(self.settings.rules[0]));
         self.add_tables(&mut page);
         page
@@ -39,10 +35,8 @@ impl Report for Comparison {
         let mut page = Page::new("Comparison of selection methods");
         page.finding(self.finding(self.settings.rules[0]));
         let replicates = counted(self.replicates, "replicate");
-        page.paragraph(format!(
-            "Every method saw the same {replicates}: {}; seed {}.",
-            self.design, self.seed
-        ));
+        let Self { design, seed, .. } = self;
+        page.paragraph(format!("Every method saw the same {replicates}: {design}; seed {seed}."));
         self.settings.rules.iter().for_each(|&rule| _ = page.figure(figures::boxes(self, rule)));
         page.figure(figures::by_size(self));
         self.add_tables(&mut page);
@@ -77,7 +71,7 @@ impl Comparison {
             .methods
             .chunks(METHODS_ABREAST)
             .for_each(|methods| _ = page.table(self.size_table(methods)));
-        self.notes().into_iter().for_each(|note| _ = page.note(note));
+        self.add_notes(page);
     }
 
     fn rule_table(&self, rule: Choosing) -> Table {
@@ -114,43 +108,27 @@ impl Comparison {
         table.without_empty_columns()
     }
 
-    fn notes(&self) -> Vec<String> {
-        let mut notes = Vec::new();
-        if self.replicates < self.settings.replicates {
-            notes.push(format!(
-                "Interrupted after {} of {} replicates.",
-                self.replicates, self.settings.replicates
-            ));
-        }
-        if self.settings.rules.contains(&Choosing::Best) {
-            notes.push(PEEKS.into());
-        }
-        notes.extend(limits_in_words(&self.settings));
-        if self.by_k.iter().any(|row| row.replicates < self.replicates) {
-            notes.push(
-                "* or -: only some replicates, or none, had a model of this size. The JSON has the counts."
-                    .into(),
-            );
-        }
-        for SummaryRow { method, rule, failed, empty, at_cap, .. } in &self.summary {
-            if *failed > 0 {
-                notes.push(format!(
-                    "{method} with {rule} failed on {}, left out above.",
-                    counted(*failed, "replicate")
-                ));
-            }
-            if *at_cap > 0 {
-                let replicates = counted(*at_cap, "replicate");
-                notes.push(format!("{method} with {rule} chose the largest size allowed in {replicates}."));
-            }
-            if *empty > 0 {
-                let replicates = counted(*empty, "replicate");
-                notes.push(format!(
-                    "{method} with {rule} chose nothing in {replicates}: F1 is 0, precision undefined."
-                ));
+    fn add_notes(&self, page: &mut Page) {
+        let (done, asked) = (self.replicates, self.settings.replicates);
+        let gaps =
+            "* or -: only some replicates, or none, had a model of this size. The JSON has the counts.";
+        let general = [
+            (done < asked).then(|| format!("Interrupted after {done} of {asked} replicates.")),
+            self.settings.rules.contains(&Choosing::Best).then(|| PEEKS.into()),
+            limits_in_words(&self.settings),
+            self.by_k.iter().any(|row| row.replicates < done).then(|| gaps.into()),
+        ];
+        general.into_iter().flatten().for_each(|note| _ = page.note(note));
+        for &SummaryRow { method, rule, failed, empty, at_cap, .. } in &self.summary {
+            let events = [
+                (failed, "failed on", ", left out above"),
+                (at_cap, "chose the largest size allowed in", ""),
+                (empty, "chose nothing in", ": F1 is 0, precision undefined"),
+            ];
+            for (count, event, effect) in events.into_iter().filter(|event| event.0 > 0) {
+                page.note(format!("{method} with {rule} {event} {}{effect}.", counted(count, "replicate")));
             }
         }
-        notes
     }
 }
 
