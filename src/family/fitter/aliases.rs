@@ -47,7 +47,13 @@ impl Aliases {
     }
 
     /// Independent directions among a term's `fitted` columns that other terms would bring back without it.
+    #[inline(always)]
     pub fn stand_ins(&self, term: &Range<usize>, fitted: &[usize]) -> Vec<Vec<f64>> {
+        // Most models have no aliases, and every term asks at every step.
+        if self.0.is_empty() { Vec::new() } else { self.directions(term, fitted) }
+    }
+
+    fn directions(&self, term: &Range<usize>, fitted: &[usize]) -> Vec<Vec<f64>> {
         let others = self.0.iter().filter(|(column, _)| !term.contains(column));
         let mut directions: Vec<Vec<f64>> = others
             .filter(|(_, all)| fitted.iter().any(|&j| all[j] != 0.0))
