@@ -3,6 +3,8 @@
 pub mod cli;
 pub mod compare;
 pub mod data;
+#[doc(hidden)]
+pub mod embedding;
 mod error;
 pub mod family;
 pub mod fit;

@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use bestsub::Control;
 use bestsub::data::{NamedMatrix, Prepared, Response};
+use bestsub::embedding::Document;
 use bestsub::method::Procedure;
 use bestsub::options::Given;
 use bestsub::replicate::{Matrix, Simulation, require_memory};
@@ -19,7 +20,7 @@ use pyo3::prelude::*;
 
 use data::{Block, Missing};
 use errors::{invalid, raise, settings, to_json};
-use outcome::{Document, Outcome};
+use outcome::Outcome;
 use running::Running;
 
 /// A procedure, in which `options` may set any option by name.

@@ -4,10 +4,8 @@ use std::collections::HashMap;
 use std::sync::OnceLock;
 
 use bestsub::Status;
-use bestsub::compare::Comparison;
+use bestsub::embedding::Document;
 use bestsub::fit::{Fit, FittedModel, Pick, SavedFit};
-use bestsub::report::{Report, write_json};
-use bestsub::stability::Stability;
 use numpy::ndarray::Array2;
 use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::exceptions::{PyTypeError, PyValueError};
@@ -15,26 +13,8 @@ use pyo3::prelude::*;
 use serde_json::json;
 
 use crate::data::{self, Block, Missing};
-use crate::errors::{as_argument, invalid, raise, to_json};
+use crate::errors::{as_argument, raise, to_json};
 use crate::running::Running;
-
-#[allow(clippy::large_enum_variant, reason = "Python holds each one behind a pointer")]
-pub enum Document {
-    Fit(Fit),
-    Comparison(Comparison),
-    Stability(Stability),
-}
-
-/// Evaluates the expression for whichever kind of result the document is.
-macro_rules! with_report {
-    ($document:expr, |$report:ident| $body:expr) => {
-        match $document {
-            Document::Fit($report) => $body,
-            Document::Comparison($report) => $body,
-            Document::Stability($report) => $body,
-        }
-    };
-}
 
 #[pyclass(frozen, module = "bestsub._native")]
 pub struct Outcome {
@@ -63,38 +43,24 @@ impl Outcome {
     /// Reads the JSON of a result.
     #[new]
     fn new(kind: &str, json: &str) -> PyResult<Self> {
-        let document = match kind {
-            "fit" => serde_json::from_str(json).map(Document::Fit),
-            "comparison" => serde_json::from_str(json).map(Document::Comparison),
-            "stability" => serde_json::from_str(json).map(Document::Stability),
-            _ => return Err(PyValueError::new_err(format!("no kind of result is called '{kind}'"))),
-        };
-        document.map(Self::from).map_err(invalid)
+        Document::read(kind, json.as_bytes()).map(Self::from).map_err(raise)
     }
 
     /// A pickle holds the same JSON as the command writes.
     fn __getnewargs__(&self, py: Python) -> PyResult<(&'static str, String)> {
-        let kind = match self.document {
-            Document::Fit(_) => "fit",
-            Document::Comparison(_) => "comparison",
-            Document::Stability(_) => "stability",
-        };
-        Ok((kind, self.json(py)?))
+        Ok((self.document.kind(), self.json(py)?))
     }
 
     fn json(&self, py: Python) -> PyResult<String> {
-        let mut bytes = Vec::new();
-        py.detach(|| with_report!(&self.document, |report| write_json(&mut bytes, report)))?;
-        Ok(String::from_utf8(bytes)?)
+        Ok(String::from_utf8(py.detach(|| self.document.json()).map_err(raise)?)?)
     }
 
     fn text(&self) -> String {
-        with_report!(&self.document, |report| report.summary().spelled(as_argument).to_text())
+        self.document.summary().spelled(as_argument).to_text()
     }
 
     fn html(&self, py: Python) -> PyResult<String> {
-        py.detach(|| with_report!(&self.document, |report| report.page().spelled(as_argument).to_html()))
-            .map_err(raise)
+        py.detach(|| self.document.page().spelled(as_argument).to_html()).map_err(raise)
     }
 
     /// JSON with all that an estimator needs at once, without the path.
