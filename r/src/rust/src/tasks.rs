@@ -1,0 +1,142 @@
+//! The library's workflows, as R asks for them.
+
+use std::collections::HashMap;
+use std::mem::take;
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+use bestsub::data::{NamedMatrix, Prepared, Response, Roles};
+use bestsub::embedding::Document;
+use bestsub::fit::{Fit, Pick, SavedFit};
+use bestsub::method::Procedure;
+use bestsub::options::Options;
+use bestsub::replicate::{Matrix, Simulation};
+use bestsub::{Error, Result};
+use serde_json::{Value, json};
+
+use crate::arguments::Arguments;
+use crate::as_argument;
+use crate::data::Data;
+use crate::job::Line;
+use crate::to_r::Output;
+
+pub fn run(task: &str, data: Data, arguments: Arguments, line: &Line) -> Result<Output> {
+    match task {
+        "fit" => fit(data, arguments, line),
+        "stability" => stability(data, arguments, line),
+        "compare" => compare(data, arguments, line),
+        "simulate" => simulate(data, arguments),
+        "predict" => predict(data, arguments),
+        "text" => Ok(json!(saved(&data, arguments)?.summary().spelled(as_argument).to_text()).into()),
+        "html" => Ok(Output::Raw(saved(&data, arguments)?.page().spelled(as_argument).to_html()?.into())),
+        _ => Err(Error::Failed(format!("no task is called '{task}'"))),
+    }
+}
+
+/// The data set and the procedure, which take the last of the arguments.
+fn problem(data: Data, mut arguments: Arguments) -> Result<(Prepared, Procedure)> {
+    let remarks: Vec<String> = arguments.one("remarks")?.unwrap_or_default();
+    let roles: Roles = arguments.take()?;
+    let procedure = Procedure { tuning: arguments.take()?, ..arguments.take()? };
+    arguments.finish()?;
+    procedure.check()?;
+    let mut data = data.into_frame()?.prepare(&roles)?;
+    data.description.remarks.extend(remarks.iter().map(Into::into));
+    Ok((data, procedure))
+}
+
+fn fit(data: Data, mut arguments: Arguments, line: &Line) -> Result<Output> {
+    let chooses = arguments.0.get("select").is_none_or(|rule| rule != "none");
+    arguments.0.retain(|name, _| chooses || name != "select");
+    let (data, procedure) = problem(data, arguments)?;
+    let procedure = if chooses { procedure.or_default_rule(&data.dataset) } else { procedure };
+    procedure.caution(&data.dataset).inspect(|caution| line.warn(caution));
+    let document = Document::Fit(bestsub::fit::fit(&data, &procedure, &line.control)?);
+    let json = Output::Raw(document.json()?);
+    let Document::Fit(mut fit) = document else { unreachable!("it was made a fit") };
+    let (columns, coefficients) = take_coefficients(&mut fit);
+    // R has these already, and there can be very many.
+    (fit.description.predictors, fit.settings.data.predictors) = Default::default();
+    let document = json!(fit).into();
+    Ok(Output::List(vec![
+        ("json", json),
+        ("document", document),
+        ("columns", columns),
+        ("coefficients", coefficients),
+    ]))
+}
+
+/// The columns that some model uses, and their coefficients model after model. R makes a matrix far sooner than a
+/// named vector for each model of a long path.
+fn take_coefficients(fit: &mut Fit) -> (Output, Output) {
+    let columns = Vec::from_iter(take(&mut fit.standard_deviations).into_keys());
+    let places: HashMap<&String, usize> = columns.iter().zip(0..).collect();
+    let mut values = vec![f64::NAN; columns.len() * fit.models.len()];
+    for (index, model) in fit.models.iter_mut().enumerate() {
+        model.terms.clear();
+        for (name, value) in take(&mut model.coefficients) {
+            values[index * columns.len() + places[&name]] = value;
+        }
+    }
+    (json!(columns).into(), Output::Numbers(values))
+}
+
+/// The JSON, which R keeps for the reports, and its content.
+fn whole(document: &Document) -> Result<Output> {
+    let json = document.json()?;
+    let content: Value = serde_json::from_slice(&json).map_err(|error| Error::Failed(error.to_string()))?;
+    Ok(Output::List(vec![("json", Output::Raw(json)), ("document", content.into())]))
+}
+
+fn stability(data: Data, mut arguments: Arguments, line: &Line) -> Result<Output> {
+    let resampling = arguments.take()?;
+    let (data, procedure) = problem(data, arguments)?;
+    whole(&Document::Stability(bestsub::stability::stability(&data, &procedure, &resampling, &line.control)?))
+}
+
+fn matrix(data: Data) -> Result<Option<Arc<Matrix>>> {
+    if data.is_empty() {
+        return Ok(None);
+    }
+    let NamedMatrix { values, names, .. } = data.into_frame()?.into_matrix()?;
+    Ok(Some(Arc::new(Matrix::new("given", values, names)?)))
+}
+
+fn compare(data: Data, mut arguments: Arguments, line: &Line) -> Result<Output> {
+    let (design, tuning) = (arguments.take()?, arguments.take()?);
+    let settings = bestsub::compare::Settings { design, tuning, ..arguments.take()? };
+    let (options, unused) = arguments.0.into_iter().partition(|(name, _)| Procedure::declares(name));
+    Arguments(unused).finish()?;
+    let options = Arguments(options).take::<Procedure>()?.given();
+    let settings = bestsub::compare::Settings { options, ..settings };
+    whole(&Document::Comparison(bestsub::compare::compare(&settings, matrix(data)?, &line.control)?))
+}
+
+fn simulate(data: Data, mut arguments: Arguments) -> Result<Output> {
+    let (design, seed) = (arguments.take()?, arguments.one("seed")?.unwrap_or_default());
+    let replicate = arguments.one("replicate")?.map_or(1, NonZeroUsize::get);
+    arguments.finish()?;
+    let simulation = Simulation::new(&design, matrix(data)?, replicate, seed)?;
+    let drawn = simulation.replicate(replicate - 1)?;
+    let Response::Linear(y) = drawn.data.response() else {
+        unreachable!("a simulated response is a measurement")
+    };
+    let about = json!({
+        "names": drawn.data.column_names(), "true_terms": drawn.true_names(), "design": simulation.design(),
+    });
+    let x = Output::Numbers(drawn.data.x().as_slice().to_vec());
+    Ok(Output::List(vec![("x", x), ("y", Output::Numbers(y.clone())), ("about", about.into())]))
+}
+
+fn predict(data: Data, mut arguments: Arguments) -> Result<Output> {
+    let pick = arguments.one("k")?.map(Pick::Size).or(arguments.one("lambda")?.map(Pick::Lambda));
+    let is_linear = arguments.one("linear")?.unwrap_or_default();
+    arguments.finish()?;
+    let equation = SavedFit::from_reader(&data.json[..], "this")?.equation(pick.unwrap_or_default())?;
+    let frame = data.into_frame()?;
+    if is_linear { equation.linear_predictor(&frame) } else { equation.predict(&frame) }.map(Output::Numbers)
+}
+
+fn saved(data: &Data, mut arguments: Arguments) -> Result<Document> {
+    Document::read(&arguments.one::<String>("kind")?.unwrap_or_default(), &data.json)
+}
