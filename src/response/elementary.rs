@@ -51,12 +51,26 @@ fn polynomial<S: Simd, const N: usize>(series: &[f64; N], x: f64) -> f64 {
 /// `e^x` for `x <= 0`, and never less than `e^-600`, which keeps later products clear of subnormal numbers.
 #[inline(always)]
 pub fn exp_of_negative<S: Simd>(x: f64) -> f64 {
-    let x = if x < -600.0 { -600.0 } else { x };
+    let (power, reduced) = reduce::<S>(if x < -600.0 { -600.0 } else { x });
+    power * polynomial::<S, 14>(&EXP_SERIES, reduced)
+}
+
+/// `e^x` and `e^x - 1`, with `x` held within 600 of 0.
+#[inline(always)]
+pub fn exp_and_less_one<S: Simd>(x: f64) -> (f64, f64) {
+    let (power, reduced) = reduce::<S>(x.clamp(-600.0, 600.0));
+    let [_, series @ ..] = EXP_SERIES;
+    let rest = reduced * polynomial::<S, 13>(&series, reduced);
+    (fused::<S>(power, rest, power), fused::<S>(power, rest, power - 1.0))
+}
+
+/// The power of 2 nearest to `e^x`, and what is left of `x`.
+#[inline(always)]
+fn reduce<S: Simd>(x: f64) -> (f64, f64) {
     let rounded = fused::<S>(x, LOG2_E, ROUNDER);
     let exponent = rounded - ROUNDER;
     let reduced = fused::<S>(exponent, -LN_2_LOW, fused::<S>(exponent, -LN_2_HIGH, x));
-    let power = f64::from_bits((rounded.to_bits() << MANTISSA_BITS).wrapping_add(1f64.to_bits()));
-    power * polynomial::<S, 14>(&EXP_SERIES, reduced)
+    (f64::from_bits((rounded.to_bits() << MANTISSA_BITS).wrapping_add(1f64.to_bits())), reduced)
 }
 
 /// `ln x` for a positive, normal `x`.
@@ -81,6 +95,11 @@ mod tests {
         for step in 0..20_000 {
             let x = -(f64::from(step) * 0.001_22).powi(2);
             assert!((exp_of_negative::<Scalar>(x) / x.exp() - 1.0).abs() <= 3.0 * f64::EPSILON, "exp {x}");
+            for x in [x, -x] {
+                let (exp, less_one) = exp_and_less_one::<Scalar>(x);
+                assert!((exp / x.exp() - 1.0).abs() <= 3.0 * f64::EPSILON, "exp {x}");
+                assert!((less_one - x.exp_m1()).abs() <= 4.0 * f64::EPSILON * less_one.abs(), "exp - 1 {x}");
+            }
             for y in [x.exp(), 1.0 - x] {
                 assert!((ln::<Scalar>(y) - y.ln()).abs() <= 3.0 * f64::EPSILON * y.ln().abs(), "ln {y}");
             }

@@ -6,6 +6,7 @@ mod elementary;
 mod linear;
 mod logistic;
 mod loss;
+mod poisson;
 
 pub use cox::Ties;
 pub(crate) use definition::{Definition, Noise, Observed, Proof, Reader, Rows};
@@ -58,6 +59,8 @@ families! {
     "linear" => linear::DEFINITION, Linear(y: Vec<f64>);
     /// One of two classes
     "logistic" => logistic::DEFINITION, Logistic(event: Vec<bool>);
+    /// A count
+    "poisson" => poisson::DEFINITION, Poisson(y: Vec<f64>);
     /// A time to an event, possibly censored
     "cox" => cox::DEFINITION, Cox {
         /// The time of the event or of censoring.
