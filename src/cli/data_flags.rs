@@ -30,6 +30,12 @@ pub struct DataFlags {
     /// For Cox, the rule for events at the same time
     #[arg(long, default_value = "efron", ignore_case = true, value_parser = keyword::<Ties>())]
     ties: Ties,
+    /// For Cox, columns whose values each have their own baseline hazard
+    #[arg(long, value_name = "COLUMN,...", value_delimiter = ',')]
+    strata: Vec<String>,
+    /// For Cox, the time after which each row is at risk; the response is then its stop
+    #[arg(long, value_name = "COLUMN")]
+    start: Option<String>,
     /// The candidates [default: all other columns]
     #[arg(short = 'x', long, value_name = "COLUMN,...", value_delimiter = ',')]
     predictors: Vec<String>,
@@ -51,6 +57,15 @@ pub struct DataFlags {
     /// A weight for each row, as in R's lm, glm and coxph
     #[arg(long, value_name = "COLUMN")]
     weights: Option<String>,
+    /// How many rows each stands for: the result is that of the rows written out
+    #[arg(long, value_name = "COLUMN")]
+    counts: Option<String>,
+    /// A known part of the linear predictor, such as the log of an exposure
+    #[arg(long, value_name = "COLUMN")]
+    offset: Option<String>,
+    /// The subject: its rows stay together in folds and resamples, and standard errors are robust
+    #[arg(long, value_name = "COLUMN")]
+    cluster: Option<String>,
     /// Fit through the origin
     #[arg(long)]
     no_intercept: bool,
@@ -68,6 +83,11 @@ impl DataFlags {
             positive: self.positive.clone(),
             ties: self.ties,
             weights: self.weights.clone(),
+            offset: self.offset.clone(),
+            strata: self.strata.clone(),
+            start: self.start.clone(),
+            cluster: self.cluster.clone(),
+            counts: self.counts.clone(),
             predictors: self.predictors.clone(),
             include: self.include.clone(),
             exclude: self.exclude.clone(),

@@ -5,7 +5,8 @@ use std::ops::Range;
 use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
-use crate::response::{Definition, Observed, Response};
+use crate::error::require_all;
+use crate::response::{Definition, Exposure, Observed, Response};
 use crate::{Error, Result};
 
 /// Columns that enter and leave a model together.
@@ -44,7 +45,8 @@ pub struct Dataset {
     column_names: Vec<String>,
     terms: Vec<Term>,
     response: Response,
-    weights: Option<Vec<f64>>,
+    exposure: Exposure,
+    clusters: Option<Vec<u32>>,
     intercept: bool,
 }
 
@@ -68,7 +70,15 @@ impl Dataset {
             forced: false,
         };
         let terms = column_names.iter().enumerate().map(numeric).collect();
-        Ok(Self { x, column_names, terms, response, weights: None, intercept: true })
+        Ok(Self {
+            x,
+            column_names,
+            terms,
+            response,
+            exposure: Exposure::default(),
+            clusters: None,
+            intercept: true,
+        })
     }
 
     /// Replaces the terms, which must cover the columns in order.
@@ -86,7 +96,50 @@ impl Dataset {
         if weights.len() != self.n() || weights.iter().any(|weight| !(weight.is_finite() && *weight > 0.0)) {
             return Err(Error::input("each row needs a finite, positive weight"));
         }
-        self.weights = Some(weights);
+        self.exposure.weights = Some(weights);
+        Ok(self)
+    }
+
+    /// Adds a known amount to each row's linear predictor.
+    pub fn with_offsets(mut self, offsets: Vec<f64>) -> Result<Self> {
+        let are_valid = offsets.len() == self.n() && offsets.iter().all(|offset| offset.is_finite());
+        require_all([(are_valid, "each row needs a finite offset")])?;
+        self.exposure.offsets = Some(offsets);
+        Ok(self)
+    }
+
+    /// Gives the rows of each number a baseline hazard of their own, in a Cox model.
+    pub fn with_strata(mut self, strata: Vec<u32>) -> Result<Self> {
+        require_all([
+            (self.family().has_baseline, "strata are for Cox models"),
+            (strata.len() == self.n(), "each row needs a stratum"),
+        ])?;
+        self.exposure.strata = Some(numbered(strata));
+        Ok(self)
+    }
+
+    /// Puts each row of a Cox model at risk only after its start.
+    pub fn with_starts(mut self, starts: Vec<f64>) -> Result<Self> {
+        let stops = self.response.observed().time;
+        let are_before = starts.iter().zip(stops).all(|(start, stop)| start < stop);
+        require_all([
+            (self.family().has_baseline, "starts are for Cox models"),
+            (starts.len() == self.n() && are_before, "each row needs a start before its time"),
+        ])?;
+        self.exposure.starts = Some(starts);
+        Ok(self)
+    }
+
+    /// Keeps the rows of each number together in folds and resamples, and makes standard errors robust.
+    pub fn with_clusters(mut self, clusters: Vec<u32>) -> Result<Self> {
+        require_all([
+            (clusters.len() == self.n(), "each row needs a cluster"),
+            (
+                clusters.iter().any(|&cluster| cluster != clusters[0]),
+                "robust standard errors need at least 2 clusters",
+            ),
+        ])?;
+        self.clusters = Some(numbered(clusters));
         Ok(self)
     }
 
@@ -96,10 +149,15 @@ impl Dataset {
         self
     }
 
-    /// The same response, weights and intercept with other predictors, each a numeric term.
+    /// The same rows and response with other predictors, each a numeric term.
     pub(crate) fn with_predictors(&self, x: DMatrix<f64>, column_names: Vec<String>) -> Result<Self> {
         let other = Self::new(x, column_names, self.response.clone())?;
-        Ok(Self { weights: self.weights.clone(), intercept: self.intercept, ..other })
+        Ok(Self {
+            exposure: self.exposure.clone(),
+            clusters: self.clusters.clone(),
+            intercept: self.intercept,
+            ..other
+        })
     }
 
     /// The term that column `j` belongs to.
@@ -149,7 +207,31 @@ impl Dataset {
 
     /// The weight of each row, if there are weights.
     pub fn weights(&self) -> Option<&[f64]> {
-        self.weights.as_deref()
+        self.exposure.weights.as_deref()
+    }
+
+    /// What is added to each row's linear predictor, if anything is.
+    pub fn offsets(&self) -> Option<&[f64]> {
+        self.exposure.offsets.as_deref()
+    }
+
+    /// The stratum of each row, counted from 0, if there are strata.
+    pub fn strata(&self) -> Option<&[u32]> {
+        self.exposure.strata.as_deref()
+    }
+
+    /// The time after which each row is at risk, if rows have starts.
+    pub fn starts(&self) -> Option<&[f64]> {
+        self.exposure.starts.as_deref()
+    }
+
+    /// The cluster of each row, counted from 0, if there are clusters.
+    pub fn clusters(&self) -> Option<&[u32]> {
+        self.clusters.as_deref()
+    }
+
+    pub(super) fn exposure(&self) -> &Exposure {
+        &self.exposure
     }
 
     /// Whether models have an intercept. Cox models never do.
@@ -165,4 +247,12 @@ impl Dataset {
     pub(crate) fn family(&self) -> &'static Definition {
         self.response.family().definition()
     }
+}
+
+/// The same groups in the same order, numbered from 0 without gaps.
+fn numbered(groups: Vec<u32>) -> Vec<u32> {
+    let mut distinct = groups.clone();
+    distinct.sort_unstable();
+    distinct.dedup();
+    groups.into_iter().map(|group| distinct.partition_point(|&other| other < group) as u32).collect()
 }

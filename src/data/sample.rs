@@ -54,8 +54,14 @@ impl<'a> Sample<'a> {
 
     /// The sample as its family sees it.
     pub(crate) fn response(&self) -> Rows<'a> {
-        let (observed, weights) = (self.data.response().observed(), self.data.weights());
-        Rows { indices: self.row_indices(), observed, weights, has_intercept: self.data.has_intercept() }
+        let (observed, exposure) = (self.data.response().observed(), self.data.exposure());
+        Rows {
+            indices: self.row_indices(),
+            observed,
+            exposure,
+            has_intercept: self.data.has_intercept(),
+            origin: 0.0,
+        }
     }
 
     /// The weight of a row of the data set: 1 where there are no weights.
@@ -70,14 +76,20 @@ impl<'a> Sample<'a> {
 
     /// The centred unit columns and their cross-products, computed once for all methods.
     ///
-    /// The response in it is the measurement of a linear model, and zeros in the other families.
+    /// The response in it is the measurement of a linear model less any offset, and zeros in the other families.
     pub fn standardised(&self) -> Result<&Standardised> {
         if let Some(standardised) = self.standardised.get() {
             return Ok(standardised);
         }
         let (data, intercept) = (self.data, self.data.absorbs_constants());
-        let y =
-            if data.family().is_least_squares { data.response().observed().y } else { &vec![0.0; data.n()] };
+        let measured = data.response().observed().y;
+        let y = match (data.family().is_least_squares, data.offsets()) {
+            (true, None) => measured,
+            (true, Some(offsets)) => {
+                &Vec::from_iter(measured.iter().zip(offsets).map(|(y, offset)| y - offset))
+            }
+            (false, _) => &vec![0.0; data.n()],
+        };
         let (x, weights, rows) = (self.data.x().as_slice(), self.data.weights(), self.rows.as_deref());
         let standardised = Standardised::new(Observations { x, y, weights, rows, intercept })?;
         Ok(self.standardised.get_or_init(|| standardised))

@@ -1,26 +1,44 @@
-//! A logistic or Cox likelihood as the exact search sees it.
+//! A likelihood as the exact search sees it.
 
 use std::borrow::BorrowMut;
 
 use bestsub_solver::{Deviance, Expansion, Solution, Splits, Standardised};
 
 use super::{Derivatives, Family, Likelihood};
-use crate::Result;
 use crate::data::Sample;
+use crate::response::Rows;
+use crate::{Error, Result};
+
+/// The search takes a loss of 1e-12 of that at the origin for 0. A loss that cannot be 0 must stay well above that.
+const WIDEST_RANGE: f64 = 1e11;
 
 /// Minus twice the log-likelihood, raised if need be so that it is never negative, as the search requires.
 ///
 /// Only a Cox likelihood with weights below 1 needs raising.
 pub(crate) struct ShiftedDeviance {
     likelihood: Likelihood,
+    /// The same loss, with its origin at the empty model where that is much the better fit. The search measures what
+    /// is negligible by the loss at the origin, and at a rate of 1 that of large counts is vast.
+    family: Box<dyn Family>,
     shift: f64,
 }
 
 impl ShiftedDeviance {
-    pub fn new(sample: &Sample) -> Result<Self> {
-        let likelihood = Likelihood::new(sample)?;
-        let shift = (-2.0 * likelihood.family().least_loss()).max(0.0);
-        Ok(Self { shift, likelihood })
+    pub fn new(sample: &Sample, is_penalised: bool) -> Result<Self> {
+        let likelihood =
+            if is_penalised { Likelihood::new(sample) } else { Likelihood::unpenalised(sample) }?;
+        let (loss, least) = (likelihood.family(), likelihood.family().least_loss());
+        let loss_at = |constant: f64| loss.evaluate(&vec![constant; sample.n()], &mut Derivatives::default());
+        let null = Some(loss.null_intercept())
+            .filter(|&null| likelihood.leading() > 0 && 2.0 * loss_at(null) < loss_at(0.0));
+        let origin = null.unwrap_or(0.0);
+        if least > 0.0 && loss_at(origin) > WIDEST_RANGE * least {
+            return Err(Error::input(
+                "the empty model fits too badly for a proof: are the response and the offset on their scales?",
+            ));
+        }
+        let family = (sample.data().family().loss)(Rows { origin, ..sample.response() });
+        Ok(Self { shift: (-2.0 * least).max(0.0), family, likelihood })
     }
 
     /// Turns the search's objectives into minus twice the log-likelihood. The gap stays as it is.
@@ -43,11 +61,7 @@ impl Deviance for ShiftedDeviance {
     }
 
     fn expansion(&self) -> Box<dyn Expansion + '_> {
-        Box::new(FamilyExpansion {
-            family: self.likelihood.family(),
-            at: Derivatives::default(),
-            shift: self.shift,
-        })
+        Box::new(FamilyExpansion { family: &*self.family, at: Derivatives::default(), shift: self.shift })
     }
 }
 

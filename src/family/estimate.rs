@@ -104,7 +104,7 @@ pub fn estimate_columns(sample: &Sample, columns: &[usize]) -> Result<Estimate> 
 /// The sound model of `near`'s columns on a sample much like its own, from which Newton's method needs few steps.
 pub(crate) fn refit_near(sample: &Sample, near: &Model) -> Result<Model> {
     if !is_least_squares(sample) {
-        let likelihood = Likelihood::new(sample)?;
+        let likelihood = Likelihood::unpenalised(sample)?;
         let fit = likelihood.fit(&near.columns, Some(&likelihood.rescale(near)), &mut Derivatives::default());
         if fit.degeneracy.is_none() && fit.aliased.is_empty() {
             return Ok(likelihood.model(sample, near.terms.clone(), &near.columns, &fit));

@@ -1,6 +1,8 @@
 //! Maximum likelihood on a sample's columns, by the solver's Newton method, with a verdict on aliasing and on
 //! whether the maximum is finite.
 
+use std::ops::Range;
+
 use bestsub_solver::algebra::Cholesky;
 use bestsub_solver::{Iterate, Magnitudes, Newton, Observations, Regression, Scale, Standardised};
 
@@ -104,15 +106,31 @@ impl NewtonFit {
 impl Likelihood {
     /// Sorts and standardises the sample, and refuses a degenerate response.
     pub fn new(sample: &Sample) -> Result<Self> {
+        Self::build(sample, sample.data().x().as_slice(), false)
+    }
+
+    /// The same for fits without a penalty. Columns are centred within the loss's blocks, so that they are dependent
+    /// exactly where the likelihood cannot tell their coefficients apart. That changes their lengths.
+    pub fn unpenalised(sample: &Sample) -> Result<Self> {
         Self::on_columns(sample, sample.data().x().as_slice())
     }
 
     /// The same with other predictors, each as long as the data set.
     pub(super) fn on_columns(sample: &Sample, x: &[f64]) -> Result<Self> {
+        Self::build(sample, x, true)
+    }
+
+    fn build(sample: &Sample, x: &[f64], within_blocks: bool) -> Result<Self> {
         check_response(sample)?;
         let (data, family, n) = (sample.data(), super::of(sample), sample.n());
         let intercept = data.absorbs_constants();
-        let (y, rows) = (&vec![0.0; data.n()], Some(family.rows()));
+        let (x, y, rows) = match family
+            .blocks()
+            .filter(|blocks| within_blocks && blocks.first() != Some(&(0..n)))
+        {
+            Some(blocks) => (&centred(x.chunks(data.n()), family.rows(), blocks)[..], &vec![0.0; n], None),
+            None => (x, &vec![0.0; data.n()], Some(family.rows())),
+        };
         let design = Standardised::new(Observations { x, y, weights: None, rows, intercept })?;
         let constant = vec![1.0 / (n as f64).sqrt(); if data.has_intercept() { n } else { 0 }];
         Ok(Self { family, design, constant, mean_weight: sample.total_weight() / n as f64 })
@@ -271,4 +289,20 @@ impl Likelihood {
         let (intercept, coefficients) = self.unscale(columns, &fit.coefficients);
         Model { terms, coefficients, intercept, ..fit.summary(sample, columns) }.sorted()
     }
+}
+
+/// These rows of the columns, less their means in each block, and 0 outside the blocks.
+fn centred<'a>(columns: impl Iterator<Item = &'a [f64]>, rows: &[u32], blocks: &[Range<usize>]) -> Vec<f64> {
+    let mut values = Vec::new();
+    for column in columns {
+        let end = values.len() + rows.len();
+        for rows in blocks.iter().map(|block| &rows[block.clone()]) {
+            // Differences from the first row leave a constant exactly 0.
+            let differences = || rows.iter().map(|&row| column[row as usize] - column[rows[0] as usize]);
+            let mean = differences().sum::<f64>() / rows.len() as f64;
+            values.extend(differences().map(|difference| difference - mean));
+        }
+        values.resize(end, 0.0);
+    }
+    values
 }

@@ -9,13 +9,15 @@ pub struct Equation {
     family: FamilyName,
     intercept: f64,
     degeneracy: Option<Degeneracy>,
+    /// The column that is added to the linear predictor.
+    pub(super) offset: Option<String>,
     /// Each predictor in the model, with a coefficient for each of its columns.
     effects: Vec<(Predictor, Vec<f64>)>,
 }
 
 impl Equation {
     pub(super) fn new(family: FamilyName, intercept: Option<f64>, degeneracy: Option<Degeneracy>) -> Self {
-        Self { family, intercept: intercept.unwrap_or(0.0), degeneracy, effects: Vec::new() }
+        Self { family, intercept: intercept.unwrap_or(0.0), degeneracy, offset: None, effects: Vec::new() }
     }
 
     pub(super) fn add(&mut self, predictor: Predictor, coefficients: Vec<f64>) {
@@ -37,6 +39,9 @@ impl Equation {
     /// For each row, the intercept plus the sum of coefficient times value.
     pub fn linear_predictor(&self, frame: &Frame) -> Result<Vec<f64>> {
         let mut sums = vec![self.intercept; frame.rows()];
+        if let Some(column) = &self.offset {
+            bestsub_solver::algebra::add_scaled(&mut sums, 1.0, frame.numbers_named(column)?);
+        }
         for (predictor, coefficients) in &self.effects {
             if predictor.levels.is_empty() {
                 let values = frame.numbers_named(&predictor.name)?;

@@ -50,6 +50,7 @@ struct SavedSettings {
 #[derive(Clone, Debug, Deserialize)]
 struct SavedRoles {
     family: FamilyName,
+    offset: Option<String>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -78,7 +79,12 @@ impl From<&Fit> for SavedFit {
             degeneracy: model.degeneracy,
         };
         Self {
-            settings: SavedSettings { data: SavedRoles { family: fit.settings.data.family } },
+            settings: SavedSettings {
+                data: SavedRoles {
+                    family: fit.settings.data.family,
+                    offset: fit.settings.data.offset.clone(),
+                },
+            },
             predictors: fit.description.predictors.clone(),
             models: fit.models.iter().map(saved).collect(),
             selected: fit.selected.as_ref().map(saved),
@@ -121,6 +127,7 @@ impl SavedFit {
     pub fn equation(&self, pick: Pick) -> Result<Equation> {
         let model = self.model(pick)?;
         let mut equation = Equation::new(self.settings.data.family, model.intercept, model.degeneracy);
+        equation.offset.clone_from(&self.settings.data.offset);
         let mut unused = model.coefficients.clone();
         for predictor in &self.predictors {
             if predictor.dummies.len() != predictor.levels.len().saturating_sub(1)

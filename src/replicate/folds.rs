@@ -2,7 +2,7 @@
 
 use rand::seq::SliceRandom;
 
-use super::resample::strata;
+use super::units::Units;
 use super::{Draw, Source, random_stream};
 use crate::data::{Dataset, Sample};
 use crate::{Error, Result};
@@ -10,7 +10,7 @@ use crate::{Error, Result};
 /// A random partition of a sample. As a [`Source`], replicate `i` holds every row outside fold `i`.
 ///
 /// Folds are stratified by class or event. All copies of one row share a fold, for otherwise a model
-/// fitted inside a bootstrap sample would be tested on rows that it was trained on.
+/// fitted inside a bootstrap sample would be tested on rows that it was trained on. So do all rows of a cluster.
 #[derive(Clone, Debug)]
 pub struct Folds<'a> {
     data: &'a Dataset,
@@ -28,16 +28,20 @@ impl<'a> Folds<'a> {
         let mut distinct = rows.clone();
         distinct.sort_unstable();
         distinct.dedup();
+        let (units, distinct) = Units::of(data, distinct);
         let count = count.min(distinct.len());
         if count < 2 {
-            return Err(Error::input("cross-validation needs at least 2 folds and 2 different rows"));
+            return Err(Error::input(format!(
+                "cross-validation needs at least 2 folds and 2 different {}",
+                units.name()
+            )));
         }
         let mut random = random_stream(seed, "folds", 0);
-        let mut strata = strata(data, distinct);
+        let mut strata = units.by_event(distinct);
         strata.iter_mut().for_each(|stratum| stratum.shuffle(&mut random));
         let mut fold_of = vec![0; data.n()];
-        for (place, &row) in strata.iter().flatten().enumerate() {
-            fold_of[row as usize] = (place % count) as u32;
+        for (place, unit) in strata.iter().flatten().enumerate() {
+            units.rows_of(unit).iter().for_each(|&row| fold_of[row as usize] = (place % count) as u32);
         }
         Ok(Self { data, rows, fold_of, count })
     }

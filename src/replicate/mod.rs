@@ -19,6 +19,7 @@ mod semisynthetic;
 mod simulation;
 mod source;
 mod synthetic;
+mod units;
 
 pub use design::{Design, DesignSettings, Position, Structure};
 pub use distribution::Quartiles;

@@ -4,6 +4,7 @@ use rand::Rng;
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
+use super::units::Units;
 use super::{Draw, Source, random_stream};
 use crate::data::{Dataset, Sample};
 use crate::{Error, Result};
@@ -19,10 +20,11 @@ pub enum Scheme {
     Subsample(f64),
 }
 
-/// Random resamples of a sample's rows.
+/// Random resamples of a sample's rows, or of its clusters if it has any.
 #[derive(Clone, Debug)]
 pub struct Resamples<'a> {
     data: &'a Dataset,
+    units: Units<'a>,
     scheme: Scheme,
     strata: Vec<Vec<u32>>,
     size: usize,
@@ -33,7 +35,8 @@ pub struct Resamples<'a> {
 impl<'a> Resamples<'a> {
     /// `count` resamples of the sample, which may itself be a resample.
     pub fn new(sample: &Sample<'a>, scheme: Scheme, count: usize, seed: u64) -> Result<Self> {
-        let n = sample.n();
+        let (units, all) = Units::of(sample.data(), sample.row_indices());
+        let (n, name) = (all.len(), units.name());
         let size = match scheme {
             Scheme::Bootstrap => n,
             // The nudge keeps 0.29 of 100 rows from being 28.
@@ -45,15 +48,14 @@ impl<'a> Resamples<'a> {
             }
         };
         if size < 2 {
-            return Err(Error::input(format!("a resample would hold {size} of the {n} rows: too few")));
+            return Err(Error::input(format!("a resample would hold {size} of the {n} {name}: too few")));
         }
-        let strata = vec![sample.row_indices()];
-        Ok(Self { data: sample.data(), scheme, strata, size, count, seed })
+        Ok(Self { data: sample.data(), units, scheme, strata: vec![all], size, count, seed })
     }
 
     /// Draws within each class, or within events and censored rows, so that their shares are kept.
     pub fn stratified(mut self) -> Self {
-        self.strata = strata(self.data, self.strata.concat());
+        self.strata = self.units.by_event(self.strata.concat());
         self
     }
 
@@ -73,7 +75,7 @@ impl<'a> Resamples<'a> {
                 rows.extend_from_slice(stratum.clone().partial_shuffle(&mut random, share).0);
             }
         }
-        rows
+        self.units.rows(rows)
     }
 }
 
@@ -84,13 +86,5 @@ impl Source for Resamples<'_> {
 
     fn draw(&self, index: usize) -> Result<Draw<'_>> {
         Ok(Draw::Rows(self.data, self.rows(index)))
-    }
-}
-
-/// Splits rows into events and others. A response without events has one stratum.
-pub(super) fn strata(data: &Dataset, rows: Vec<u32>) -> Vec<Vec<u32>> {
-    match data.response().observed().event {
-        [] => vec![rows],
-        event => <[_; 2]>::from(rows.into_iter().partition(|&row| event[row as usize])).into(),
     }
 }

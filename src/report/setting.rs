@@ -32,6 +32,19 @@ impl Setting<'_> {
             let ties = if roles.ties == Ties::Efron { "Efron" } else { "Breslow" };
             line += &format!(" {ties} ties; BIC counts the {} events.", self.criterion_sample_size);
         }
+        let roles_in_words = [
+            (!roles.strata.is_empty())
+                .then(|| format!(" Stratified by {} ({}).", listed(&roles.strata), data.strata.len())),
+            roles.start.as_ref().map(|column| format!(" Rows are at risk after {column}.")),
+            roles.offset.as_ref().map(|column| format!(" Offset by {column}.")),
+            roles.counts.as_ref().map(|column| format!(" Rows are counted by {column}.")),
+            roles
+                .cluster
+                .as_ref()
+                .zip(data.clusters)
+                .map(|(column, count)| format!(" Clustered by {column} ({count}).")),
+        ];
+        line.extend(roles_in_words.into_iter().flatten());
         let weights = roles.weights.as_ref().map(|column| format!(" Weighted by {column}."));
         let forced =
             (!roles.include.is_empty()).then(|| format!(" Every model holds {}.", listed(&roles.include)));

@@ -1,5 +1,7 @@
 //! What a family must say of itself. Nothing has a default, so no family can be taken for another.
 
+use std::borrow::Cow;
+
 use rand::RngCore;
 
 use super::{Family, Response, Ties};
@@ -51,6 +53,9 @@ pub(crate) trait Reader {
     fn classes(&mut self) -> Result<Vec<bool>>;
     /// Which rows the status column marks as events.
     fn status(&mut self) -> Result<Vec<bool>>;
+    /// The start of each row's interval at risk, if there are any, to be corrected in place.
+    fn starts(&mut self) -> Option<&mut Vec<f64>>;
+    fn offsets(&self) -> Option<&[f64]>;
     fn ties(&self) -> Ties;
     fn has_intercept(&self) -> bool;
     fn remark(&mut self, remark: String);
@@ -71,12 +76,23 @@ impl Observed<'_> {
     pub(super) const NONE: Self = Self { y: &[], event: &[], time: &[], ties: &Ties::Efron };
 }
 
+/// What a data set may say of each row besides its predictors and its response.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Exposure {
+    pub weights: Option<Vec<f64>>,
+    pub offsets: Option<Vec<f64>>,
+    pub strata: Option<Vec<u32>>,
+    pub starts: Option<Vec<f64>>,
+}
+
 /// Some rows of a data set, repeats allowed: all that a loss depends on.
 pub(crate) struct Rows<'a> {
     pub indices: Vec<u32>,
     pub observed: Observed<'a>,
-    pub weights: Option<&'a [f64]>,
+    pub exposure: &'a Exposure,
     pub has_intercept: bool,
+    /// A constant that the loss adds to every linear predictor, as it does the offsets.
+    pub origin: f64,
 }
 
 impl Rows<'_> {
@@ -86,7 +102,36 @@ impl Rows<'_> {
     }
 
     pub fn own_weights(&self) -> Vec<f64> {
-        self.weights.map_or_else(|| vec![1.0; self.indices.len()], |weights| self.of(weights).collect())
+        self.exposure
+            .weights
+            .as_ref()
+            .map_or_else(|| vec![1.0; self.indices.len()], |all| self.of(all).collect())
+    }
+
+    /// What is added to the linear predictor of this row of the data set.
+    pub fn offset_of(&self, row: u32) -> f64 {
+        self.origin + self.exposure.offsets.as_ref().map_or(0.0, |offsets| offsets[row as usize])
+    }
+
+    pub(super) fn own_offsets(&self) -> Offsets {
+        let has_any = self.exposure.offsets.is_some() || self.origin != 0.0;
+        Offsets(has_any.then(|| self.indices.iter().map(|&row| self.offset_of(row)).collect()))
+    }
+}
+
+/// The offsets of a loss's rows, which cost nothing where there are none.
+#[derive(Clone)]
+pub(super) struct Offsets(Option<Vec<f64>>);
+
+impl Offsets {
+    pub fn added_to<'a>(&self, eta: &'a [f64]) -> Cow<'a, [f64]> {
+        self.0
+            .as_ref()
+            .map_or(eta.into(), |offsets| eta.iter().zip(offsets).map(|(eta, offset)| eta + offset).collect())
+    }
+
+    pub fn mean(&self) -> f64 {
+        self.0.as_ref().map_or(0.0, |offsets| offsets.iter().sum::<f64>() / offsets.len() as f64)
     }
 }
 

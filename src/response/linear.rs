@@ -16,9 +16,9 @@ pub(super) const DEFINITION: Definition = Definition {
     has_labels: false,
     has_baseline: false,
     check: |rows| {
-        let y = rows.observed.y;
-        let constant = if rows.has_intercept { y[rows.indices[0] as usize] } else { 0.0 };
-        Degeneracy::ConstantResponse.unless(rows.of(y).any(|y| y != constant), "the response is constant")
+        let first = measurements(rows).next().filter(|_| rows.has_intercept).unwrap_or(0.0);
+        Degeneracy::ConstantResponse
+            .unless(measurements(rows).any(|y| y != first), "the response is constant")
     },
     loss: |rows| Box::new(Linear::new(rows)),
     is_least_squares: true,
@@ -37,7 +37,7 @@ fn read(reader: &mut dyn Reader) -> Result<Response> {
     let (y, name) = (reader.numbers(), reader.name());
     let varies = y.iter().any(|&value| value != y[0]) || (y[0] != 0.0 && !reader.has_intercept());
     let message = format!("the response {name} is constant: it is {} in every row in use", y[0]);
-    Degeneracy::ConstantResponse.unless(varies, message)?;
+    Degeneracy::ConstantResponse.unless(varies || reader.offsets().is_some(), message)?;
     if y.iter().all(|&value| value == 0.0 || value == 1.0) {
         let logistic = option_set("family", "logistic");
         reader.remark(format!("The response {name} is always 0 or 1, which {logistic} may suit better."));
@@ -58,11 +58,16 @@ struct Linear {
 
 impl Linear {
     fn new(rows: Rows) -> Self {
-        let (y, weights) = (Vec::from_iter(rows.of(rows.observed.y)), rows.own_weights());
+        let (y, weights) = (Vec::from_iter(measurements(&rows)), rows.own_weights());
         let centre = if rows.has_intercept { weighted_mean(&y, &weights) } else { 0.0 };
         let total = y.iter().zip(&weights).map(|(y, weight)| weight * (y - centre).powi(2)).sum();
         Self { gaussian: Gaussian::new(&rows, total), rows: rows.indices, y, weights }
     }
+}
+
+/// The response less any offset.
+fn measurements<'a>(rows: &'a Rows) -> impl Iterator<Item = f64> + 'a {
+    rows.indices.iter().map(|&row| rows.observed.y[row as usize] - rows.offset_of(row))
 }
 
 fn weighted_mean(values: &[f64], weights: &[f64]) -> f64 {
@@ -107,7 +112,11 @@ impl Gaussian {
     pub fn new(rows: &Rows, total_sum_of_squares: f64) -> Self {
         Self {
             n: rows.indices.len() as f64,
-            log_weights: rows.weights.map_or(0.0, |weights| rows.of(weights).map(f64::ln).sum()),
+            log_weights: rows
+                .exposure
+                .weights
+                .as_ref()
+                .map_or(0.0, |weights| rows.of(weights).map(f64::ln).sum()),
             least_rss: (EXACT_FIT * total_sum_of_squares).max(f64::MIN_POSITIVE),
         }
     }

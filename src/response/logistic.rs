@@ -6,7 +6,7 @@ use pulp::Simd;
 use rand::Rng;
 
 use super::elementary::{exp_of_negative, ln};
-use super::{Definition, Derivatives, Family, Proof, Response, Rows};
+use super::{Definition, Derivatives, Family, Offsets, Proof, Response, Rows};
 use crate::Degeneracy;
 
 pub(super) const DEFINITION: Definition = Definition {
@@ -38,13 +38,14 @@ struct Logistic {
     rows: Vec<u32>,
     /// `s w`.
     signed_weights: Vec<f64>,
+    offsets: Offsets,
 }
 
 impl Logistic {
     fn new(rows: Rows) -> Self {
         let signed = |(event, weight): (bool, f64)| if event { weight } else { -weight };
         let signed_weights = rows.of(rows.observed.event).zip(rows.own_weights()).map(signed).collect();
-        Self { rows: rows.indices, signed_weights }
+        Self { offsets: rows.own_offsets(), rows: rows.indices, signed_weights }
     }
 }
 
@@ -73,13 +74,14 @@ impl Family for Logistic {
 
     fn evaluate(&self, eta: &[f64], at: &mut Derivatives) -> f64 {
         at.resize(self.rows.len());
+        let eta = &*self.offsets.added_to(eta);
         vectorised!(|simd| evaluate(simd, &self.signed_weights, eta, at))
     }
 
     fn null_intercept(&self) -> f64 {
         let class =
             |sign: f64| self.signed_weights.iter().map(|weight| (sign * weight).max(0.0)).sum::<f64>();
-        (class(1.0) / class(-1.0)).ln()
+        (class(1.0) / class(-1.0)).ln() - self.offsets.mean()
     }
 
     fn splits(&self, at: &Derivatives, splits: &mut Splits) -> bool {

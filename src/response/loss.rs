@@ -1,5 +1,7 @@
 //! The loss of any family, as fits and searches see it.
 
+use std::ops::Range;
+
 use bestsub_solver::Splits;
 use bestsub_solver::algebra::weighted_gram;
 
@@ -8,15 +10,15 @@ use super::cox::RiskSets;
 /// The loss of a sample, and its derivatives in the linear predictor `eta`.
 ///
 /// The loss is half the weighted RSS, or minus the log-likelihood. Every vector has an entry for each of
-/// [`rows`](Self::rows), in that order.
+/// [`rows`](Self::rows), in that order. The loss adds any offsets to `eta` itself.
 pub trait Family: Send + Sync {
-    /// The sample's rows in the data set: by falling time for Cox, otherwise in the sample's own order.
+    /// The sample's rows in the data set: by stratum and falling time for Cox, otherwise in the sample's own order.
     fn rows(&self) -> &[u32];
 
     /// The loss at `eta`. Its derivatives there are left in `at`, whose memory is reused.
     fn evaluate(&self, eta: &[f64], at: &mut Derivatives) -> f64;
 
-    /// The best constant `eta`.
+    /// The best constant `eta`, or with offsets a good start for it.
     fn null_intercept(&self) -> f64;
 
     /// A value that the loss is never below.
@@ -37,6 +39,17 @@ pub trait Family: Send + Sync {
     /// `out = X'HX` for the given columns.
     fn information(&self, at: &Derivatives, columns: &[&[f64]], out: &mut [f64]) {
         weighted_gram(&at.weights, columns, out);
+    }
+
+    /// Each row's own contribution to the score along a column, of which robust variances are made.
+    fn scores(&self, at: &Derivatives, column: &[f64]) -> Vec<f64> {
+        column.iter().zip(&at.residuals).map(|(x, residual)| x * residual).collect()
+    }
+
+    /// If the loss only compares rows with each other, the runs of rows within which it does. A constant added to
+    /// `eta` in one of them changes nothing, nor does `eta` after the last.
+    fn blocks(&self) -> Option<&[Range<usize>]> {
+        None
     }
 
     /// Each row's share `r` in a running mean `m` of any `v`, such that `v'Hv` is the sum of `w (1 - r) (v - m)^2`,

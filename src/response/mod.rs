@@ -9,7 +9,8 @@ mod loss;
 mod poisson;
 
 pub use cox::Ties;
-pub(crate) use definition::{Definition, Noise, Observed, Proof, Reader, Rows};
+use definition::Offsets;
+pub(crate) use definition::{Definition, Exposure, Noise, Observed, Proof, Reader, Rows};
 pub(crate) use linear::{EXACT_FIT, Gaussian};
 pub use loss::{Derivatives, Family};
 

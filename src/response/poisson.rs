@@ -11,7 +11,10 @@ use statrs::function::gamma::ln_gamma;
 use super::elementary::exp_and_less_one;
 use super::{Definition, Derivatives, Family, Proof, Reader, Response, Rows};
 use crate::error::option;
-use crate::{Degeneracy, Result};
+use crate::{Degeneracy, Error, Result};
+
+/// No exposure, in any unit, is as far from 1 as the exponential of this.
+const LARGEST_OFFSET: f64 = 50.0;
 
 pub(super) const DEFINITION: Definition = Definition {
     title: "Poisson",
@@ -49,6 +52,14 @@ fn read(reader: &mut dyn Reader) -> Result<Response> {
             count, and the logarithm of its exposure as the offset."
         ));
     }
+    let offsets = reader.offsets().unwrap_or_default();
+    let advice = "it is on the scale of the log rate, so give the logarithm of the exposure";
+    if let Some(offset) = offsets.iter().find(|offset| offset.abs() > LARGEST_OFFSET) {
+        return Err(Error::input(format!("{} holds {offset}: {advice}", option("offset"))));
+    }
+    if offsets.iter().all(|offset| offset.fract() == 0.0) && offsets.iter().any(|&offset| offset > 1.0) {
+        reader.remark(format!("The offset is always a whole number: {advice}."));
+    }
     Ok(Response::Poisson(y))
 }
 
@@ -79,8 +90,13 @@ impl Poisson {
     fn new(rows: Rows) -> Self {
         let (y, weights) = (Vec::from_iter(rows.of(rows.observed.y)), rows.own_weights());
         let weighted = || y.iter().copied().zip(&weights);
-        let shifts = Vec::from_iter(y.iter().map(|&y| if y > 0.0 { -y.ln() } else { 0.0 }));
-        let exposure: f64 = weights.iter().sum();
+        let offsets = || rows.indices.iter().map(|&row| rows.offset_of(row));
+        let shifts = y
+            .iter()
+            .zip(offsets())
+            .map(|(&y, offset)| if y > 0.0 { offset - y.ln() } else { offset })
+            .collect();
+        let exposure: f64 = weights.iter().zip(offsets()).map(|(weight, offset)| weight * offset.exp()).sum();
         Self {
             scales: weighted().map(|(y, w)| if y > 0.0 { w * y } else { -w }).collect(),
             shifts,

@@ -92,29 +92,35 @@ pub fn shrinkage_factors(
     Ok(shrinkage)
 }
 
-/// `(x_ij - centre_j) b_j`, with `b` fitted without row `i`.
+/// `(x_ij - centre_j) b_j`, with `b` fitted without row `i` and the rest of its cluster.
 fn held_out_products(data: &Dataset, centred: bool, control: &Control) -> Result<DMatrix<f64>> {
     let (n, whole) = (data.n(), Sample::whole(data));
     let centres =
         Vec::from_iter(whole.standardised()?.scales().iter().map(|scale| f64::from(centred) * scale.mean));
-    let (groups, mut products) = (n.min(MOST_REFITS), data.x().clone());
+    let units =
+        data.clusters().and_then(|clusters| clusters.iter().max()).map_or(n, |&last| last as usize + 1);
+    let (groups, mut products) = (units.min(MOST_REFITS), data.x().clone());
+    let group_of = |row: usize| data.clusters().map_or(row, |clusters| clusters[row] as usize) % groups;
+    let mut members = vec![Vec::new(); groups];
+    (0..n).for_each(|row| members[group_of(row)].push(row));
     let near = family::fit_terms(&whole, &Vec::from_iter(0..data.terms().len()))?;
     // In the family's own order, a Cox model's rows need no sorting again.
     let family = family::of(&whole);
     let refit = |group: usize, _: &Control| {
-        let rows = family.rows().iter().copied().filter(|&row| row as usize % groups != group).collect();
+        let rows = family.rows().iter().copied().filter(|&row| group_of(row as usize) != group).collect();
         family::refit_near(&Sample::of_rows(data, rows), &near).map_err(|error| match error {
-            Error::Degenerate { cause, message } => {
-                Error::Degenerate { cause, message: format!("without row {}, {message:#}", group + 1).into() }
-            }
+            Error::Degenerate { cause, message } => Error::Degenerate {
+                cause,
+                message: format!("without row {}, {message:#}", members[group][0] + 1).into(),
+            },
             other => other,
         })
     };
     let tally = Loop::new("leave-one-out fits", control).run(groups, refit, |group, model| {
         for (j, coefficient) in model.coefficients.iter().enumerate() {
-            (group..n)
-                .step_by(groups)
-                .for_each(|i| products[(i, j)] = (products[(i, j)] - centres[j]) * coefficient);
+            members[group]
+                .iter()
+                .for_each(|&i| products[(i, j)] = (products[(i, j)] - centres[j]) * coefficient);
         }
         Ok(())
     })?;

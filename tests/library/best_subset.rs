@@ -35,7 +35,7 @@ fn every_model(sample: &Sample) -> Vec<Model> {
     models
 }
 
-fn all_sizes(data: &Dataset) -> BestSubset {
+pub fn all_sizes(data: &Dataset) -> BestSubset {
     BestSubset { sizes: (0..=data.terms().len()).collect(), ..BestSubset::default() }
 }
 
@@ -54,7 +54,7 @@ fn slack(sample: &Sample, model: &Model) -> f64 {
 }
 
 /// Checks every bound and every claim of a likelihood's path, and gives the statuses.
-fn check_path(sample: &Sample, search: &BestSubset) -> Vec<Status> {
+pub fn check_path(sample: &Sample, search: &BestSubset) -> Vec<Status> {
     let (truth, path) = (every_model(sample), search.select(sample, &Control::default()).unwrap());
     for model in &path.models {
         let (certificate, slack) = (model.certificate.as_ref().unwrap(), slack(sample, model));
@@ -85,7 +85,7 @@ fn check_path(sample: &Sample, search: &BestSubset) -> Vec<Status> {
 }
 
 /// Checks a choice against every subset's score, charged its rank, and gives its status.
-fn check_choice(sample: &Sample, search: &BestSubset, criterion: Criterion) -> Status {
+pub fn check_choice(sample: &Sample, search: &BestSubset, criterion: Criterion) -> Status {
     let search = BestSubset { criterion: Some(criterion), ..search.clone() };
     let (chosen, scorer) =
         (search.choose(sample, &Control::default()).unwrap(), criterion.on(sample).unwrap());

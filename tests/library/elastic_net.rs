@@ -7,6 +7,7 @@ use nalgebra::DMatrix;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
+use statrs::function::gamma::ln_gamma;
 
 use crate::support::assert_close;
 
@@ -63,7 +64,8 @@ fn models(data: &Dataset, procedure: &Procedure) -> Vec<Model> {
 
 pub fn predictor(data: &Dataset, model: &Model) -> Vec<f64> {
     let terms = |i| model.columns.iter().zip(&model.coefficients).map(move |(&j, b)| b * data.column(j)[i]);
-    (0..data.n()).map(|i| model.intercept.unwrap_or(0.0) + terms(i).sum::<f64>()).collect()
+    let offset = |i: usize| data.offsets().map_or(0.0, |offsets| offsets[i]);
+    (0..data.n()).map(|i| offset(i) + model.intercept.unwrap_or(0.0) + terms(i).sum::<f64>()).collect()
 }
 
 /// Half the RSS or minus the log-likelihood of some rows, and minus its derivative in each row's predictor.
@@ -80,18 +82,27 @@ pub fn loss(data: &Dataset, rows: &[usize], eta: &[f64]) -> (f64, Vec<f64>) {
                 residuals[i] = weight(i) * (f64::from(event[i]) - 1.0 / (1.0 + (-eta[i]).exp()));
                 loss += weight(i) * (if event[i] { -eta[i] } else { eta[i] }).exp().ln_1p();
             }
+            Response::Poisson(y) => {
+                residuals[i] = weight(i) * (y[i] - eta[i].exp());
+                loss += weight(i) * (eta[i].exp() - y[i] * eta[i] + ln_gamma(y[i] + 1.0));
+            }
             Response::Cox { time, event, ties } if event[i] => {
-                let is_tied = |k: &usize| event[*k] && time[*k] == time[i];
+                let is_at_risk = |&k: &usize| {
+                    time[k] >= time[i]
+                        && data.starts().is_none_or(|starts| starts[k] < time[i])
+                        && data.strata().is_none_or(|strata| strata[k] == strata[i])
+                };
+                let is_tied = |k: &usize| event[*k] && time[*k] == time[i] && is_at_risk(k);
                 let tied: Vec<usize> = rows.iter().copied().filter(is_tied).collect();
                 let rank = tied.iter().filter(|&&k| k < i).count() as f64;
                 let gone = if *ties == Ties::Efron { rank / tied.len() as f64 } else { 0.0 };
-                let risk = |k: usize| {
-                    weight(k) * (eta[k] - eta[i]).exp() * if is_tied(&k) { 1.0 - gone } else { 1.0 }
-                };
-                let at_risk = || rows.iter().copied().filter(|&k| time[k] >= time[i]);
+                let at_risk = || rows.iter().copied().filter(is_at_risk);
+                let top = at_risk().map(|k| eta[k]).fold(f64::MIN, f64::max);
+                let risk =
+                    |k: usize| weight(k) * (eta[k] - top).exp() * if is_tied(&k) { 1.0 - gone } else { 1.0 };
                 let total: f64 = at_risk().map(risk).sum();
                 let mean_weight = tied.iter().map(|&k| weight(k)).sum::<f64>() / tied.len() as f64;
-                loss += mean_weight * (total.ln() + eta[i]) - weight(i) * eta[i];
+                loss += mean_weight * (total.ln() + top) - weight(i) * eta[i];
                 residuals[i] += weight(i);
                 at_risk().for_each(|k| residuals[k] -= mean_weight * risk(k) / total);
             }
@@ -114,6 +125,8 @@ fn check_optimal(data: &Dataset, model: &Model, alpha: f64, share: f64) {
     let (loss, residuals) = loss(data, &rows, &predictor(data, model));
     let mut response_spread = 1.0;
     if let Response::Linear(y) = data.response() {
+        let y =
+            &Vec::from_iter((0..data.n()).map(|i| y[i] - data.offsets().map_or(0.0, |offsets| offsets[i])));
         response_spread = spread(y, if data.has_intercept() { mean(y) } else { 0.0 });
         assert_close(model.rss.unwrap(), 2.0 * loss, 1e-8);
     } else {
@@ -145,7 +158,7 @@ fn check_optimal(data: &Dataset, model: &Model, alpha: f64, share: f64) {
     }
 }
 
-fn check_paths(data: &Dataset) {
+pub fn check_paths(data: &Dataset) {
     for alpha in [1.0, 0.5, 0.02] {
         let net = Procedure::new(Method::ElasticNet(alpha));
         let path = models(data, &net);

@@ -4,6 +4,7 @@
 mod support;
 
 mod best_subset;
+mod exposure;
 mod extending;
 mod family;
 mod fuzzing;

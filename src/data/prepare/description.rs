@@ -12,7 +12,7 @@ use crate::wording::{counted, listed, quoted};
 pub struct Description {
     /// The file, or "the data".
     pub source: String,
-    /// The number of rows in the data set.
+    /// The number of rows in the data set. All numbers of rows are those with any counts written out.
     pub rows_used: usize,
     /// The number of rows left out, for missing values or a weight of 0.
     pub rows_dropped: usize,
@@ -26,6 +26,12 @@ pub struct Description {
     pub event_label: Option<String>,
     /// The number of rows with that label.
     pub events: Option<usize>,
+    /// For each stratum of a Cox model, its label in each of the columns that define strata.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub strata: Vec<Vec<String>>,
+    /// The number of clusters, if there are any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub clusters: Option<usize>,
     /// The columns of the frame that the design is made of, in the design's order.
     pub predictors: Vec<Predictor>,
     /// Whatever else the user should know.

@@ -69,7 +69,9 @@ impl Frame {
                 format!("with its dummy columns the design has {n} x {p} values; the limit is {MOST_CELLS}");
             return Err(Error::input(message));
         }
-        let in_place = sources.iter().all(|source| source.width() == 1)
+        let has_repeats = !rows.is_sorted_by(|a, b| a < b);
+        let in_place = !has_repeats
+            && sources.iter().all(|source| source.width() == 1)
             && sources.is_sorted_by_key(|source| source.candidate.column);
         let mut design = Vec::with_capacity(if in_place { 0 } else { n * p });
         let mut column = vec![0.0; n];
@@ -82,7 +84,7 @@ impl Frame {
                         .iter_mut()
                         .zip(&levels.codes)
                         .for_each(|(to, &code)| *to = f64::from(code == level)),
-                    None if n == self.rows() => column.copy_from_slice(from),
+                    None if n == self.rows() && !has_repeats => column.copy_from_slice(from),
                     None => column.iter_mut().zip(rows).for_each(|(to, &row)| *to = from[row as usize]),
                 }
                 if in_place {

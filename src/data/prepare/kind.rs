@@ -31,6 +31,8 @@ pub(super) struct Wishes {
     pub factor: bool,
     /// A constant is of use, since there is no intercept.
     pub keep_constant: bool,
+    /// The number of rows once their counts are written out, if they have any.
+    pub written_rows: f64,
 }
 
 impl Frame {
@@ -48,7 +50,7 @@ impl Frame {
             return Ok(Kind::Factor);
         }
         if !all_finite(cells) && self.require_numbers(column, "").is_err() {
-            return self.kind_of_text(column, wishes.named);
+            return self.kind_of_text(column, wishes);
         }
         let is_compact_date = |cell: f64| cell.fract() == 0.0 && (19_000_101.0..21_000_000.0).contains(&cell);
         Ok(if wishes.named {
@@ -62,7 +64,7 @@ impl Frame {
         })
     }
 
-    fn kind_of_text(&self, column: usize, named: bool) -> Result<Kind> {
+    fn kind_of_text(&self, column: usize, Wishes { named, written_rows, .. }: Wishes) -> Result<Kind> {
         let (mut numbers, mut texts) = (Vec::new(), Vec::new());
         for &cell in self.packed(column) {
             match Cell::unpack(cell) {
@@ -80,7 +82,7 @@ impl Frame {
             |test: fn(&str) -> bool| texts.iter().filter(|&&index| test(&self.texts[index as usize])).count();
         let units: Vec<_> = texts.iter().filter_map(|&index| unit_of(&self.texts[index as usize])).collect();
         let (levels, number_like) = (texts.len() + numbers.len(), units.len());
-        let mostly_distinct = 2 * levels > present && levels > 3;
+        let mostly_distinct = 2 * levels > present.max(written_rows as usize) && levels > 3;
         let name = &self.names[column];
         if mostly_text && 2 * count(is_date) > texts.len() {
             return Ok(Kind::Aside(Reason::Date));

@@ -7,6 +7,7 @@ mod kind;
 mod outcome;
 mod plan;
 mod roles;
+mod rows;
 mod values;
 
 use nalgebra::DMatrix;
@@ -18,10 +19,10 @@ pub use roles::{Group, Roles};
 use super::dataset::Dataset;
 use crate::error::{option, option_set};
 use crate::table::Frame;
-use crate::table::cell::{Cell, all_finite, same};
+use crate::table::cell::same;
 use crate::table::limits::PARALLEL_CELLS;
-use crate::wording::{counted, listed, quoted};
-use crate::{Degeneracy, Error, Result};
+use crate::wording::{listed, quoted};
+use crate::{Error, Result};
 use design::Source;
 use kind::Kind;
 use outcome::Outcome;
@@ -57,13 +58,22 @@ impl Frame {
         let mut description = self.describe();
         self.check_outcome(&plan, roles)?;
         let kinds = self.kinds(&plan.candidates, &mut description)?;
-        let in_use = [plan.response].into_iter().chain(plan.status).chain(plan.weights);
-        let in_use = in_use.chain(kinds.iter().map(|(candidate, _)| candidate.column));
-        let rows = self.complete_rows(in_use, plan.weights, &mut description)?;
-        let mut outcome =
-            Outcome { frame: &self, roles, plan: &plan, rows: &rows, description: &mut description };
+        let in_use = plan.others().chain(kinds.iter().map(|(candidate, _)| candidate.column));
+        let rows = self.complete_rows(in_use, (plan.weights, plan.counts), &mut description)?;
+        let numbers = |column: Option<usize>| column.map(|column| self.numbers(column, &rows));
+        let (weights, starts, offsets) = (numbers(plan.weights), numbers(plan.start), numbers(plan.offset));
+        let mut outcome = Outcome {
+            frame: &self,
+            roles,
+            plan: &plan,
+            rows: &rows,
+            description: &mut description,
+            starts,
+            offsets,
+        };
         let response = (roles.family.definition().read)(&mut outcome)?;
-        let weights = plan.weights.map(|column| self.numbers(column, &rows));
+        let Outcome { starts, offsets, .. } = outcome;
+        let (strata, clusters) = self.groupings(&plan, &rows, &mut description);
         let sources = self.sources(kinds, &rows, &mut description)?;
         let mut terms = design::terms(&sources, &description.predictors, roles);
         for name in &plan.forced_dummies {
@@ -81,9 +91,11 @@ impl Frame {
         let names = description.predictors.iter().flat_map(Predictor::columns).cloned().collect();
         let mut dataset =
             Dataset::new(self.into_design(&sources, &rows)?, names, response)?.with_terms(terms)?;
-        if let Some(weights) = weights {
-            dataset = dataset.with_weights(weights)?;
-        }
+        dataset = weights.into_iter().try_fold(dataset, Dataset::with_weights)?;
+        dataset = offsets.into_iter().try_fold(dataset, Dataset::with_offsets)?;
+        dataset = starts.into_iter().try_fold(dataset, Dataset::with_starts)?;
+        dataset = strata.into_iter().try_fold(dataset, Dataset::with_strata)?;
+        dataset = clusters.into_iter().try_fold(dataset, Dataset::with_clusters)?;
         if roles.no_intercept {
             dataset = dataset.without_intercept();
         }
@@ -104,7 +116,7 @@ impl Frame {
         }
         let rows = self.complete_rows(
             numeric.iter().map(|(candidate, _)| candidate.column),
-            None,
+            (None, None),
             &mut description,
         )?;
         let sources = self.sources(numeric, &rows, &mut description)?;
@@ -126,10 +138,26 @@ impl Frame {
         for column in [plan.response].into_iter().chain(plan.status) {
             self.refuse_missing_code(column)?;
         }
-        let Some(column) = plan.weights else { return Ok(()) };
-        self.require_numbers(column, &advice)?;
-        let negative = self.packed(column).iter().position(|&weight| weight < 0.0);
-        negative.map_or(Ok(()), |row| Err(self.fault(row, column, "is a negative weight")))
+        for column in [plan.weights, plan.counts, plan.offset, plan.start].into_iter().flatten() {
+            self.require_numbers(column, &advice)?;
+        }
+        [plan.offset, plan.start]
+            .into_iter()
+            .flatten()
+            .try_for_each(|column| self.refuse_missing_code(column))?;
+        let refuse = |column: Option<usize>, is_wrong: fn(&f64) -> bool, complaint: &str| {
+            let place =
+                column.and_then(|column| Some((self.packed(column).iter().position(is_wrong)?, column)));
+            place.map_or(Ok(()), |(row, column)| Err(self.fault(row, column, complaint)))
+        };
+        refuse(plan.weights, |&weight| weight < 0.0, "is a negative weight")?;
+        refuse(plan.counts, |&count| count < 0.0, "is a negative count")?;
+        refuse(
+            plan.counts,
+            |count| count.fract() > 0.0,
+            &format!("is no whole number of rows; see {}", option("weights")),
+        )?;
+        self.check_written_size(plan)
     }
 
     /// The kind of each candidate that is not set aside.
@@ -174,38 +202,6 @@ impl Frame {
             description.set_aside.push(SetAside { column, reason });
         }
         Ok(())
-    }
-
-    fn complete_rows(
-        &self,
-        in_use: impl Iterator<Item = usize>,
-        weights: Option<usize>,
-        description: &mut Description,
-    ) -> Result<Vec<u32>> {
-        let mut complete = vec![true; self.rows()];
-        for column in in_use.filter(|&column| !all_finite(self.packed(column))) {
-            let lacking = (0..self.rows()).filter(|&row| self.cell(row, column) == Cell::Missing);
-            let rows = lacking.map(|row| complete[row] = false).count();
-            description
-                .missing
-                .extend((rows > 0).then(|| Missing { column: self.names[column].clone(), rows }));
-        }
-        description.missing.sort_by_key(|missing| std::cmp::Reverse(missing.rows));
-        let mut rows: Vec<u32> =
-            (0..).zip(complete).filter_map(|(row, complete)| complete.then_some(row)).collect();
-        let complete = rows.len();
-        if let Some(column) = weights {
-            rows.retain(|&row| self.packed(column)[row as usize] > 0.0);
-        }
-        description.rows_without_weight = complete - rows.len();
-        (description.rows_used, description.rows_dropped) = (rows.len(), self.rows() - rows.len());
-        if rows.len() < 2 {
-            let usable =
-                format!("{}: {} can be used, which is too few.", self.source, counted(rows.len(), "row"));
-            let message = description.notes().iter().fold(usable, |text, note| format!("{text} {note:#}"));
-            return Err(Error::Degenerate { cause: Degeneracy::TooFewRows, message: message.into() });
-        }
-        Ok(rows)
     }
 
     /// The columns that vary in the rows in use, with their levels. Describes them as predictors.

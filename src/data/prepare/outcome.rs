@@ -24,6 +24,8 @@ pub(super) struct Outcome<'a> {
     pub plan: &'a Plan,
     pub rows: &'a [u32],
     pub description: &'a mut Description,
+    pub starts: Option<Vec<f64>>,
+    pub offsets: Option<Vec<f64>>,
 }
 
 impl Outcome<'_> {
@@ -59,6 +61,14 @@ impl Reader for Outcome<'_> {
             None => self.frame.usual_status(column, &levels, self.rows)?,
         };
         Ok(self.events(levels, positive))
+    }
+
+    fn starts(&mut self) -> Option<&mut Vec<f64>> {
+        self.starts.as_mut()
+    }
+
+    fn offsets(&self) -> Option<&[f64]> {
+        self.offsets.as_deref()
     }
 
     fn ties(&self) -> Ties {

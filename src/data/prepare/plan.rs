@@ -14,6 +14,11 @@ pub(super) struct Plan {
     pub response: usize,
     pub status: Option<usize>,
     pub weights: Option<usize>,
+    pub counts: Option<usize>,
+    pub offset: Option<usize>,
+    pub start: Option<usize>,
+    pub strata: Vec<usize>,
+    pub cluster: Option<usize>,
     /// The columns that may be predictors, those of a group side by side.
     pub candidates: Vec<Candidate>,
     /// Names in `include` that are no column and no group, and so must be dummy columns.
@@ -69,16 +74,41 @@ impl Plan {
         roles.check()?;
         let mut resolver = Resolver { frame, taken: HashMap::new() };
         let response = resolver.take(&roles.response, "response")?;
-        let status = roles.event.as_ref().map(|name| resolver.take(name, "event")).transpose()?;
-        let weights = roles.weights.as_ref().map(|name| resolver.take(name, "weights")).transpose()?;
+        let mut take =
+            |name: &Option<String>, role| name.as_ref().map(|name| resolver.take(name, role)).transpose();
+        let (status, start) = (take(&roles.event, "event")?, take(&roles.start, "start")?);
+        let (weights, counts) = (take(&roles.weights, "weights")?, take(&roles.counts, "counts")?);
+        let offset = take(&roles.offset, "offset")?;
+        let strata = whole_names(frame, &roles.strata).into_iter().map(|name| resolver.take(&name, "strata"));
+        let strata = strata.collect::<Result<_>>()?;
         for name in whole_names(frame, &roles.exclude) {
             resolver.take(&name, "exclude")?;
         }
-        let wishes = Wishes { keep_constant: roles.no_intercept && status.is_none(), ..Wishes::default() };
-        let candidates =
-            (0..frame.names.len()).map(|column| Candidate { column, wishes, ..Candidate::default() });
-        let mut plan =
-            Self { response, status, weights, candidates: candidates.collect(), forced_dummies: Vec::new() };
+        // A cluster may also be a stratum, as matched sets are.
+        let cluster = roles.cluster.as_ref().map(|name| frame.find(name, &option("cluster"))).transpose()?;
+        resolver.taken.extend(cluster.map(|column| (column, "cluster")));
+        let wishes = Wishes {
+            keep_constant: roles.no_intercept && status.is_none(),
+            written_rows: counts
+                .map_or(0.0, |column| frame.packed(column).iter().filter(|count| **count > 0.0).sum()),
+            ..Wishes::default()
+        };
+        let candidates = (0..frame.names.len())
+            .map(|column| Candidate { column, wishes, ..Candidate::default() })
+            .collect();
+        let forced_dummies = Vec::new();
+        let mut plan = Self {
+            response,
+            status,
+            weights,
+            counts,
+            offset,
+            start,
+            strata,
+            cluster,
+            candidates,
+            forced_dummies,
+        };
         for name in whole_names(frame, &roles.factors) {
             plan.candidates[frame.find(&name, &option("factor"))?].wishes.factor = true;
         }
@@ -99,6 +129,17 @@ impl Plan {
             candidate.group.map_or(candidate.column, |_| group_starts[&candidate.group])
         });
         Ok(plan)
+    }
+
+    /// The columns in use that are no predictors.
+    pub fn others(&self) -> impl Iterator<Item = usize> {
+        let optional = [self.status, self.start, self.weights, self.counts, self.offset];
+        let cluster = self.cluster.filter(|column| !self.strata.contains(column));
+        [self.response]
+            .into_iter()
+            .chain(optional.into_iter().flatten())
+            .chain(self.strata.clone())
+            .chain(cluster)
     }
 
     fn mark_groups(&mut self, resolver: &Resolver, roles: &Roles) -> Result<()> {

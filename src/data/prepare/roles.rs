@@ -47,6 +47,16 @@ pub struct Roles {
     pub ties: Ties,
     /// The column of weights. Rows of weight 0 are left out.
     pub weights: Option<String>,
+    /// The column that is added to the linear predictor, such as the logarithm of an exposure.
+    pub offset: Option<String>,
+    /// The columns whose combinations of values each have their own baseline hazard, in a Cox model.
+    pub strata: Vec<String>,
+    /// The column of times after which rows are at risk, in a Cox model.
+    pub start: Option<String>,
+    /// The column that names each row's subject. Its rows stay together, and standard errors are robust.
+    pub cluster: Option<String>,
+    /// The column that says how many rows each stands for.
+    pub counts: Option<String>,
     /// The only predictors, if any are named.
     pub predictors: Vec<String>,
     /// Terms that every model holds.
@@ -74,6 +84,11 @@ impl Roles {
         Self { family: FamilyName::Logistic, ..Self::linear(response) }
     }
 
+    /// A Poisson model of this column of counts on all the others.
+    pub fn poisson(response: impl Into<String>) -> Self {
+        Self { family: FamilyName::Poisson, ..Self::linear(response) }
+    }
+
     /// A Cox model of this time and status on all the other columns.
     pub fn cox(time: impl Into<String>, event: impl Into<String>) -> Self {
         Self { family: FamilyName::Cox, event: Some(event.into()), ..Self::linear(time) }
@@ -93,6 +108,8 @@ impl Roles {
                 format!("{} needs {status}", option_set("family", self.family.to_string().to_lowercase())),
             ),
             only_for("event", self.event.is_some(), |family| family.has_baseline),
+            only_for("strata", !self.strata.is_empty(), |family| family.has_baseline),
+            only_for("start", self.start.is_some(), |family| family.has_baseline),
             only_for("ties", self.ties != Ties::default(), |family| family.has_baseline),
             only_for("positive", self.positive.is_some(), |family| family.has_labels || family.has_baseline),
         ])

@@ -75,7 +75,7 @@ pub(super) struct NewtonSteps<'a> {
 
 impl<'a> NewtonSteps<'a> {
     fn new(sample: &'a Sample, mode: Mode, terms: Vec<usize>) -> Result<Self> {
-        let likelihood = Likelihood::new(sample)?;
+        let likelihood = Likelihood::unpenalised(sample)?;
         let current = State::new(&likelihood, columns_of(sample.data(), &terms), None, f64::INFINITY);
         Ok(Self {
             sample,

@@ -45,7 +45,7 @@ impl<'a> Search<'a> {
                 )));
             }
             (Backend::Native, Some(Proof::Likelihood)) => {
-                Solver::Likelihood(Box::new(ShiftedDeviance::new(sample)?))
+                Solver::Likelihood(Box::new(ShiftedDeviance::new(sample, settings.ridge > 0.0)?))
             }
         };
         Ok(Self { settings, sample, control, solver })

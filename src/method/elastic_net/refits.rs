@@ -90,7 +90,7 @@ fn unexplained_share(
 }
 
 fn by_newton<'a>(sample: &Sample) -> Result<Fitter<'a>> {
-    let (likelihood, p) = (Likelihood::new(sample)?, sample.data().p());
+    let (likelihood, p) = (Likelihood::unpenalised(sample)?, sample.data().p());
     // The last sound fit: each column's coefficient, and then the intercept.
     let (mut last, mut at) = (vec![0.0; p + 1], Derivatives::default());
     Ok(Box::new(move |columns| {

@@ -1,173 +1,179 @@
 //! Cox's partial likelihood, in time linear in n after one sort.
 //!
-//! Rows run by falling time, censored ones first among equals, so that every risk set is a prefix. The
+//! Rows run by stratum and falling time, censored ones first among equals, so that every risk set is a prefix of its
+//! stratum, unless rows enter late: [`Overlaps`] sums those. The
 //! `l`-th of `d` tied events has, in Efron's rule, the denominator `(1 - l/d) S(end) + (l/d) S(start)`, where `S` is
 //! the running sum of `w exp(eta)` and the tied events fill `start..end`. Breslow's rule has 0 for `l/d`.
+
+use std::ops::Range;
 
 use bestsub_solver::algebra::{self, lanes, weighted_gram};
 use bestsub_solver::{PartialSum, Splits, vectorised};
 use pulp::Simd;
-use rand::Rng;
-use rand::distr::Open01;
 
-use super::elementary::{exp_of_negative, fused, ln};
-use super::{Definition, Derivatives, Family, Observed, Proof, Reader, Response, Rows};
-use crate::error::option;
-use crate::options::keywords;
-use crate::wording::counted;
-use crate::{Degeneracy, Result};
+use super::Ties;
+use super::overlaps::{Overlaps, Scaling};
+use crate::response::elementary::{exp_of_negative, fused, ln};
+use crate::response::{Derivatives, Family, Observed, Offsets, Rows};
 
-pub(super) const DEFINITION: Definition = Definition {
-    title: "Cox",
-    read,
-    has_labels: false,
-    has_baseline: true,
-    check: |rows| {
-        let has_events = rows.of(rows.observed.event).any(|event| event);
-        Degeneracy::NoEvents.unless(has_events, "there are no events: every time is censored")
-    },
-    loss: |rows| Box::new(Cox::new(rows)),
-    is_least_squares: false,
-    proof: Some(Proof::Likelihood),
-    inverse_link: |risk_score| risk_score,
-    scale: "log hazard",
-    ratio: Some("hazard ratio"),
-    divergence: "the likelihood is monotone",
-    simulate: |eta, noise, random| {
-        let observe = |eta: &f64| {
-            let failure = (-random.sample::<f64, _>(Open01).ln() / eta.exp()).powf(1.0 / noise.shape);
-            let censoring = noise.censoring.start
-                + (noise.censoring.end - noise.censoring.start) * random.random::<f64>();
-            (failure.min(censoring), failure <= censoring)
-        };
-        let (time, event) = eta.iter().map(observe).unzip();
-        Response::Cox { time, event, ties: Ties::default() }
-    },
-};
-
-/// The share of the mean time within which times are one: the root of the machine's precision, as in `coxph`.
-const TIME_TOLERANCE: f64 = 1.0 / (1u64 << 26) as f64;
 /// The widest range of `eta` for which one shift keeps every squared denominator from underflow.
 const COMMON_SHIFT_RANGE: f64 = 200.0;
 /// Columns whose running sums advance together, to hide the latency of each.
 const INTERLEAVED: usize = 4;
 
-keywords! {
-    /// How a Cox likelihood treats events at the same time.
-    #[derive(Default)]
-    pub enum Ties {
-        /// Efron's approximation.
-        #[default]
-        Efron = "efron",
-        /// Breslow's approximation.
-        Breslow = "breslow",
-    }
-}
-
-fn read(reader: &mut dyn Reader) -> Result<Response> {
-    let (event, mut time) = (reader.status()?, reader.numbers());
-    if let Some(place) = time.iter().position(|&time| time < 0.0) {
-        return Err(
-            reader.fault(place, &format!("is a negative time; use {} for a missing value", option("na")))
-        );
-    }
-    let (tied, name) = (tie_near_times(&mut time), reader.name());
-    if tied > 0 {
-        reader.remark(format!(
-            "Tied {} in {name} with others that differ only by rounding.",
-            counted(tied, "time")
-        ));
-    }
-    Ok(Response::Cox { time, event, ties: reader.ties() })
-}
-
-/// Gives each run of times that differ only by rounding its earliest value, and counts those that change.
-///
-/// The rule is the relative one of `survival::aeqSurv`. Its absolute one would make results depend on the unit of time.
-fn tie_near_times(times: &mut [f64]) -> usize {
-    let mut distinct = times.to_vec();
-    distinct.sort_unstable_by(f64::total_cmp);
-    distinct.dedup();
-    let mean: f64 = distinct.iter().map(|time| time / distinct.len() as f64).sum();
-    let earliest: Vec<f64> =
-        distinct.chunk_by(|a, b| b - a <= TIME_TOLERANCE * mean).map(|run| run[0]).collect();
-    if earliest.len() == distinct.len() {
-        return 0;
-    }
-    let mut changed = 0;
-    for time in times {
-        let tied = earliest[earliest.partition_point(|first| first <= time) - 1];
-        changed += usize::from(tied != *time);
-        *time = tied;
-    }
-    changed
-}
-
-struct Cox {
-    rows: Vec<u32>,
-    weights: Vec<f64>,
+#[derive(Clone)]
+pub(super) struct Cox {
+    pub rows: Vec<u32>,
+    pub weights: Vec<f64>,
+    pub offsets: Offsets,
     /// The weight of each row with an event, and 0 for the others.
-    observed: Vec<f64>,
-    events: Vec<Event>,
+    pub observed: Vec<f64>,
+    pub events: Vec<Event>,
     /// For each event, the mean weight of the events at its time.
-    event_weights: Vec<f64>,
-    /// Rows beyond these were censored before the first event, and are in no risk set.
+    pub event_weights: Vec<f64>,
+    /// Rows beyond these are in no risk set.
     at_risk: usize,
+    /// Runs of rows that share no risk set with others: the strata, cut wherever nobody is at risk throughout.
+    blocks: Vec<Range<usize>>,
+    /// The factor on a running sum as it passes to each row: 0 where a later block starts, and otherwise 1.
+    restarts: Vec<f64>,
+    pub overlaps: Option<Overlaps>,
 }
 
 #[derive(Clone, Copy)]
-struct Event {
-    start: usize,
-    end: usize,
-    fraction: f64,
+pub(super) struct Event {
+    pub start: usize,
+    pub end: usize,
+    pub fraction: f64,
 }
 
 /// The risk sets at one linear predictor.
 #[derive(Clone, Debug, Default)]
-pub(super) struct RiskSets {
+pub(in crate::response) struct RiskSets {
     /// `w exp(eta - shift)` for each row at risk.
-    risks: Vec<f64>,
-    /// The factor on a running sum as it passes to each row, which is 1 unless the shift rises there.
+    pub(super) risks: Vec<f64>,
+    /// The restarts, times `exp(-rise)` wherever the shift rises.
     carries: Vec<f64>,
+    pub(super) scaling: Scaling,
     /// One over each event's denominator.
-    inverses: Vec<f64>,
+    pub(super) inverses: Vec<f64>,
     running: Vec<[f64; 1]>,
 }
 
+/// A row's place in time.
+#[derive(Clone, Copy)]
+pub(super) struct Exit {
+    pub stratum: u32,
+    pub time: f64,
+    pub is_event: bool,
+    pub row: u32,
+}
+
+/// The rows by stratum and falling time, censored ones first among equals.
+pub(super) fn exits(rows: &Rows) -> Vec<Exit> {
+    let (Observed { time, event, .. }, strata) = (rows.observed, rows.exposure.strata.as_ref());
+    let exit = |&row: &u32| {
+        let at = row as usize;
+        Exit { stratum: strata.map_or(0, |strata| strata[at]), time: time[at], is_event: event[at], row }
+    };
+    let mut exits = Vec::from_iter(rows.indices.iter().map(exit));
+    exits.sort_unstable_by(|a, b| {
+        a.stratum.cmp(&b.stratum).then(b.time.total_cmp(&a.time)).then(a.is_event.cmp(&b.is_event))
+    });
+    exits
+}
+
+/// Moves the rows that are in no risk set to the end, and gives each of the others its span among the distinct times of
+/// events, which are numbered in the same order.
+fn spans(exits: &mut Vec<Exit>, starts: Option<&[f64]>) -> Vec<Range<usize>> {
+    let mut moments =
+        Vec::from_iter(exits.iter().filter(|exit| exit.is_event).map(|exit| (exit.stratum, exit.time)));
+    moments.dedup();
+    let (mut spans, mut idle) = (Vec::with_capacity(exits.len()), Vec::new());
+    let (mut first, mut stratum_end) = (0, 0);
+    exits.retain(|exit| {
+        let is_later = |&&(stratum, time): &&(u32, f64)| {
+            stratum < exit.stratum || (stratum == exit.stratum && time > exit.time)
+        };
+        first += moments[first..].iter().take_while(is_later).count();
+        stratum_end += moments[stratum_end..].iter().take_while(|moment| moment.0 <= exit.stratum).count();
+        let since = |starts: &[f64]| {
+            moments[first..stratum_end].partition_point(|moment| moment.1 > starts[exit.row as usize])
+        };
+        let end = starts.map_or(stratum_end, |starts| first + since(starts));
+        if first < end {
+            spans.push(first..end)
+        } else {
+            idle.push(*exit)
+        }
+        first < end
+    });
+    exits.extend(idle);
+    spans
+}
+
 impl Cox {
-    fn new(mut rows: Rows) -> Self {
-        let Observed { time, event, ties: &ties, .. } = rows.observed;
-        let mut order =
-            Vec::from_iter(rows.indices.iter().map(|&row| (time[row as usize], event[row as usize], row)));
-        order.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
-        rows.indices = order.iter().map(|entry| entry.2).collect();
-        let (weights, rows) = (rows.own_weights(), rows.indices);
+    pub fn new(mut rows: Rows) -> Self {
+        let mut exits = exits(&rows);
+        let spans = spans(&mut exits, rows.exposure.starts.as_deref());
+        rows.indices = exits.iter().map(|exit| exit.row).collect();
+        let (weights, at_risk) = (rows.own_weights(), spans.len());
         let observed =
-            order.iter().zip(&weights).map(|(entry, weight)| f64::from(entry.1) * weight).collect();
+            exits.iter().zip(&weights).map(|(exit, weight)| f64::from(exit.is_event) * weight).collect();
         let (mut events, mut event_weights, mut start) = (Vec::new(), Vec::new(), 0);
-        for tied in order.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
+        for tied in exits.chunk_by(|a, b| (a.time, a.is_event, a.stratum) == (b.time, b.is_event, b.stratum))
+        {
             let (count, end) = (tied.len() as f64, start + tied.len());
-            if tied[0].1 {
-                let step = if ties == Ties::Efron { 1.0 / count } else { 0.0 };
+            if tied[0].is_event {
+                let step = if *rows.observed.ties == Ties::Efron { 1.0 / count } else { 0.0 };
                 events.extend((0..tied.len()).map(|l| Event { start, end, fraction: l as f64 * step }));
                 event_weights.resize(events.len(), weights[start..end].iter().sum::<f64>() / count);
             }
             start = end;
         }
-        let at_risk = events.last().map_or(0, |event| event.end);
-        Self { rows, weights, observed, events, event_weights, at_risk }
+        let (mut blocks, mut restarts) = (Vec::<Range<usize>>::new(), vec![1.0; at_risk]);
+        let (mut reached, mut are_prefixes) = (0, true);
+        for (row, span) in spans.iter().enumerate() {
+            match blocks.last_mut().filter(|_| span.start < reached) {
+                Some(block) => (block.end, are_prefixes) = (row + 1, are_prefixes && span.end == reached),
+                None => {
+                    blocks.push(row..row + 1);
+                    restarts[row] = f64::from(row == 0);
+                }
+            }
+            reached = reached.max(span.end);
+        }
+        let overlaps = (!are_prefixes).then(|| Overlaps::new(&spans, &events));
+        let (offsets, rows) = (rows.own_offsets(), rows.indices);
+        Self { rows, weights, offsets, observed, events, event_weights, at_risk, blocks, restarts, overlaps }
+    }
+
+    /// The events, time by time.
+    pub fn tied(&self) -> impl Iterator<Item = &[Event]> {
+        self.events.chunk_by(|a, b| a.end == b.end)
+    }
+
+    /// A column's mean over each event's risk set.
+    pub fn means(&self, sets: &RiskSets, column: &[f64]) -> Vec<f64> {
+        let mut means = vec![0.0; self.events.len()];
+        let store = |event: usize, [sum]: [f64; 1]| means[event] = sum * sets.inverses[event];
+        self.sum_over_risk_sets::<pulp::Scalar, 1>(sets, [column], &mut Vec::new(), store);
+        means
     }
 
     /// Sets `shifted` to `eta` less a shift that no risk set's largest value exceeds or lies far below.
     #[inline(always)]
     fn shift<S: Simd>(&self, simd: S, eta: &[f64], shifted: &mut [f64], carries: &mut [f64]) {
         let (least, greatest) = extremes(simd, eta);
-        carries.fill(1.0);
+        carries.copy_from_slice(&self.restarts);
         if greatest - least <= COMMON_SHIFT_RANGE {
             return shifted.iter_mut().zip(eta).for_each(|(shifted, eta)| *shifted = eta - greatest);
         }
         let (mut done, mut shift) = (0, f64::NEG_INFINITY);
-        for event in self.events.chunk_by(|a, b| a.end == b.end).map(|tied| tied[0]) {
+        for event in self.tied().map(|tied| tied[0]) {
+            if carries[done] == 0.0 {
+                shift = f64::NEG_INFINITY;
+            }
             let raised = eta[done..event.end].iter().copied().fold(shift, f64::max);
             carries[done] = (shift - raised).exp();
             (done..event.end).for_each(|row| shifted[row] = eta[row] - raised);
@@ -179,12 +185,17 @@ impl Cox {
     #[inline(always)]
     fn sum_over_risk_sets<S: Simd, const N: usize>(
         &self,
-        (risks, carries): (&[f64], &[f64]),
+        RiskSets { risks, carries, scaling, .. }: &RiskSets,
         columns: [&[f64]; N],
         running: &mut Vec<[f64; N]>,
         mut each: impl FnMut(usize, [f64; N]),
     ) {
         let n = self.at_risk;
+        if let Some(overlaps) = &self.overlaps {
+            running.clear();
+            running.extend((0..n).map(|row| columns.map(|column| risks[row] * column[row])));
+            return overlaps.sum::<S, N>(scaling, running, each);
+        }
         running.resize(n + 1, [0.0; N]);
         let (columns, risks, carries) = (columns.map(|column| &column[..n]), &risks[..n], &carries[..n]);
         let mut sums = [0.0; N];
@@ -207,6 +218,13 @@ impl Cox {
     #[inline(always)]
     fn spread_over_rows<S: Simd>(&self, sets: &RiskSets, values: impl Iterator<Item = f64>, out: &mut [f64]) {
         out.fill(0.0);
+        if let Some(overlaps) = &self.overlaps {
+            let shares = overlaps.spread(&sets.scaling, values);
+            return out
+                .iter_mut()
+                .zip(sets.risks.iter().zip(shares))
+                .for_each(|(out, (risk, share))| *out = risk * share);
+        }
         for (event, value) in self.events.iter().zip(values) {
             out[event.end - 1] += (1.0 - event.fraction) * value;
             if event.fraction > 0.0 && event.start > 0 {
@@ -222,17 +240,25 @@ impl Cox {
 
     #[inline(always)]
     fn evaluate_with<S: Simd>(&self, simd: S, eta: &[f64], at: &mut Derivatives) -> f64 {
-        let RiskSets { risks, carries, inverses, running } = &mut at.risk_sets;
-        risks.resize(self.at_risk, 0.0);
-        carries.resize(self.at_risk, 1.0);
-        inverses.resize(self.events.len(), 0.0);
-        self.shift(simd, &eta[..self.at_risk], risks, carries);
-        let numerators = lanes::dot(simd, risks, &self.observed);
-        risks.iter_mut().for_each(|risk| *risk = exp_of_negative::<S>(*risk));
-        let logs = &mut at.losses[..self.events.len()];
-        self.sum_over_risk_sets::<S, 1>((risks, carries), [&self.weights], running, |e, [sum]| logs[e] = sum);
-        risks.iter_mut().zip(&self.weights).for_each(|(risk, weight)| *risk *= weight);
-        for (inverse, log) in inverses.iter_mut().zip(logs.iter_mut()) {
+        let (sets, eta) = (&mut at.risk_sets, &eta[..self.at_risk]);
+        sets.risks.resize(self.at_risk, 0.0);
+        sets.carries.resize(self.at_risk, 1.0);
+        sets.inverses.resize(self.events.len(), 0.0);
+        match &self.overlaps {
+            Some(overlaps) => overlaps.shift::<S>(eta, &mut sets.scaling, &mut sets.risks),
+            None => self.shift(simd, eta, &mut sets.risks, &mut sets.carries),
+        }
+        let numerators = lanes::dot(simd, &sets.risks, &self.observed);
+        match &self.overlaps {
+            // There each row is a sum with a shift of its own.
+            Some(_) => sets.risks.fill(1.0),
+            None => sets.risks.iter_mut().for_each(|risk| *risk = exp_of_negative::<S>(*risk)),
+        }
+        let (logs, mut running) = (&mut at.losses[..self.events.len()], std::mem::take(&mut sets.running));
+        self.sum_over_risk_sets::<S, 1>(sets, [&self.weights], &mut running, |e, [sum]| logs[e] = sum);
+        sets.running = running;
+        sets.risks.iter_mut().zip(&self.weights).for_each(|(risk, weight)| *risk *= weight);
+        for (inverse, log) in sets.inverses.iter_mut().zip(logs.iter_mut()) {
             (*inverse, *log) = (1.0 / *log, ln::<S>(*log));
         }
         let loss = lanes::dot(simd, logs, &self.event_weights) - numerators;
@@ -259,12 +285,7 @@ impl Cox {
             let store = |event: usize, sums: [f64; INTERLEAVED]| {
                 sums.iter().enumerate().for_each(|(j, sum)| means[j * count + event] = sum * scales[event]);
             };
-            self.sum_over_risk_sets::<S, INTERLEAVED>(
-                (&sets.risks, &sets.carries),
-                group,
-                &mut running,
-                store,
-            );
+            self.sum_over_risk_sets::<S, INTERLEAVED>(sets, group, &mut running, store);
         }
         means.truncate(count * columns.len());
         means
@@ -274,7 +295,7 @@ impl Cox {
     fn curvature_with<S: Simd>(&self, _simd: S, at: &Derivatives, v: &[f64], out: &mut [f64]) {
         let sets = &at.risk_sets;
         let mut values = vec![0.0; self.events.len()];
-        self.sum_over_risk_sets::<S, 1>((&sets.risks, &sets.carries), [v], &mut Vec::new(), |e, [sum]| {
+        self.sum_over_risk_sets::<S, 1>(sets, [v], &mut Vec::new(), |e, [sum]| {
             values[e] = sum * sets.inverses[e] * sets.inverses[e] * self.event_weights[e];
         });
         self.spread_over_rows::<S>(sets, values.into_iter(), out);
@@ -301,6 +322,7 @@ impl Family for Cox {
 
     fn evaluate(&self, eta: &[f64], at: &mut Derivatives) -> f64 {
         at.resize(self.rows.len());
+        let eta = &*self.offsets.added_to(eta);
         vectorised!(|simd| self.evaluate_with(simd, eta, at))
     }
 
@@ -330,7 +352,35 @@ impl Family for Cox {
         }
     }
 
+    /// The score residuals of Lin and Wei (1989): each row's distances from the means of its risk sets, weighted by
+    /// what it was seen to do there less what was expected.
+    fn scores(&self, at: &Derivatives, column: &[f64]) -> Vec<f64> {
+        let (sets, mut scores) = (&at.risk_sets, vec![0.0; column.len()]);
+        let means = self.means(sets, column);
+        let hazards =
+            (0..means.len()).map(|event| self.event_weights[event] * sets.inverses[event] * means[event]);
+        self.spread_over_rows::<pulp::Scalar>(sets, hazards, &mut scores);
+        let mut rest = &means[..];
+        for tied in self.tied() {
+            let mean =
+                rest.split_off(..tied.len()).unwrap_or_default().iter().sum::<f64>() / tied.len() as f64;
+            (tied[0].start..tied[0].end).for_each(|row| scores[row] -= self.observed[row] * mean);
+        }
+        scores
+            .iter_mut()
+            .zip(column.iter().zip(&at.residuals))
+            .for_each(|(score, (x, residual))| *score += x * residual);
+        scores
+    }
+
+    fn blocks(&self) -> Option<&[Range<usize>]> {
+        Some(&self.blocks)
+    }
+
     fn running_shares(&self, at: &Derivatives) -> Vec<f64> {
+        if self.overlaps.is_some() {
+            return Vec::new();
+        }
         let mut total = 0.0;
         let share = |(risk, carry): (&f64, &f64)| {
             total = carry * total + risk;
@@ -343,17 +393,17 @@ impl Family for Cox {
     /// for each of their denominators.
     fn splits(&self, at: &Derivatives, splits: &mut Splits) -> bool {
         let RiskSets { risks, carries, .. } = &at.risk_sets;
-        if carries.iter().any(|&carry| carry != 1.0) {
+        if self.overlaps.is_some() || *carries != self.restarts {
             return false;
         }
         splits.start(self.rows.len());
-        let extend = |splits: &mut Splits, sum: Option<PartialSum>, rows: std::ops::Range<usize>| {
+        let extend = |splits: &mut Splits, sum: Option<PartialSum>, rows: Range<usize>| {
             rows.fold(sum, |sum, row| Some(splits.join(sum, PartialSum::row(row, risks[row]))))
         };
         let (mut at_risk, mut done, mut weights) = (None, 0, self.event_weights.iter());
-        for tied in self.events.chunk_by(|a, b| a.end == b.end) {
+        for tied in self.tied() {
             let Event { start, end, .. } = tied[0];
-            let survivors = extend(splits, at_risk, done..start);
+            let survivors = extend(splits, at_risk.filter(|_| carries[done] > 0.0), done..start);
             let Some(failures) = extend(splits, None, start..end) else { continue };
             let whole = splits.join(survivors, failures);
             for (event, &weight) in tied.iter().zip(&mut weights) {
@@ -369,7 +419,13 @@ impl Family for Cox {
     }
 
     fn reach(&self, change: &[f64]) -> f64 {
-        let (least, greatest) = vectorised!(|simd| extremes(simd, &change[..self.at_risk]));
-        greatest - least
+        vectorised!(|simd| {
+            let mut widest: f64 = 0.0;
+            for block in &self.blocks {
+                let (least, greatest) = extremes(simd, &change[block.clone()]);
+                widest = widest.max(greatest - least);
+            }
+            widest
+        })
     }
 }
