@@ -1,5 +1,7 @@
 //! Threads and memory: what cannot be had is refused before the work.
 
+use std::sync::LazyLock;
+
 use crate::error::option_set;
 use crate::{Error, Result};
 
@@ -33,25 +35,30 @@ pub(crate) fn working_bytes(n: usize, p: usize) -> usize {
 /// How many selections on data of this shape fit in memory at a time, up to one for each thread.
 pub(crate) fn copies_in_memory(n: usize, p: usize) -> Result<usize> {
     require_memory(n, p)?;
-    let fit = |&copies: &usize| is_granted(working_bytes(n, p).saturating_mul(copies));
-    Ok((2..=rayon::current_num_threads()).rfind(fit).unwrap_or(1))
+    Ok((*MEMORY / working_bytes(n, p).max(1)).min(rayon::current_num_threads()))
 }
 
-/// Refuses data of n rows and p columns if the system would not grant the memory for selection on them.
+/// Refuses data of n rows and p columns if there is not the memory for selection on them.
 #[doc(hidden)]
 pub fn require_memory(n: usize, p: usize) -> Result<()> {
-    if is_granted(working_bytes(n, p)) {
+    if working_bytes(n, p) <= *MEMORY {
         return Ok(());
     }
-    let bits = (0..usize::BITS).rev().map(|bit| 1 << bit);
-    let limit = bits.fold(0, |most, bit| if is_granted(most | bit) { most | bit } else { most });
-    let [needed, limit] = [working_bytes(n, p), limit].map(|bytes| bytes as f64 / 1e9);
+    let [needed, limit] = [working_bytes(n, p), *MEMORY].map(|bytes| bytes as f64 / 1e9);
     let need = format!("a dense matrix of {n} x {p} needs about {needed:.1} GB of memory to work on");
     Err(Error::input(format!("{need}: the limit here is {limit:.1} GB")))
 }
 
-/// Reserving memory touches none of it, and fails beyond the machine's size or a cap such as `ulimit -v`.
-fn is_granted(bytes: usize) -> bool {
-    // The compiler would drop an allocation that nothing uses.
-    std::hint::black_box(&mut Vec::<u8>::new()).try_reserve_exact(bytes).is_ok()
-}
+/// The bytes that the process may have: the least of the machine's memory, its container's, and a cap by `ulimit`.
+static MEMORY: LazyLock<usize> = LazyLock::new(|| {
+    let mut system = sysinfo::System::new();
+    system.refresh_memory();
+    // A system that does not tell reports 0.
+    let machine = Some(system.total_memory()).filter(|&bytes| bytes > 0);
+    let container = machine.and_then(|_| system.cgroup_limits()).map(|limits| limits.total_memory);
+    let limits = machine.into_iter().chain(container);
+    #[cfg(unix)]
+    let limits =
+        limits.chain([rlimit::Resource::AS, rlimit::Resource::DATA].iter().flat_map(|cap| cap.get_soft()));
+    limits.min().and_then(|bytes| bytes.try_into().ok()).unwrap_or(usize::MAX)
+});
