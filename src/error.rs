@@ -64,6 +64,11 @@ pub enum Degeneracy {
 }
 
 impl Degeneracy {
+    /// Whether it only leaves a redundant column without an estimate, in a fit that is otherwise an ordinary one.
+    pub fn is_redundancy(self) -> bool {
+        matches!(self, Self::Aliased | Self::MissingLevel)
+    }
+
     /// This trouble as an error, unless all is well.
     pub(crate) fn unless(self, is_well: bool, message: impl Into<Message>) -> Result<()> {
         if is_well { Ok(()) } else { Err(Error::Degenerate { cause: self, message: message.into() }) }

@@ -24,6 +24,12 @@ fn untrusted(sample: &Sample, cause: Degeneracy, affected: &[&Model]) -> Option<
     let refit = unpenalised.and_then(|model| family::estimate_columns(sample, &model.columns).ok());
     let trouble = refit.filter(|refit| refit.model.degeneracy == Some(cause)).and_then(|refit| refit.trouble);
     let trouble = trouble.as_deref().unwrap_or(in_words(cause));
+    if cause.is_redundancy() {
+        return Some(format!(
+            "At k = {sizes} {trouble}. R would show such a coefficient as NA. Here it counts as 0, and the fit and \
+             the other coefficients are those of the model without that column."
+        ));
+    }
     let is_unbounded = cause == Degeneracy::Separation && unpenalised.is_some();
     let advice =
         if is_unbounded { " Leave those terms out, or use the Lasso for finite estimates." } else { "" };

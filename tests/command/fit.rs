@@ -197,3 +197,12 @@ fn only_a_choice_with_a_penalty_is_marked_among_the_penalties() {
         assert_eq!(html.contains("The dashed line marks the chosen model"), marked, "{rule}");
     }
 }
+
+#[test]
+fn a_redundant_column_is_no_reason_for_distrust() {
+    let rows = (0..30).map(|i| format!("{},{},{},{}\n", (i * i) % 11 + i, i % 7, i % 4, i % 7 + i % 4));
+    let data = format!("y,a,b,sum\n{}", String::from_iter(rows));
+    let text = stdout(bestsub("fit - -y y -k 3").write_stdin(data)).replace('\n', " ");
+    assert!(text.contains("no estimate for 'sum'") && text.contains("as NA"), "{text}");
+    assert!(!text.contains("trusted"), "{text}");
+}

@@ -7,6 +7,7 @@ mod tables;
 mod verification;
 
 use super::{Page, Report, Table};
+use crate::Degeneracy;
 use crate::fit::{Fit, FittedModel};
 use crate::method::{Rule, has_many_columns};
 
@@ -125,8 +126,15 @@ impl Fit {
         }) {
             page.note("* is chosen though a subset of its size fits better, since the rule charges a term for each of its columns.");
         }
-        if listed.iter().any(|model| model.degeneracy.is_some()) {
-            page.note("! marks a model whose coefficients cannot be trusted.");
+        let causes = || listed.iter().filter_map(|model| model.degeneracy);
+        if causes().next().is_some() {
+            page.note(
+                match (causes().any(Degeneracy::is_redundancy), causes().all(Degeneracy::is_redundancy)) {
+                    (false, _) => "! marks a model whose coefficients cannot be trusted.",
+                    (true, true) => "! marks a model with a redundant column, which has no estimate.",
+                    (true, false) => "! marks a model that has a warning.",
+                },
+            );
         }
         if listed.len() < self.models.len() {
             page.note(format!(
