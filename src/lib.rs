@@ -8,6 +8,7 @@ pub mod embedding;
 mod error;
 pub mod family;
 pub mod fit;
+mod formula;
 pub mod method;
 pub mod options;
 pub mod replicate;

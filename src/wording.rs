@@ -31,3 +31,21 @@ pub(crate) fn listed(items: impl IntoIterator<Item = impl Into<String>>) -> Stri
         _ => named.concat(),
     }
 }
+
+/// What a name that is none of the `known` may have meant: the nearest, or else a list of the `plural`.
+pub(crate) fn suggestion<'a>(
+    name: &str,
+    known: impl DoubleEndedIterator<Item = &'a String> + Clone,
+    plural: &str,
+) -> String {
+    let lower = name.to_lowercase();
+    let likeness = |other: &&String| {
+        let other = other.to_lowercase();
+        let is_part = lower.len().min(other.len()) >= 3 && (other.contains(&lower) || lower.contains(&other));
+        (100.0 * strsim::normalized_damerau_levenshtein(&lower, &other)) as u32 + 40 * u32::from(is_part)
+    };
+    match known.clone().rev().max_by_key(likeness).filter(|nearest| likeness(nearest) >= 60) {
+        Some(nearest) => format!("did you mean {}?", quoted(nearest)),
+        None => format!("the {plural} are {}", listed(known.map(|name| quoted(name)))),
+    }
+}

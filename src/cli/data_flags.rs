@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use clap::ValueHint;
 
 use super::Session;
-use super::flags::{Flags, keyword};
+use super::flags::keyword;
+use super::table_flags::TableFlags;
 use crate::Result;
-use crate::data::{FamilyName, Frame, Group, Prepared, ReadOptions, Roles, Ties};
+use crate::data::{FamilyName, Group, Prepared, Roles, Ties};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Data")]
@@ -16,16 +17,19 @@ pub struct DataFlags {
     #[arg(value_name = "DATA", help_heading = None::<&str>, value_hint = ValueHint::FilePath)]
     pub path: PathBuf,
     /// The response; for Cox, the time
-    #[arg(short = 'y', long, value_name = "COLUMN")]
-    response: String,
+    #[arg(short = 'y', long, value_name = "COLUMN", required_unless_present = "formula")]
+    response: Option<String>,
+    /// The model in R's notation, in place of -y, -x and --event: 'log(y) ~ ns(age, 3) + sex * dose'
+    #[arg(long)]
+    formula: Option<String>,
     /// The kind of model
     #[arg(long, default_value = "linear", ignore_case = true, value_parser = keyword::<FamilyName>())]
     family: FamilyName,
     /// For Cox, the status that tells events from censored times
     #[arg(long, value_name = "COLUMN")]
     event: Option<String>,
-    /// The label that marks an event [default: the second of 0/1, 1/2, -1/1, false/true or no/yes]
-    #[arg(long, value_name = "LABEL", allow_negative_numbers = true)]
+    /// The labels that mark an event [default: the second of 0/1, 1/2, -1/1, false/true or no/yes]
+    #[arg(long, value_name = "LABEL,...", allow_hyphen_values = true)]
     positive: Option<String>,
     /// For Cox, the rule for events at the same time
     #[arg(long, default_value = "efron", ignore_case = true, value_parser = keyword::<Ties>())]
@@ -48,6 +52,12 @@ pub struct DataFlags {
     /// Columns whose numbers are levels; text columns are factors anyway
     #[arg(long, value_name = "COLUMN,...", value_delimiter = ',')]
     factor: Vec<String>,
+    /// A factor's reference level; repeat for more factors
+    #[arg(long, value_name = "COLUMN=LEVEL", value_parser = reference)]
+    reference: Vec<(String, String)>,
+    /// Take the missing values of a factor as a level of their own
+    #[arg(long)]
+    missing_level: bool,
     /// Select the dummy columns of factors singly
     #[arg(long)]
     split_factors: bool,
@@ -69,15 +79,37 @@ pub struct DataFlags {
     /// Fit through the origin
     #[arg(long)]
     no_intercept: bool,
+    /// Your own folds for cross-validation
+    #[arg(long, value_name = "COLUMN")]
+    fold_column: Option<String>,
+    /// The number of candidates before you screened them, for EBIC and mBIC2
+    #[arg(long, value_name = "P")]
+    screened_from: Option<usize>,
     #[command(flatten)]
-    reading: Flags<ReadOptions>,
+    pub table: TableFlags,
+}
+
+fn reference(text: &str) -> Result<(String, String), &'static str> {
+    let (column, level) = text.split_once('=').ok_or("write COLUMN=LEVEL")?;
+    Ok((column.trim().into(), level.trim().into()))
 }
 
 impl DataFlags {
+    /// The files that are read.
+    pub fn inputs(&self) -> Vec<&std::path::Path> {
+        self.table.inputs(&self.path)
+    }
+
     /// Reads the data, and tells the user what was dropped or set aside.
     pub fn read(&self, session: &Session) -> Result<Prepared> {
         let roles = Roles {
-            response: self.response.clone(),
+            formula: self.formula.clone(),
+            response: self.response.clone().unwrap_or_default(),
+            references: self.reference.iter().cloned().collect(),
+            missing_level: self.missing_level,
+            fold_column: self.fold_column.clone(),
+            screened_from: self.screened_from,
+            margins: Default::default(),
             family: self.family,
             event: self.event.clone(),
             positive: self.positive.clone(),
@@ -97,7 +129,12 @@ impl DataFlags {
             no_intercept: self.no_intercept,
         };
         roles.check()?;
-        let prepared = Frame::read(&self.path, &self.reading.0)?.prepare(&roles)?;
+        let prepared = self.table.read(&self.path, false)?.prepare(&roles)?;
+        let has_margins = prepared.dataset.terms().iter().any(|term| !term.margins.is_empty());
+        crate::error::require_all([(
+            !has_margins,
+            "no method keeps the hierarchy of interactions and powers yet",
+        )])?;
         prepared.description.notes().iter().for_each(|note| session.note(note));
         Ok(prepared)
     }

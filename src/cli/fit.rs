@@ -33,7 +33,7 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self, session: &Session) -> Result<()> {
         let procedure = self.model.procedure(Method::default())?;
-        let mut taken = vec![self.data.path.as_path()];
+        let mut taken = self.data.inputs();
         self.proof.check(&mut taken)?;
         self.output.check(&taken)?;
         let data = self.data.read(session)?;

@@ -14,6 +14,7 @@ mod session;
 mod simulate;
 mod stability;
 mod study;
+mod table_flags;
 
 use std::ffi::OsString;
 use std::io::Write;

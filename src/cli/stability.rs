@@ -65,7 +65,7 @@ impl Arguments {
 
     fn check_paths(&self) -> Result<()> {
         let replayed = self.resampling.0.bootstrap_rows.iter().chain(&self.resampling.0.subsample_rows);
-        let mut taken: Vec<&Path> = replayed.chain([&self.data.path]).map(PathBuf::as_path).collect();
+        let mut taken: Vec<&Path> = replayed.map(PathBuf::as_path).chain(self.data.inputs()).collect();
         for (_, path) in self.exports() {
             check_output(path, &taken)?;
             taken.push(path);

@@ -20,6 +20,16 @@ pub struct Term {
     pub kind: TermKind,
     /// Whether every model holds it.
     pub forced: bool,
+    /// The nearest lower terms, which a hierarchy asks for: `a` and `b` for `a:b`, `x` for `I(x^2)`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub margins: Vec<usize>,
+}
+
+impl Term {
+    /// A term that is not forced, and has no lower terms.
+    pub fn new(name: impl Into<String>, columns: Range<usize>, kind: TermKind) -> Self {
+        Self { name: name.into(), columns, kind, forced: false, margins: Vec::new() }
+    }
 }
 
 /// Where a term's columns come from.
@@ -31,11 +41,13 @@ pub enum TermKind {
     Numeric,
     /// A dummy column for each level but the first.
     Factor {
-        /// The levels in byte order.
+        /// The levels, the reference first.
         levels: Vec<String>,
     },
     /// Columns that the user tied together.
     Group,
+    /// Several columns that a formula computes, as for a spline or a factor's interaction.
+    Basis,
 }
 
 /// Complete, finite predictors with a response.
@@ -47,6 +59,8 @@ pub struct Dataset {
     response: Response,
     exposure: Exposure,
     clusters: Option<Vec<u32>>,
+    folds: Option<Vec<u32>>,
+    screened_from: usize,
     intercept: bool,
 }
 
@@ -63,12 +77,7 @@ impl Dataset {
         if let Some(row) = y.iter().chain(time).position(|value| !value.is_finite()) {
             return Err(Error::input(format!("row {}: the response is missing or infinite", row + 1)));
         }
-        let numeric = |(j, name): (usize, &String)| Term {
-            name: name.clone(),
-            columns: j..j + 1,
-            kind: TermKind::Numeric,
-            forced: false,
-        };
+        let numeric = |(j, name): (usize, &String)| Term::new(name, j..j + 1, TermKind::Numeric);
         let terms = column_names.iter().enumerate().map(numeric).collect();
         Ok(Self {
             x,
@@ -77,6 +86,8 @@ impl Dataset {
             response,
             exposure: Exposure::default(),
             clusters: None,
+            folds: None,
+            screened_from: 0,
             intercept: true,
         })
     }
@@ -87,6 +98,10 @@ impl Dataset {
         if !covered || terms.iter().any(|term| term.columns.is_empty()) {
             return Err(Error::input("the terms must cover the columns in order"));
         }
+        let is_other = |term: usize, margin: usize| margin != term && margin < terms.len();
+        let are_terms =
+            terms.iter().zip(0..).all(|(term, own)| term.margins.iter().all(|&margin| is_other(own, margin)));
+        require_all([(are_terms, "the margins of a term must be other terms")])?;
         self.terms = terms;
         Ok(self)
     }
@@ -143,6 +158,43 @@ impl Dataset {
         Ok(self)
     }
 
+    /// Gives cross-validation these folds, a number for each row, in place of random ones.
+    pub fn with_folds(mut self, folds: Vec<u32>) -> Result<Self> {
+        require_all([
+            (folds.len() == self.n(), "each row needs a fold"),
+            (folds.iter().any(|&fold| fold != folds[0]), "the rows in use must be in at least 2 folds"),
+        ])?;
+        self.folds = Some(numbered(folds));
+        Ok(self)
+    }
+
+    /// Says that the columns were screened from this many, which EBIC and mBIC2 then count.
+    pub fn with_screened_from(mut self, candidates: usize) -> Result<Self> {
+        let (name, p) = (crate::error::option("screened_from"), self.p());
+        require_all([(
+            candidates >= p,
+            format!("{name} must be at least the {p} columns that are left, not {candidates}"),
+        )])?;
+        self.screened_from = candidates;
+        Ok(self)
+    }
+
+    /// The fold of each row, counted from 0, if the user gave folds.
+    pub fn folds(&self) -> Option<&[u32]> {
+        self.folds.as_deref()
+    }
+
+    /// The number of columns before any screening.
+    pub fn candidate_columns(&self) -> usize {
+        self.p().max(self.screened_from)
+    }
+
+    /// Column `j` of the design, to be written anew.
+    pub(super) fn column_mut(&mut self, j: usize) -> &mut [f64] {
+        let n = self.n();
+        &mut self.x.as_mut_slice()[j * n..][..n]
+    }
+
     /// Fits models through the origin.
     pub fn without_intercept(mut self) -> Self {
         self.intercept = false;
@@ -155,6 +207,7 @@ impl Dataset {
         Ok(Self {
             exposure: self.exposure.clone(),
             clusters: self.clusters.clone(),
+            folds: self.folds.clone(),
             intercept: self.intercept,
             ..other
         })

@@ -6,9 +6,12 @@
 mod dataset;
 mod prepare;
 mod sample;
+mod term_names;
 
+pub use crate::formula::{Coding, Recipe, Variable};
 pub use crate::response::{FamilyName, Response, Ties};
 pub use crate::table::{Column, Decimal, Delimiter, Frame, ReadOptions};
 pub use dataset::{Dataset, Term, TermKind};
 pub use prepare::{Description, Group, Missing, NamedMatrix, Predictor, Prepared, Reason, Roles, SetAside};
 pub use sample::Sample;
+pub(crate) use term_names::TermNames;

@@ -9,7 +9,7 @@ use crate::family::Model;
 use crate::{Degeneracy, Error, Result, family};
 
 /// A criterion, with `l` the log-likelihood, `d` the degrees of freedom without the intercept, `p` the number of
-/// columns, and `n` the number of rows or, for Cox, of events.
+/// columns before any screening, and `n` the number of rows or, for Cox, of events.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -66,7 +66,7 @@ impl Criterion {
             loss,
             n,
             log_n,
-            p: data.p() as f64,
+            p: data.candidate_columns() as f64,
             intercept: data.has_intercept(),
         })
     }

@@ -1,11 +1,13 @@
 //! Folds for cross-validation.
 
+use std::collections::BTreeSet;
+
 use rand::seq::SliceRandom;
 
 use super::units::Units;
 use super::{Draw, Source, random_stream};
 use crate::data::{Dataset, Sample};
-use crate::{Error, Result};
+use crate::{Degeneracy, Error, Result};
 
 /// A random partition of a sample. As a [`Source`], replicate `i` holds every row outside fold `i`.
 ///
@@ -21,10 +23,19 @@ pub struct Folds<'a> {
 }
 
 impl<'a> Folds<'a> {
-    /// `count` folds, or one for each distinct row if those are fewer.
+    /// `count` folds, or one for each distinct row if those are fewer. Folds that the data set has take their place.
     pub fn new(sample: &Sample<'a>, count: usize, seed: u64) -> Result<Self> {
         let data = sample.data();
         let rows = sample.row_indices();
+        if let Some(given) = data.folds() {
+            // A resample may lack a fold.
+            let present = Vec::from_iter(BTreeSet::from_iter(rows.iter().map(|&row| given[row as usize])));
+            Degeneracy::TooFewRows
+                .unless(present.len() >= 2, "cross-validation needs rows of at least 2 folds")?;
+            let fold_of =
+                given.iter().map(|fold| present.partition_point(|other| other < fold) as u32).collect();
+            return Ok(Self { data, rows, fold_of, count: present.len() });
+        }
         let mut distinct = rows.clone();
         distinct.sort_unstable();
         distinct.dedup();

@@ -14,6 +14,9 @@ const MISSING: [&str; 15] = [
     "", "NA", "NaN", ".", "#N/A", "nan", "-nan", "NAN", "N/A", "n/a", "<NA>", "NULL", "null", "#NULL!", "#NV",
 ];
 
+/// The level of a factor that stands for its missing values, where the user asks for one.
+pub(crate) const MISSING_LEVEL: &str = "(missing)";
+
 /// The complaint about a number that could be misread.
 pub(crate) fn unsettled_mark() -> String {
     format!(

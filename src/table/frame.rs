@@ -5,8 +5,9 @@ use std::collections::{HashMap, HashSet};
 
 use super::cell::{Cell, Decimal, Interner, is_missing, label_of, unsettled_mark};
 use super::grid::Grid;
+use super::join::Joined;
 use crate::error::{Message, option_set};
-use crate::wording::{counted, listed, quoted};
+use crate::wording::{counted, listed, quoted, suggestion};
 use crate::{Error, Result};
 
 /// Numbers that surveys and PLINK write for a missing value.
@@ -35,6 +36,19 @@ pub(crate) enum Origin {
     Lines(Vec<u32>),
     /// The line of each column, in a transposed file.
     Transposed(Vec<u32>),
+}
+
+impl Origin {
+    /// Where a cell is, given the quoted name of its column.
+    pub(super) fn place(&self, source: &str, row: usize, column: usize, name: &str) -> String {
+        match self {
+            Self::Lines(lines) => format!("{source}, line {}, column {name}", lines[row]),
+            Self::Transposed(lines) if column < lines.len() => {
+                format!("{source}, line {} ({name}), value {}", lines[column], row + 1)
+            }
+            _ => format!("row {}, column {name}", row + 1),
+        }
+    }
 }
 
 /// A table of named columns. [`prepare`](Self::prepare) turns it into a data set.
@@ -66,6 +80,10 @@ pub struct Frame {
     pub(crate) notes: Vec<String>,
     /// Whether it comes from a file whose codes for missing values the user has not listed.
     pub(crate) may_hide_missing: bool,
+    /// The other tables that some columns come from.
+    pub(super) joined: Vec<Joined>,
+    /// The columns by which their rows were matched.
+    pub(crate) keys: HashSet<usize>,
 }
 
 impl Frame {
@@ -132,9 +150,38 @@ impl Frame {
             let new = listed(renamed.iter().map(|(column, _)| quoted(&names[*column])));
             self.notes.push(format!("Some columns share a name, so the later ones are called {new}."));
         }
-        self.repeated = renamed.into_iter().map(|(_, name)| name).collect();
+        self.repeated.extend(renamed.into_iter().map(|(_, name)| name));
         self.index = names.iter().cloned().zip(0..).filter(|(name, _)| !name.is_empty()).collect();
         self.names = names;
+    }
+
+    /// A frame of one column, whose values belong to this one's rows.
+    pub(crate) fn beside(&self, name: String, column: Column) -> Result<Self> {
+        let origin = if let Origin::Lines(_) = self.origin { self.origin.clone() } else { Origin::Memory };
+        Ok(Self { source: self.source.clone(), origin, ..Self::from_columns([(name, column)])? })
+    }
+
+    /// Adds some of another frame's columns. `rows` holds, for each row here, its row there if it has one.
+    pub(crate) fn append(&mut self, other: &Self, columns: &[usize], rows: &[Option<u32>]) {
+        let mut indices: HashMap<String, u32> = self.texts.iter().cloned().zip(0..).collect();
+        let own_index = |text: &String| {
+            *indices.entry(text.clone()).or_insert_with(|| {
+                self.texts.push(text.clone());
+                self.texts.len() as u32 - 1
+            })
+        };
+        let (indices, mut names) = (Vec::from_iter(other.texts.iter().map(own_index)), self.names.clone());
+        for &column in columns {
+            let cell =
+                |row: &Option<u32>| match row.map_or(Cell::Missing, |row| other.cell(row as usize, column)) {
+                    Cell::Text(index) => Cell::Text(indices[index as usize]).pack(),
+                    cell => cell.pack(),
+                };
+            self.grid.push_column(rows.iter().map(cell));
+            self.factors.extend(other.factors.contains(&column).then_some(names.len()));
+            names.push(other.names[column].clone());
+        }
+        self.name_columns(names);
     }
 
     /// The name of each column.
@@ -152,27 +199,32 @@ impl Frame {
         self.notes.iter().map(Message::from).collect()
     }
 
+    /// The column of exactly this name, if there is one.
+    pub(crate) fn position(&self, name: &str) -> Option<usize> {
+        self.index.get(name).or_else(|| self.index.get(name.trim())).copied()
+    }
+
     /// The column of exactly this name. `wanted_by` says who asks, for the message.
     pub(crate) fn find(&self, name: &str, wanted_by: &str) -> Result<usize> {
-        self.index.get(name).or_else(|| self.index.get(name.trim())).copied().ok_or_else(|| {
-            let lower = name.to_lowercase();
-            let likeness = |other: &&String| {
-                let other = other.to_lowercase();
-                let is_part =
-                    lower.len().min(other.len()) >= 3 && (other.contains(&lower) || lower.contains(&other));
-                (100.0 * strsim::normalized_damerau_levenshtein(&lower, &other)) as u32
-                    + 40 * u32::from(is_part)
-            };
-            let named = || self.names.iter().filter(|name| !name.is_empty());
-            let hint = match named().rev().max_by_key(likeness).filter(|nearest| likeness(nearest) >= 60) {
-                Some(nearest) => format!("did you mean {}?", quoted(nearest)),
-                None => format!("the columns are {}", listed(named().map(|name| quoted(name)))),
-            };
+        self.position(name).ok_or_else(|| {
+            let hint = suggestion(name, self.names.iter().filter(|name| !name.is_empty()), "columns");
             // A wrong sheet or a skipped header may be the cause.
             let notes =
                 if self.notes.is_empty() { String::new() } else { format!(" ({})", self.notes.join(" ")) };
             Error::input(format!("{wanted_by}: no column {} in {}; {hint}{notes}", quoted(name), self.source))
         })
+    }
+
+    /// The same, for a column that is given a role, and so must be the only one of its name.
+    pub(crate) fn find_single(&self, name: &str, wanted_by: &str) -> Result<usize> {
+        let column = self.find(name, wanted_by)?;
+        if self.repeated.contains(&self.names[column]) {
+            let (source, name) = (&self.source, quoted(name));
+            return Err(Error::input(format!(
+                "{wanted_by}: several columns of {source} are called {name}; rename them"
+            )));
+        }
+        Ok(column)
     }
 
     /// The packed cells of a column.
@@ -196,13 +248,8 @@ impl Frame {
     /// An error that names a cell: `data.csv, line 5, column 'dose': '<0.1' COMPLAINT`.
     pub(crate) fn fault(&self, row: usize, column: usize, complaint: impl std::fmt::Display) -> Error {
         let (name, value) = (quoted(&self.names[column]), quoted(&self.label(self.cell(row, column))));
-        let place = match &self.origin {
-            Origin::Memory => format!("row {}, column {name}", row + 1),
-            Origin::Lines(lines) => format!("{}, line {}, column {name}", self.source, lines[row]),
-            Origin::Transposed(lines) => {
-                format!("{}, line {} ({name}), value {}", self.source, lines[column], row + 1)
-            }
-        };
+        let joined = self.joined.iter().find_map(|joined| joined.place(row, column, &name));
+        let place = joined.unwrap_or_else(|| self.origin.place(&self.source, row, column, &name));
         let advice = self.header_rows().filter(|rows| row + 1 < *rows).map_or(String::new(), |rows| {
             format!(
                 "; if the header has {rows} rows, {} keeps the names in the first",

@@ -83,6 +83,14 @@ impl Grid {
         self.rows += added / width;
     }
 
+    /// Adds a column, which must have a cell for each row.
+    pub fn push_column(&mut self, cells: impl Iterator<Item = f64>) {
+        self.cells.resize(self.width * self.room, 0.0);
+        self.cells.extend(cells);
+        self.width += 1;
+        self.cells.resize(self.width * self.room, 0.0);
+    }
+
     /// The grid whose rows are this one's columns, bar the first.
     pub fn transposed_after_first_column(&self) -> Self {
         let (rows, width) = (self.width - 1, self.rows);

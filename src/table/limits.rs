@@ -17,3 +17,10 @@ pub(crate) const LARGEST_SHEET: usize = 1 << 30;
 
 /// Cells below which a pass over a frame is quicker on one thread than on several.
 pub(crate) const PARALLEL_CELLS: usize = 1 << 18;
+
+/// Refuses a matrix beyond the limits of a table.
+pub(crate) fn require_cells(rows: usize, columns: usize, what: &str) -> crate::Result<()> {
+    let limits = format!("the limits are {MOST_CELLS} values and {MOST_COLUMNS} columns");
+    let is_within = rows.saturating_mul(columns) <= MOST_CELLS && columns <= MOST_COLUMNS;
+    crate::error::require_all([(is_within, format!("{what} has {rows} x {columns} values; {limits}"))])
+}

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use super::cell::{Cell, same_label};
+use super::cell::{Cell, MISSING_LEVEL, same_label};
 use super::frame::Frame;
 use crate::Result;
 use crate::error::option;
@@ -23,10 +23,10 @@ impl Frame {
     /// For each row, which of the given levels a column holds.
     pub(crate) fn levels_named(&self, name: &str, levels: &[String]) -> Result<Vec<Option<usize>>> {
         let column = self.find(name, WANTED_BY)?;
-        let mut seen = HashMap::new();
+        let (mut seen, missing) = (HashMap::new(), levels.iter().position(|level| level == MISSING_LEVEL));
         let level_in =
             |(row, packed): (usize, &f64)| match (Cell::unpack(*packed), seen.entry(packed.to_bits())) {
-                (Cell::Missing, _) => Ok(None),
+                (Cell::Missing, _) => Ok(missing),
                 (_, Entry::Occupied(known)) => Ok(Some(*known.get())),
                 (cell, Entry::Vacant(new)) => {
                     let label = self.label(cell);

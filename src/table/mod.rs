@@ -3,6 +3,7 @@
 pub(crate) mod cell;
 pub(crate) mod frame;
 mod grid;
+mod join;
 pub(crate) mod limits;
 mod lookup;
 mod read;

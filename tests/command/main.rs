@@ -1,6 +1,7 @@
 //! Tests of the command, a module for each topic.
 
 mod choosing;
+mod data;
 mod fit;
 mod highs;
 mod manual;

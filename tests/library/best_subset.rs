@@ -243,6 +243,7 @@ fn shared_level(family: &str, seed: u64) -> Dataset {
         columns: 2 * at..7.min(2 * at + 2),
         kind: TermKind::Group,
         forced: false,
+        margins: Vec::new(),
     };
     dataset(x, plain.response().clone()).with_terms((0..4).map(term).collect()).unwrap()
 }

@@ -48,7 +48,16 @@ pub fn with_x(data: &Dataset, change: impl FnOnce(&mut DMatrix<f64>)) -> Dataset
 /// Columns 3 and 4 as one term, and it and column 1 forced.
 fn with_forced_terms(data: Dataset) -> Dataset {
     let mut terms = data.terms().to_vec();
-    terms.splice(3..5, [Term { name: "pair".into(), columns: 3..5, kind: TermKind::Group, forced: true }]);
+    terms.splice(
+        3..5,
+        [Term {
+            name: "pair".into(),
+            columns: 3..5,
+            kind: TermKind::Group,
+            forced: true,
+            margins: Vec::new(),
+        }],
+    );
     terms[1].forced = true;
     data.with_terms(terms).unwrap()
 }

@@ -85,7 +85,13 @@ fn draw(case: &str, (n, p): (usize, usize), traps: bool, seed: u64) -> Dataset {
         let mut terms = data.terms().to_vec();
         terms.splice(
             1..3,
-            [Term { name: "pair".into(), columns: 1..3, kind: TermKind::Group, forced: false }],
+            [Term {
+                name: "pair".into(),
+                columns: 1..3,
+                kind: TermKind::Group,
+                forced: false,
+                margins: Vec::new(),
+            }],
         );
         data = data.with_terms(terms).unwrap();
     }

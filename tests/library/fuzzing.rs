@@ -176,3 +176,26 @@ fn mutated_fits_predict_or_are_refused() {
         Ok(())
     });
 }
+
+const FORMULAS: [&str; 6] = [
+    "log(karno) ~ (age + trt + celltype)^2 - age:trt + I(-age^2 / 1e2) + 0",
+    "Surv(diagtime, time + diagtime, status == 1) ~ ns(age, df = 3) * factor(prior) + strata(celltype, trt)",
+    "time ~ . + poly(`karno`, 2, raw = TRUE):I(celltype %in% c('adeno', \"large\")) + offset(sqrt(age))",
+    "time ~ celltype / ns(karno, knots = c(40, 60), Boundary.knots = c(20, 90)) + poly(age, 3) - 1",
+    "I(time > 99 & !(age <= 50)) ~ exp(age / 20) + log(karno, 2) + pmax(age, 60) + cluster(diagtime)",
+    "time~.^2",
+];
+
+/// Whatever a formula gives, its saved form gives again.
+#[test]
+fn mutated_formulas_are_computed_or_refused() {
+    let frame = Frame::read(in_repository("data/veteran.csv"), &ReadOptions::default()).unwrap();
+    fuzz(&FORMULAS.map(Vec::from), 1, |bytes, choice| {
+        let (split_factors, missing_level) = (choice.is_multiple_of(5), choice.is_multiple_of(7));
+        let roles = Roles { split_factors, missing_level, ..Roles::formula(String::from_utf8_lossy(bytes)) };
+        let data = frame.clone().prepare(&roles)?;
+        assert!(data.dataset.x().iter().all(|value| value.is_finite()));
+        assert_eq!(data.encode(frame.clone()).unwrap().dataset.x(), data.dataset.x());
+        Ok(())
+    });
+}

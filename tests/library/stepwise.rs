@@ -235,6 +235,7 @@ fn overlapping(family: &str, seed: u64) -> Dataset {
             columns,
             kind: TermKind::Group,
             forced: random.random_bool(0.1),
+            margins: Vec::new(),
         });
     }
     let joined = dataset(DMatrix::from_columns(&columns), data.response().clone()).with_terms(terms).unwrap();

@@ -130,6 +130,7 @@ fn with_noise_terms(data: &Dataset, widths: &[usize]) -> Dataset {
             columns: start..start + width,
             kind: TermKind::Group,
             forced: false,
+            margins: Vec::new(),
         });
     }
     let x =

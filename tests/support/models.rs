@@ -45,7 +45,13 @@ pub fn draw(family: &str, n: usize, p: usize, seed: u64) -> Dataset {
         let mut terms = data.terms().to_vec();
         terms.splice(
             2..4,
-            [Term { name: "pair".into(), columns: 2..4, kind: TermKind::Group, forced: false }],
+            [Term {
+                name: "pair".into(),
+                columns: 2..4,
+                kind: TermKind::Group,
+                forced: false,
+                margins: Vec::new(),
+            }],
         );
         terms[3].forced = true;
         data = data.with_terms(terms).unwrap();

@@ -3,7 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Message, option};
+use crate::formula::Recipe;
+use crate::table::Frame;
 use crate::wording::{counted, listed, quoted};
+use crate::{Error, Result};
 
 /// The rows and columns that a data set took from a frame.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -32,7 +35,10 @@ pub struct Description {
     /// The number of clusters, if there are any.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub clusters: Option<usize>,
-    /// The columns of the frame that the design is made of, in the design's order.
+    /// The number of folds, if the user gave them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub folds: Option<usize>,
+    /// The columns of the frame, or the terms of a formula, that the design is made of, in the design's order.
     pub predictors: Vec<Predictor>,
     /// Whatever else the user should know.
     pub remarks: Vec<Message>,
@@ -93,11 +99,11 @@ impl Reason {
     }
 }
 
-/// A column of a frame, and the columns of the design that come from it.
+/// A column of a frame or a term of a formula, and the columns of the design that come from it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Predictor {
-    /// Its name in the frame.
+    /// Its name in the frame or the formula.
     pub name: String,
     /// The levels of a factor, the reference first. A numeric column has none, and keeps its name in the design.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -105,16 +111,60 @@ pub struct Predictor {
     /// The name of the dummy column of each level but the first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub dummies: Vec<String>,
+    /// How a formula computes it, unless it is a column of the frame.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recipe: Option<Recipe>,
 }
 
 impl Predictor {
     /// The names of its columns in the design.
     pub fn columns(&self) -> &[String] {
-        if self.levels.is_empty() { std::slice::from_ref(&self.name) } else { &self.dummies }
+        match &self.recipe {
+            Some(recipe) => &recipe.columns,
+            None if self.levels.is_empty() => std::slice::from_ref(&self.name),
+            None => &self.dummies,
+        }
+    }
+
+    /// The columns of a frame that it is computed from, each with whether a missing value there is a level.
+    pub fn sources(&self) -> Vec<(String, bool)> {
+        let own = || vec![(self.name.clone(), crate::formula::codes_missing(&self.levels))];
+        self.recipe.as_ref().map_or_else(own, Recipe::sources)
+    }
+
+    /// Its columns of the design for new rows, with NaN where a value is missing.
+    pub fn columns_for<'a>(&'a self, frame: &'a Frame) -> Result<Box<dyn Iterator<Item = Vec<f64>> + 'a>> {
+        if let Some(recipe) = &self.recipe {
+            return Ok(Box::new(recipe.columns_for(frame)?));
+        } else if self.levels.is_empty() {
+            return Ok(Box::new([frame.numbers_named(&self.name)?.to_vec()].into_iter()));
+        }
+        let places = frame.levels_named(&self.name, &self.levels)?;
+        let dummy = move |level| {
+            places.iter().map(|place| place.map_or(f64::NAN, |place| f64::from(place == level))).collect()
+        };
+        Ok(Box::new((1..self.levels.len()).map(dummy)))
+    }
+
+    /// Whether its parts agree, as those of a damaged file may not.
+    pub(crate) fn is_sound(&self) -> bool {
+        self.dummies.len() == self.levels.len().saturating_sub(1)
+            && self.levels.len() != 1
+            && self.recipe.as_ref().is_none_or(Recipe::is_sound)
     }
 }
 
 impl Description {
+    pub(super) fn require_predictors(&self) -> Result<()> {
+        if !self.predictors.is_empty() {
+            return Ok(());
+        }
+        let aside =
+            self.set_aside.iter().map(|aside| format!("{} is {}", aside.column, aside.reason.in_words()));
+        let why = if self.set_aside.is_empty() { String::new() } else { format!(": {}", listed(aside)) };
+        Err(Error::input(format!("no column of {} is left to be a predictor{why}", self.source)))
+    }
+
     /// Sentences on all that was dropped, set aside or inferred.
     pub fn notes(&self) -> Vec<Message> {
         let mut notes = Vec::new();

@@ -1,21 +1,22 @@
 //! The design matrix and its terms, from the columns and rows in use.
 
-use std::collections::HashSet;
-
 use nalgebra::DMatrix;
-use unicode_normalization::UnicodeNormalization;
 
 use super::description::Predictor;
 use super::plan::Candidate;
 use super::roles::Roles;
 use super::values::Levels;
+use crate::Result;
 use crate::data::dataset::{Term, TermKind};
-use crate::error::Message;
 use crate::table::Frame;
 use crate::table::frame::make_distinct;
-use crate::table::limits::MOST_CELLS;
-use crate::wording::{listed, quoted};
-use crate::{Error, Result};
+use crate::table::limits::require_cells;
+
+/// The predictors of a data set.
+pub(super) struct Design {
+    pub x: DMatrix<f64>,
+    pub terms: Vec<Term>,
+}
 
 /// A column that goes into the design: as it is, or as the dummy columns of these levels.
 pub(super) struct Source {
@@ -31,11 +32,12 @@ impl Source {
 
 impl Frame {
     /// Names the columns of the design. A dummy whose name another column has gets a suffix.
-    pub(super) fn predictors(&self, sources: &[Source], remarks: &mut Vec<Message>) -> Vec<Predictor> {
+    pub(super) fn predictors(&self, sources: &[Source]) -> Vec<Predictor> {
         let predictor = |source: &Source| Predictor {
             name: self.names[source.candidate.column].clone(),
             levels: source.levels.as_ref().map(|levels| levels.labels.clone()).unwrap_or_default(),
             dummies: Vec::new(),
+            recipe: None,
         };
         let mut predictors: Vec<_> = sources.iter().map(predictor).collect();
         if predictors.iter().all(|predictor| predictor.levels.is_empty()) {
@@ -44,14 +46,6 @@ impl Frame {
         let mut names = self.names.clone();
         for Predictor { name, levels, .. } in &predictors {
             names.extend(levels.iter().skip(1).map(|level| format!("{name}{level}")));
-            let mut seen = HashSet::new();
-            if let Some(level) = levels.iter().find(|level| !seen.insert(folded(level))) {
-                let alike = levels.iter().filter(|other| folded(other) == folded(level));
-                remarks.push(
-                    format!("{} are separate levels of {name}.", listed(alike.map(|level| quoted(level))))
-                        .into(),
-                );
-            }
         }
         make_distinct(&mut names);
         let mut dummies = names.into_iter().skip(self.names.len());
@@ -64,11 +58,7 @@ impl Frame {
     /// The design. It takes over the frame's memory where no column has to move right or grow.
     pub(super) fn into_design(mut self, sources: &[Source], rows: &[u32]) -> Result<DMatrix<f64>> {
         let (n, p) = (rows.len(), sources.iter().map(Source::width).sum::<usize>());
-        if n.saturating_mul(p) > MOST_CELLS {
-            let message =
-                format!("with its dummy columns the design has {n} x {p} values; the limit is {MOST_CELLS}");
-            return Err(Error::input(message));
-        }
+        require_cells(n, p, "with its dummy columns the design")?;
         let has_repeats = !rows.is_sorted_by(|a, b| a < b);
         let in_place = !has_repeats
             && sources.iter().all(|source| source.width() == 1)
@@ -99,11 +89,6 @@ impl Frame {
     }
 }
 
-/// A label without what a slip in typing changes: case, the width of letters, and a full stop at its end.
-fn folded(label: &str) -> String {
-    label.trim_end_matches('.').nfkc().flat_map(char::to_lowercase).collect()
-}
-
 /// The terms of a design whose columns come from these sources.
 pub(super) fn terms(sources: &[Source], predictors: &[Predictor], roles: &Roles) -> Vec<Term> {
     let mut terms: Vec<Term> = Vec::with_capacity(sources.len());
@@ -112,7 +97,7 @@ pub(super) fn terms(sources: &[Source], predictors: &[Predictor], roles: &Roles)
         let Candidate { forced, group, .. } = source.candidate;
         let columns = start..start + source.width();
         start = columns.end;
-        let term = |name: &String, columns, kind| Term { name: name.clone(), columns, kind, forced };
+        let term = |name: &String, columns, kind| Term { forced, ..Term::new(name, columns, kind) };
         match (group, terms.last_mut()) {
             (Some(_), Some(last)) if group == last_group => {
                 (last.columns.end, last.forced) = (start, last.forced || forced)

@@ -29,6 +29,8 @@ pub(super) struct Wishes {
     /// It was named as a predictor.
     pub named: bool,
     pub factor: bool,
+    /// If it is a factor, its missing values are a level.
+    pub missing_level: bool,
     /// A constant is of use, since there is no intercept.
     pub keep_constant: bool,
     /// The number of rows once their counts are written out, if they have any.
@@ -44,7 +46,13 @@ impl Frame {
             return Ok(Kind::Aside(Reason::Unnamed));
         }
         if present().all(|cell| same(cell, first)) && !(wishes.keep_constant && first.is_normal()) {
-            return Ok(Kind::Aside(Reason::Constant));
+            // A tick or a blank is two levels.
+            let is_tick =
+                wishes.missing_level && (wishes.factor || first.is_nan()) && present().count() < cells.len();
+            return Ok(if is_tick { Kind::Factor } else { Kind::Aside(Reason::Constant) });
+        }
+        if self.keys.contains(&column) && !wishes.named && !wishes.factor {
+            return Ok(Kind::Aside(Reason::Identifier));
         }
         if wishes.factor || self.factors.contains(&column) {
             return Ok(Kind::Factor);

@@ -1,14 +1,17 @@
 //! From a frame to a data set: columns get their roles, and the rows are fixed once from the columns in use.
 
+mod again;
 mod description;
 mod design;
 mod identifier;
 mod kind;
 mod outcome;
 mod plan;
+mod products;
 mod roles;
 mod rows;
 mod values;
+mod variables;
 
 use nalgebra::DMatrix;
 use rayon::prelude::*;
@@ -16,17 +19,22 @@ use rayon::prelude::*;
 pub use description::{Description, Missing, Predictor, Reason, SetAside};
 pub use roles::{Group, Roles};
 
-use super::dataset::Dataset;
+use super::TermNames;
+use super::dataset::{Dataset, Term};
 use crate::error::{option, option_set};
+use crate::formula::Formula;
+use crate::response::Response;
 use crate::table::Frame;
 use crate::table::cell::same;
 use crate::table::limits::PARALLEL_CELLS;
-use crate::wording::{listed, quoted};
+use crate::wording::quoted;
 use crate::{Error, Result};
-use design::Source;
+use design::{Design, Source};
 use kind::Kind;
 use outcome::Outcome;
 use plan::{Candidate, Plan};
+use products::Products;
+use variables::{Learnt, Variables};
 
 /// A data set, with how it was made.
 #[derive(Clone, Debug)]
@@ -37,6 +45,48 @@ pub struct Prepared {
     pub roles: Roles,
     /// The rows and columns that went into it.
     pub description: Description,
+    learnt: Learnt,
+}
+
+/// The response, and all else that a data set holds for each row besides its predictors.
+struct Observations {
+    response: Response,
+    weights: Option<Vec<f64>>,
+    offsets: Option<Vec<f64>>,
+    starts: Option<Vec<f64>>,
+    strata: Option<Vec<u32>>,
+    clusters: Option<Vec<u32>>,
+    folds: Option<Vec<u32>>,
+}
+
+impl Observations {
+    fn with(self, Design { x, terms }: Design, roles: &Roles, description: &Description) -> Result<Dataset> {
+        let names = description.predictors.iter().flat_map(Predictor::columns).cloned().collect();
+        let mut dataset = Dataset::new(x, names, self.response)?.with_terms(terms)?;
+        dataset = self.weights.into_iter().try_fold(dataset, Dataset::with_weights)?;
+        dataset = self.offsets.into_iter().try_fold(dataset, Dataset::with_offsets)?;
+        dataset = self.starts.into_iter().try_fold(dataset, Dataset::with_starts)?;
+        dataset = self.strata.into_iter().try_fold(dataset, Dataset::with_strata)?;
+        dataset = self.clusters.into_iter().try_fold(dataset, Dataset::with_clusters)?;
+        dataset = self.folds.into_iter().try_fold(dataset, Dataset::with_folds)?;
+        dataset = roles.screened_from.into_iter().try_fold(dataset, Dataset::with_screened_from)?;
+        Ok(if roles.no_intercept { dataset.without_intercept() } else { dataset })
+    }
+}
+
+/// Gives terms the lower terms that the roles name for them.
+fn add_margins(terms: &mut [Term], roles: &Roles) -> Result<()> {
+    if roles.margins.is_empty() {
+        return Ok(());
+    }
+    let names = TermNames::new(terms.iter().map(|term| &term.name));
+    let find = |(term, lower): (&String, &Vec<String>)| {
+        Ok((names.find(term, "margins")?, names.find_all(lower, "margins")?))
+    };
+    for (term, lower) in roles.margins.iter().map(find).collect::<Result<Vec<_>>>()? {
+        terms[term].margins.extend(lower);
+    }
+    Ok(())
 }
 
 /// The complete rows of a frame's numeric columns.
@@ -53,28 +103,69 @@ pub struct NamedMatrix {
 impl Frame {
     /// Makes a data set. Text columns become factors; identifiers, dates and constants are set aside; and rows
     /// that lack a value in any column in use are dropped.
-    pub fn prepare(self, roles: &Roles) -> Result<Prepared> {
-        let plan = Plan::new(&self, roles)?;
-        let mut description = self.describe();
-        self.check_outcome(&plan, roles)?;
-        let kinds = self.kinds(&plan.candidates, &mut description)?;
-        let in_use = plan.others().chain(kinds.iter().map(|(candidate, _)| candidate.column));
-        let rows = self.complete_rows(in_use, (plan.weights, plan.counts), &mut description)?;
+    pub fn prepare(mut self, roles: &Roles) -> Result<Prepared> {
+        let (roles, formula, plan) = self.plan(roles)?;
+        let (mut description, mut learnt) = (self.describe(), Learnt::default());
+        let (observations, mut design) = if let Some(formula) = formula {
+            let variables = Variables::new(&self, &formula, &plan, &roles, &mut description)?;
+            let (rows, observations) = self.observe(&plan, &roles, &variables.needed, &mut description)?;
+            let (terms, variables) = variables.code(&self, (&plan, &roles), &rows, &mut description)?;
+            drop(self);
+            learnt = Learnt::of(&terms, &variables);
+            let absorbs_constants = !plan.wishes[0].keep_constant;
+            let products = Products { variables, roles: &roles, rows: rows.len(), absorbs_constants };
+            (observations, products.design(&terms, &mut description)?)
+        } else {
+            let kinds = self.kinds(&plan.candidates, &mut description)?;
+            let needed = kinds.iter().filter(|(_, kind)| !(roles.missing_level && *kind == Kind::Factor));
+            let needed = Vec::from_iter(needed.map(|(candidate, _)| candidate.column));
+            let (rows, observations) = self.observe(&plan, &roles, &needed, &mut description)?;
+            (observations, self.design(kinds, (&plan, &roles), &rows, &mut description)?)
+        };
+        add_margins(&mut design.terms, &roles)?;
+        Ok(Prepared { dataset: observations.with(design, &roles, &description)?, roles, description, learnt })
+    }
+
+    /// Adds the columns that a formula computes for roles, and finds the column of each role.
+    fn plan(&mut self, roles: &Roles) -> Result<(Roles, Option<Formula>, Plan)> {
+        let (roles, formula) = roles.resolved()?;
+        formula
+            .iter()
+            .try_for_each(|formula| formula.add_role_columns(self, roles.family.definition().has_labels))?;
+        let plan = Plan::new(self, &roles)?;
+        self.check_outcome(&plan, &roles)?;
+        Ok((roles, formula, plan))
+    }
+
+    /// Fixes the rows, given the columns that the predictors need, and reads all but the predictors.
+    fn observe<'a>(
+        &self,
+        plan: &Plan,
+        roles: &Roles,
+        needed: impl IntoIterator<Item = &'a usize>,
+        description: &mut Description,
+    ) -> Result<(Vec<u32>, Observations)> {
+        let in_use = indexmap::IndexSet::<_>::from_iter(plan.others().chain(needed.into_iter().copied()));
+        let rows = self.complete_rows(in_use.into_iter(), (plan.weights, plan.counts), description)?;
         let numbers = |column: Option<usize>| column.map(|column| self.numbers(column, &rows));
         let (weights, starts, offsets) = (numbers(plan.weights), numbers(plan.start), numbers(plan.offset));
-        let mut outcome = Outcome {
-            frame: &self,
-            roles,
-            plan: &plan,
-            rows: &rows,
-            description: &mut description,
-            starts,
-            offsets,
-        };
+        let mut outcome = Outcome { frame: self, roles, plan, rows: &rows, description, starts, offsets };
         let response = (roles.family.definition().read)(&mut outcome)?;
         let Outcome { starts, offsets, .. } = outcome;
-        let (strata, clusters) = self.groupings(&plan, &rows, &mut description);
-        let sources = self.sources(kinds, &rows, &mut description)?;
+        let (strata, clusters) = self.groupings(plan, &rows, description);
+        let folds = self.folds(plan, &rows, clusters.as_deref(), description)?;
+        Ok((rows, Observations { response, weights, offsets, starts, strata, clusters, folds }))
+    }
+
+    /// The design of columns that are taken as they are.
+    fn design(
+        self,
+        kinds: Vec<(Candidate, Kind)>,
+        (plan, roles): (&Plan, &Roles),
+        rows: &[u32],
+        description: &mut Description,
+    ) -> Result<Design> {
+        let sources = self.sources(kinds, roles, rows, description)?;
         let mut terms = design::terms(&sources, &description.predictors, roles);
         for name in &plan.forced_dummies {
             match terms.iter_mut().find(|term| term.name == *name) {
@@ -88,18 +179,7 @@ impl Frame {
                 .remarks
                 .push("Without an intercept, the first level of each factor has an effect of 0.".into());
         }
-        let names = description.predictors.iter().flat_map(Predictor::columns).cloned().collect();
-        let mut dataset =
-            Dataset::new(self.into_design(&sources, &rows)?, names, response)?.with_terms(terms)?;
-        dataset = weights.into_iter().try_fold(dataset, Dataset::with_weights)?;
-        dataset = offsets.into_iter().try_fold(dataset, Dataset::with_offsets)?;
-        dataset = starts.into_iter().try_fold(dataset, Dataset::with_starts)?;
-        dataset = strata.into_iter().try_fold(dataset, Dataset::with_strata)?;
-        dataset = clusters.into_iter().try_fold(dataset, Dataset::with_clusters)?;
-        if roles.no_intercept {
-            dataset = dataset.without_intercept();
-        }
-        Ok(Prepared { dataset, roles: roles.clone(), description })
+        Ok(Design { x: self.into_design(&sources, rows)?, terms })
     }
 
     /// Takes the numeric columns, by the same rules as [`prepare`](Self::prepare).
@@ -119,7 +199,7 @@ impl Frame {
             (None, None),
             &mut description,
         )?;
-        let sources = self.sources(numeric, &rows, &mut description)?;
+        let sources = self.sources(numeric, &Roles::default(), &rows, &mut description)?;
         let names = description.predictors.iter().map(|predictor| predictor.name.clone()).collect();
         Ok(NamedMatrix { values: self.into_design(&sources, &rows)?, names, description })
     }
@@ -208,6 +288,7 @@ impl Frame {
     fn sources(
         &self,
         kinds: Vec<(Candidate, Kind)>,
+        roles: &Roles,
         rows: &[u32],
         description: &mut Description,
     ) -> Result<Vec<Source>> {
@@ -219,22 +300,19 @@ impl Frame {
             if !is_intercept && rows.iter().all(|&row| same(cells[row as usize], first)) {
                 self.set_aside(&candidate, Reason::Constant, description)?;
             } else {
-                sources.push(Source {
-                    candidate,
-                    levels: (kind == Kind::Factor).then(|| self.levels(candidate.column, rows)),
-                });
+                let (name, mut levels) = (
+                    &self.names[candidate.column],
+                    (kind == Kind::Factor).then(|| self.levels(candidate.column, rows)),
+                );
+                if let Some(levels) = &mut levels {
+                    levels.arrange(name, roles)?;
+                    description.remarks.extend(levels.lookalikes(name));
+                }
+                sources.push(Source { candidate, levels });
             }
         }
-        if sources.is_empty() {
-            let aside = description
-                .set_aside
-                .iter()
-                .map(|aside| format!("{} is {}", aside.column, aside.reason.in_words()));
-            let why =
-                if description.set_aside.is_empty() { String::new() } else { format!(": {}", listed(aside)) };
-            return Err(Error::input(format!("no column of {} is left to be a predictor{why}", self.source)));
-        }
-        description.predictors = self.predictors(&sources, &mut description.remarks);
+        description.predictors = self.predictors(&sources);
+        description.require_predictors()?;
         Ok(sources)
     }
 }

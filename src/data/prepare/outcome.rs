@@ -7,8 +7,7 @@ use super::values::Levels;
 use crate::error::option;
 use crate::response::{Reader, Ties};
 use crate::table::Frame;
-use crate::table::cell::same_label;
-use crate::wording::quoted;
+use crate::wording::{listed, quoted};
 use crate::{Degeneracy, Error, Result};
 
 /// The codings that leave no doubt: the label of a non-event, then that of an event.
@@ -29,9 +28,14 @@ pub(super) struct Outcome<'a> {
 }
 
 impl Outcome<'_> {
-    fn events(&mut self, levels: Levels, positive: usize) -> Vec<bool> {
-        let event: Vec<bool> = levels.codes.iter().map(|&code| code as usize == positive).collect();
-        self.description.event_label = Some(levels.labels[positive].clone());
+    fn events(&mut self, levels: Levels, positive: &[usize]) -> Vec<bool> {
+        let event: Vec<bool> = levels.codes.iter().map(|&code| positive.contains(&(code as usize))).collect();
+        let labels = Vec::from_iter(positive.iter().map(|&level| levels.labels[level].as_str()));
+        self.description.event_label = Some(labels.join(" or "));
+        if positive.len() > 1 && positive.len() < levels.labels.len() {
+            let others = levels.labels.iter().filter(|label| !labels.contains(&label.as_str()));
+            self.remark(format!("No event: {}.", listed(others.map(|label| quoted(label)))));
+        }
         self.description.events = Some(event.iter().filter(|&&event| event).count());
         event
     }
@@ -50,7 +54,7 @@ impl Reader for Outcome<'_> {
         let (column, levels) = (self.plan.response, self.frame.levels(self.plan.response, self.rows));
         let positive =
             self.frame.logistic_event(column, &levels, self.rows, self.roles.positive.as_deref())?;
-        Ok(self.events(levels, positive))
+        Ok(self.events(levels, &positive))
     }
 
     fn status(&mut self) -> Result<Vec<bool>> {
@@ -58,9 +62,9 @@ impl Reader for Outcome<'_> {
         let levels = self.frame.levels(column, self.rows);
         let positive = match &self.roles.positive {
             Some(wanted) => self.frame.named_event(column, &levels, wanted)?,
-            None => self.frame.usual_status(column, &levels, self.rows)?,
+            None => vec![self.frame.usual_status(column, &levels, self.rows)?],
         };
-        Ok(self.events(levels, positive))
+        Ok(self.events(levels, &positive))
     }
 
     fn starts(&mut self) -> Option<&mut Vec<f64>> {
@@ -89,15 +93,13 @@ impl Reader for Outcome<'_> {
 }
 
 impl Frame {
-    fn named_event(&self, column: usize, levels: &Levels, wanted: &str) -> Result<usize> {
-        levels.labels.iter().position(|label| same_label(label, wanted)).ok_or_else(|| {
-            let (name, labels) = (quoted(&self.names[column]), levels.in_words());
-            Error::input(format!(
-                "{}: no row in use has {} in {name}, which holds {labels}",
-                option("positive"),
-                quoted(wanted)
-            ))
-        })
+    /// The levels that a label, or a list of them, names.
+    fn named_event(&self, column: usize, levels: &Levels, wanted: &str) -> Result<Vec<usize>> {
+        let find = |label| levels.find(label, &self.names[column], "positive");
+        let listed = |_| {
+            wanted.split(',').map(find).collect::<Result<std::collections::BTreeSet<_>>>().map(Vec::from_iter)
+        };
+        find(wanted).map(|level| vec![level]).or_else(listed)
     }
 
     fn logistic_event(
@@ -106,7 +108,7 @@ impl Frame {
         levels: &Levels,
         rows: &[u32],
         wanted: Option<&str>,
-    ) -> Result<usize> {
+    ) -> Result<Vec<usize>> {
         match (levels.labels.len(), wanted) {
             (1, _) => {
                 let (name, label) = (quoted(&self.names[column]), levels.in_words());
@@ -114,14 +116,18 @@ impl Frame {
                 Err(Error::Degenerate { cause: Degeneracy::OneClass, message: message.into() })
             }
             (2, Some(wanted)) => self.named_event(column, levels, wanted),
-            (2, None) => plain_event(&levels.labels).ok_or_else(|| {
+            (_, Some(several)) if several.contains(',') => self.named_event(column, levels, several),
+            (2, None) => plain_event(&levels.labels).map(|level| vec![level]).ok_or_else(|| {
                 let (name, labels) = (quoted(&self.names[column]), levels.in_words());
                 Error::input(format!("the response {name} holds {labels}, {}", ask_for_event()))
             }),
             (count, _) => {
                 let complaint = format!(
-                    "is one of {count} values ({}), but a logistic response has two",
-                    levels.in_words()
+                    "is one of {count} values ({}), but a logistic response has two; list several events in {}, or one in \
+                    {} as I(y == \"a\")",
+                    levels.in_words(),
+                    option("positive"),
+                    option("formula")
                 );
                 Err(self.fault(levels.row_of_rarest(rows), column, complaint))
             }

@@ -19,6 +19,9 @@ pub(super) struct Plan {
     pub start: Option<usize>,
     pub strata: Vec<usize>,
     pub cluster: Option<usize>,
+    pub folds: Option<usize>,
+    /// What the roles say of each column, be it a candidate or not.
+    pub wishes: Vec<Wishes>,
     /// The columns that may be predictors, those of a group side by side.
     pub candidates: Vec<Candidate>,
     /// Names in `include` that are no column and no group, and so must be dummy columns.
@@ -43,14 +46,8 @@ struct Resolver<'a> {
 
 impl Resolver<'_> {
     fn free(&self, name: &str, role: &'static str) -> Result<usize> {
-        let column = self.frame.find(name, &option(role))?;
-        if self.frame.repeated.contains(&self.frame.names[column]) && role != "exclude" {
-            let (source, name) = (&self.frame.source, quoted(name));
-            return Err(Error::input(format!(
-                "{}: several columns of {source} are called {name}; rename them",
-                option(role)
-            )));
-        }
+        let find = if role == "exclude" { Frame::find } else { Frame::find_single };
+        let column = find(self.frame, name, &option(role))?;
         match self.taken.get(&column) {
             Some(&other) if other != role => Err(Error::input(format!(
                 "{} is given to both {} and {}",
@@ -71,7 +68,6 @@ impl Resolver<'_> {
 
 impl Plan {
     pub fn new(frame: &Frame, roles: &Roles) -> Result<Self> {
-        roles.check()?;
         let mut resolver = Resolver { frame, taken: HashMap::new() };
         let response = resolver.take(&roles.response, "response")?;
         let mut take =
@@ -87,7 +83,15 @@ impl Plan {
         // A cluster may also be a stratum, as matched sets are.
         let cluster = roles.cluster.as_ref().map(|name| frame.find(name, &option("cluster"))).transpose()?;
         resolver.taken.extend(cluster.map(|column| (column, "cluster")));
+        // So may a fold, where each centre is left out in turn.
+        let folds = roles
+            .fold_column
+            .as_ref()
+            .map(|name| frame.find_single(name, &option("fold_column")))
+            .transpose()?;
+        resolver.taken.extend(folds.map(|column| (column, "fold_column")));
         let wishes = Wishes {
+            missing_level: roles.missing_level,
             keep_constant: roles.no_intercept && status.is_none(),
             written_rows: counts
                 .map_or(0.0, |column| frame.packed(column).iter().filter(|count| **count > 0.0).sum()),
@@ -106,17 +110,26 @@ impl Plan {
             start,
             strata,
             cluster,
+            folds,
+            wishes: Vec::new(),
             candidates,
             forced_dummies,
         };
         for name in whole_names(frame, &roles.factors) {
             plan.candidates[frame.find(&name, &option("factor"))?].wishes.factor = true;
         }
+        for name in roles.references.keys() {
+            plan.candidates[frame.find(name, &option("reference"))?].wishes.factor = true;
+        }
         for name in whole_names(frame, &roles.predictors) {
             plan.candidates[resolver.free(&name, "predictors")?].wishes.named = true;
         }
-        plan.mark_groups(&resolver, roles)?;
-        plan.mark_forced(&resolver, roles)?;
+        // With a formula, these name its terms.
+        if roles.formula.is_none() {
+            plan.mark_groups(&resolver, roles)?;
+            plan.mark_forced(&resolver, roles)?;
+        }
+        plan.wishes = plan.candidates.iter().map(|candidate| candidate.wishes).collect();
         plan.candidates.retain(|candidate| {
             !resolver.taken.contains_key(&candidate.column)
                 && (roles.predictors.is_empty() || candidate.wishes.named)
@@ -140,6 +153,7 @@ impl Plan {
             .chain(optional.into_iter().flatten())
             .chain(self.strata.clone())
             .chain(cluster)
+            .chain(self.folds.filter(|column| Some(*column) != self.cluster && !self.strata.contains(column)))
     }
 
     fn mark_groups(&mut self, resolver: &Resolver, roles: &Roles) -> Result<()> {
@@ -185,7 +199,7 @@ impl Plan {
 }
 
 /// The names, with those that a command line split at a comma of their own joined again.
-fn whole_names(frame: &Frame, mut parts: &[String]) -> Vec<String> {
+pub(super) fn whole_names(frame: &Frame, mut parts: &[String]) -> Vec<String> {
     let with_commas: Vec<_> = frame.names.iter().filter(|name| name.contains(',')).collect();
     let most = with_commas.iter().map(|name| name.split(',').count()).max().unwrap_or(1);
     let mut names = Vec::new();

@@ -2,9 +2,11 @@
 
 use std::str::FromStr;
 
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{option, option_set, require_all};
+use crate::formula::{Expression, Formula};
 use crate::response::{Definition, FamilyName, Ties};
 use crate::{Error, Result};
 
@@ -35,13 +37,16 @@ impl FromStr for Group {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Roles {
+    /// A formula in R's notation, in place of the response, the event and the predictors.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub formula: Option<String>,
     /// The response, or the time of a Cox model.
     pub response: String,
     /// The kind of model.
     pub family: FamilyName,
     /// The status column of a Cox model.
     pub event: Option<String>,
-    /// The label that marks an event, in a logistic response or a Cox status.
+    /// The label that marks an event, in a logistic response or a Cox status; or several, separated by commas.
     pub positive: Option<String>,
     /// How a Cox model treats tied events.
     pub ties: Ties,
@@ -65,12 +70,27 @@ pub struct Roles {
     pub exclude: Vec<String>,
     /// Columns whose values are levels, whatever they look like.
     pub factors: Vec<String>,
+    /// The reference level of some factors, by column.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub references: IndexMap<String, String>,
+    /// Whether the missing values of a factor are a level of their own.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub missing_level: bool,
     /// Whether dummy columns are terms of their own.
     pub split_factors: bool,
     /// Columns that enter and leave together.
     pub groups: Vec<Group>,
     /// Whether models go through the origin.
     pub no_intercept: bool,
+    /// The nearest lower terms of some terms, for interactions that were computed elsewhere.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub margins: IndexMap<String, Vec<String>>,
+    /// The column that gives each row's fold in cross-validation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fold_column: Option<String>,
+    /// The number of candidate columns before they were screened, for EBIC and mBIC2.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub screened_from: Option<usize>,
 }
 
 impl Roles {
@@ -94,8 +114,76 @@ impl Roles {
         Self { family: FamilyName::Cox, event: Some(event.into()), ..Self::linear(time) }
     }
 
+    /// The model of a formula, such as `log(y) ~ ns(age, 3) + sex * dose`. It is linear, or Cox for `Surv`.
+    pub fn formula(text: impl Into<String>) -> Self {
+        Self { formula: Some(text.into()), ..Self::default() }
+    }
+
     /// Checks the roles against each other, so that they can be refused before any data are read.
     pub fn check(&self) -> Result<()> {
+        self.resolved().map(drop)
+    }
+
+    /// The checked roles, with those that a formula gives filled in, and that formula.
+    pub(super) fn resolved(&self) -> Result<(Self, Option<Formula>)> {
+        let formula = self.formula.as_deref().map(Formula::parse).transpose()?;
+        let roles =
+            formula.as_ref().map_or_else(|| Ok(self.clone()), |formula| self.with_those_of(formula))?;
+        roles.check_family().map(|()| (roles, formula))
+    }
+
+    fn with_those_of(&self, formula: &Formula) -> Result<Self> {
+        let name = |part: &Option<Expression>| part.as_ref().map(Expression::column_name);
+        let strata = Vec::from_iter(formula.strata.iter().map(Expression::column_name));
+        let is_survival = formula.event.is_some();
+        let is_logical = formula.event.as_ref().is_some_and(Expression::is_logical);
+        let roles = Self {
+            response: formula.response.column_name(),
+            family: if is_survival && self.family == FamilyName::default() {
+                FamilyName::Cox
+            } else {
+                self.family
+            },
+            event: name(&formula.event),
+            positive: self.positive.clone().or(is_logical.then(|| "TRUE".into())),
+            start: name(&formula.start).or(self.start.clone()),
+            offset: name(&formula.offset).or(self.offset.clone()),
+            cluster: name(&formula.cluster).or(self.cluster.clone()),
+            strata: if strata.is_empty() { self.strata.clone() } else { strata },
+            no_intercept: self.no_intercept || !formula.has_intercept,
+            ..self.clone()
+        };
+        let agrees = |name: &str, is_same: bool| {
+            (
+                is_same,
+                format!("{} takes the place of {}: give one or the other", option("formula"), option(name)),
+            )
+        };
+        let has_baseline = roles.family.definition().has_baseline;
+        require_all([
+            agrees("response", self.response.is_empty() || self.response == roles.response),
+            agrees("event", self.event.is_none() || self.event == roles.event),
+            agrees("predictors", self.predictors.is_empty()),
+            agrees("start", self.start.is_none() || self.start == roles.start),
+            agrees("offset", self.offset.is_none() || self.offset == roles.offset),
+            agrees("cluster", self.cluster.is_none() || self.cluster == roles.cluster),
+            agrees("strata", self.strata.is_empty() || self.strata == roles.strata),
+            (
+                is_survival == has_baseline,
+                format!(
+                    "{}: Surv(time, status) is the response of a Cox model, and of no other",
+                    option("formula")
+                ),
+            ),
+            (
+                formula.strata.is_empty() || has_baseline,
+                format!("{}: strata() is for Cox models", option("formula")),
+            ),
+        ])?;
+        Ok(roles)
+    }
+
+    fn check_family(&self) -> Result<()> {
         let family = self.family.definition();
         let only_for = |name: &str, given: bool, applies: fn(&Definition) -> bool| {
             let families = option_set("family", FamilyName::those_that(applies));

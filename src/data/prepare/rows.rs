@@ -69,6 +69,30 @@ impl Frame {
         Ok(rows)
     }
 
+    /// The fold of each row in use, if the user gave folds.
+    pub(super) fn folds(
+        &self,
+        plan: &Plan,
+        rows: &[u32],
+        clusters: Option<&[u32]>,
+        description: &mut Description,
+    ) -> Result<Option<Vec<u32>>> {
+        let Some(column) = plan.folds else { return Ok(None) };
+        let (folds, mut of_cluster) = (self.levels(column, rows), std::collections::HashMap::new());
+        let mut pairs = clusters.unwrap_or_default().iter().zip(&folds.codes);
+        if let Some(place) =
+            pairs.position(|(cluster, fold)| *of_cluster.entry(cluster).or_insert(fold) != fold)
+        {
+            return Err(self.fault(
+                rows[place] as usize,
+                column,
+                "is not the fold of its cluster's earlier rows",
+            ));
+        }
+        description.folds = Some(folds.labels.len());
+        Ok(Some(folds.codes))
+    }
+
     /// The stratum and the cluster of each row in use, where the plan has them.
     pub(super) fn groupings(
         &self,

@@ -11,7 +11,7 @@ pub fn has_many_columns(p: usize, n: usize) -> bool {
 }
 
 fn is_crowded(data: &Dataset) -> bool {
-    has_many_columns(data.p(), family::effective_size(&Sample::whole(data)))
+    has_many_columns(data.candidate_columns(), family::effective_size(&Sample::whole(data)))
 }
 
 impl Procedure {
@@ -41,7 +41,7 @@ impl Procedure {
     pub fn caution(&self, data: &Dataset) -> Option<String> {
         let rule =
             self.criterion().filter(|criterion| !criterion.counts_models() && is_crowded(data))?.label();
-        let (p, n) = (data.p(), data.n());
+        let (p, n) = (data.candidate_columns(), data.n());
         Some(format!(
             "With {p} columns for {n} rows {rule} chooses too many terms; ebic, mbic2 and cv allow for that."
         ))

@@ -56,7 +56,10 @@ impl Tuner for CrossValidation {
 
     fn check(&self, data: &Dataset) -> Result<()> {
         let (folds, n) = (self.folds, data.n());
-        require_all([(folds <= n, format!("{folds} folds need as many rows, and the data have {n}"))])
+        require_all([(
+            folds <= n || data.folds().is_some(),
+            format!("{folds} folds need as many rows, and the data have {n}"),
+        )])
     }
 }
 
