@@ -1,7 +1,6 @@
 //! Tests of the command, a module for each topic.
 
 mod choosing;
-mod data;
 mod fit;
 mod highs;
 mod manual;
