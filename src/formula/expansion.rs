@@ -132,6 +132,12 @@ impl Expander<'_> {
             Node::Number(order) if order >= 1.0 && order.fract() == 0.0 => order as usize,
             _ => return Err(exponent.place.fault("^ takes the order of interactions; a power is I(x^0.5)")),
         };
+        // Any choice of main effects is a term, so most formulas that are too large need not be tried.
+        let singles = base.iter().filter(|term| term.len() == 1).count();
+        let choices = |count: f64, taken: usize| count * (singles - taken) as f64 / (taken + 1) as f64;
+        if (0..order.min(singles / 2)).fold(1.0, choices) > MOST_TERMS as f64 {
+            return Err(too_many(&exponent.place));
+        }
         let mut terms = base.clone();
         for _ in 1..order {
             let count = terms.len();
