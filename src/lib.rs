@@ -6,6 +6,7 @@ pub mod data;
 #[doc(hidden)]
 pub mod embedding;
 mod error;
+pub mod evaluation;
 pub mod family;
 pub mod fit;
 mod formula;
@@ -17,6 +18,7 @@ mod response;
 pub mod stability;
 pub mod study;
 mod table;
+pub mod validate;
 mod wording;
 
 pub use bestsub_solver as solver;

@@ -1,6 +1,6 @@
 """Variable selection: best subsets with a proof of optimality, stepwise, elastic net and stability.
 
-The estimators follow scikit-learn. `compare`, `simulate` and `stability` are the commands of the same names.
+The estimators follow scikit-learn. `compare`, `simulate`, `stability` and `validate` are the commands so named.
 """
 
 from importlib import import_module
@@ -20,8 +20,8 @@ if TYPE_CHECKING:
         StepwiseClassifier,
         StepwiseCox,
     )
-    from bestsub._results import Comparison, Fit, SelectionWarning, Simulated, Stability, UnprovedWarning
-    from bestsub._workflows import compare, simulate, stability
+    from bestsub._results import Comparison, Fit, SelectionWarning, Simulated, Stability, UnprovedWarning, Validation
+    from bestsub._workflows import compare, simulate, stability, validate
 
 __version__ = VERSION
 __all__ = [
@@ -41,9 +41,11 @@ __all__ = [
     "StepwiseClassifier",
     "StepwiseCox",
     "UnprovedWarning",
+    "Validation",
     "compare",
     "simulate",
     "stability",
+    "validate",
 ]
 
 if not TYPE_CHECKING:

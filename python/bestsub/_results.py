@@ -155,6 +155,35 @@ class Stability(_Result):
         return self.coefficients
 
 
+class Validation(_Result):
+    """How well several methods predict rows that they have not seen."""
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """Apparent and validated figures and paired differences, a row for each method, rule and measure."""
+        return self._frame("summary")
+
+    @property
+    def by_size(self) -> pd.DataFrame:
+        """The same figures for each method's models of each number of terms."""
+        return self._frame("by_size")
+
+    @property
+    def calibration(self) -> pd.DataFrame:
+        """Observed against predicted, a row for each method, rule and group of held-out rows."""
+        return _frame(
+            [
+                {"method": each["procedure"]["method"], "rule": each["procedure"]["select"], **point}
+                for each in self.to_dict()["methods"]
+                for point in each["calibration"]
+            ]
+        )
+
+    def to_frame(self) -> pd.DataFrame:
+        """The summary."""
+        return self.summary
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Simulated:
     """One simulated data set: predictors `X`, response `y`, the names of the true terms, and the design."""

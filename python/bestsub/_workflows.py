@@ -1,4 +1,4 @@
-"""The commands `compare`, `simulate` and `stability` as functions. A setting of None takes the command's default."""
+"""The commands `compare`, `simulate`, `stability` and `validate` as functions. None takes the command's default."""
 
 import json
 import os
@@ -13,7 +13,7 @@ from sklearn.base import clone
 from bestsub import _estimators, _native
 from bestsub._calls import Progress, as_json, given, running
 from bestsub._data import Block, Table, in_pandas, predictors
-from bestsub._results import Comparison, SelectionWarning, Simulated, Stability, UnprovedWarning
+from bestsub._results import Comparison, SelectionWarning, Simulated, Stability, UnprovedWarning, Validation
 from bestsub._selector import Selector, Sizes
 
 _FAMILY_SUFFIXES = {"linear": "", "logistic": "Classifier", "cox": "Cox"}
@@ -128,6 +128,21 @@ def _estimator(method: str | Selector, family: str | None, settings: dict[str, A
     return estimator
 
 
+def _apart(X: Table, y: Any) -> tuple[Table, Any]:
+    """The predictors and the response, where `y` may name one or two columns of the frame `X`."""
+    X = in_pandas(X)
+    names = [y] if isinstance(y, str) else y
+    if isinstance(X, pd.DataFrame) and isinstance(names, list | tuple) and len(names) <= 2 < len(X):
+        return X.drop(columns=list(names)), X[names[0]] if len(names) == 1 else X[list(names)]
+    return X, y
+
+
+def _warn_of_dropped(description: dict[str, Any], rows: str) -> None:
+    if dropped := description["rows_dropped"] - description["rows_without_weight"]:
+        columns = ", ".join(missing["column"] for missing in description["missing"])
+        warnings.warn(f"Dropped {dropped} {rows} for missing values in {columns}.", SelectionWarning, stacklevel=3)
+
+
 def stability(
     X: Table,
     y: Any,
@@ -153,10 +168,7 @@ def stability(
     By default 1,000 half-samples give the frequencies and 1,000 bootstrap samples the bias and variance; `scheme`
     may instead be `bootstrap` or `subsample`. The two `_rows` files replay given resamples.
     """
-    X = in_pandas(X)
-    names = [y] if isinstance(y, str) else y
-    if isinstance(X, pd.DataFrame) and isinstance(names, list | tuple) and len(names) <= 2 < len(X):
-        X, y = X.drop(columns=list(names)), X[names[0]] if len(names) == 1 else X[list(names)]
+    X, y = _apart(X, y)
     estimator = _estimator(method, family, settings)
     blocks, roles, procedure = estimator._problem(predictors(X), y, weights)
     draws = {"resamples": resamples, "scheme": scheme, "fraction": fraction, "stratified": stratified}
@@ -165,9 +177,78 @@ def stability(
     with running(estimator.threads, estimator.progress) as runner:
         result = Stability(_native.stability(blocks, roles, procedure, resampling, runner))
     document = result.to_dict()
-    if dropped := document["rows_dropped"] - document["rows_without_weight"]:
-        columns = ", ".join(missing["column"] for missing in document["missing"])
-        warnings.warn(f"Dropped {dropped} rows for missing values in {columns}.", SelectionWarning, stacklevel=2)
+    _warn_of_dropped(document, "rows")
     accounts = [document["frequency_resamples"], document["bias_resamples"]]
     _warn_unless_proved([account["share_certified"] for account in accounts if account], "resamples")
+    return result
+
+
+def _test_blocks(test: Table | tuple[Any, ...], y: Any, estimator: Selector, like: list[Block]) -> list[Block]:
+    """The test data, with the response and the weights under the names that they have in training."""
+    X, outcome, *weights = test if isinstance(test, tuple) else (test, y)
+    X, outcome = _apart(X, outcome)
+    if outcome is y and not isinstance(test, tuple):
+        raise ValueError("test must be a pair (X, y), unless y names columns of a frame")
+    features = predictors(X)
+    if not isinstance(X, pd.DataFrame):
+        if len(features.names) != len(like[0].names):
+            raise ValueError(f"the test data have {len(features.names)} columns, but X has {len(like[0].names)}")
+        features = features._replace(names=like[0].names)
+    _, *others = estimator._problem(features, outcome, weights[0] if weights else None)[0]
+    if len(others) != len(like) - 1:
+        raise ValueError("give weights for both the data and the test data, as test=(X, y, weights), or for neither")
+    return [features, *(block._replace(names=own.names) for block, own in zip(others, like[1:], strict=True))]
+
+
+def validate(
+    X: Table,
+    y: Any,
+    methods: str | Sequence[str] | None = None,
+    *,
+    rules: str | Sequence[str] | None = None,
+    family: str | None = None,
+    weights: ArrayLike | None = None,
+    test: Table | tuple[Any, ...] | None = None,
+    scheme: str | None = None,
+    folds: int | None = None,
+    repeats: int | None = None,
+    resamples: int | None = None,
+    bootstrap_rows: str | os.PathLike[str] | None = None,
+    inner_folds: int | None = None,
+    measure: str | None = None,
+    horizon: float | None = None,
+    by_size: bool = False,
+    seed: int | None = None,
+    **settings: Any,
+) -> Validation:
+    """Scores several methods on rows that they have not seen, with selection and tuning repeated for each training set.
+
+    `methods` and `rules` are named as in `compare`; by default best subset, forward selection and the Lasso have their
+    usual rules. `y` may name a column of the frame `X`, or for Cox two. Incomplete rows are dropped, with a warning.
+
+    The default is 10 `repeats` of cross-validation with 10 `folds`. `scheme="bootstrap"` corrects the apparent scores
+    for optimism. `test=(X, y)` scores on other data; where `y` names columns, their frame alone will do. `by_size` adds
+    each method's score at each number of terms. `settings` describe the data as for an estimator (`include`, `groups`,
+    `ties`), or are options of the methods and rules (`k`, `work_limit`, `gamma`), or are `threads` and `progress`.
+    """
+    estimator = _estimator("forward", family, {})
+    of_procedure = {*estimator._method(), "select", "gamma", "tau", "false_selections", "half_samples", "wald"}
+    own = {name: settings.pop(name) for name in estimator.get_params().keys() - of_procedure if name in settings}
+    estimator.set_params(**own)
+    features, outcome = _apart(X, y)
+    blocks, roles, _ = estimator._problem(predictors(features), outcome, weights)
+    tested = [] if test is None else _test_blocks(test, y, estimator, blocks)
+    contest = {"methods": _listed(methods), "rules": _listed(rules), "measure": measure, "horizon": horizon}
+    draws = {"scheme": scheme, "folds": folds, "repeats": repeats, "resamples": resamples, "seed": seed}
+    options = given(settings) | dict(estimator.options or {})
+    others = {"bootstrap_rows": bootstrap_rows, "inner_folds": inner_folds, "by_size": by_size, "options": options}
+    with running(estimator.threads, estimator.progress) as runner:
+        result = Validation(_native.validate(blocks, tested, roles, as_json({**contest, **draws, **others}), runner))
+    document = result.to_dict()
+    _warn_of_dropped(document, "rows")
+    if document["test"]:
+        _warn_of_dropped(document["test"], "test rows")
+    for note in document["notes"]:
+        warnings.warn(note, SelectionWarning, stacklevel=2)
+    _warn_unless_proved([each["share_certified"] for each in document["methods"]], "training sets")
     return result

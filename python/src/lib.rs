@@ -79,6 +79,25 @@ fn stability(
     })
 }
 
+/// Without blocks of test data, the settings' scheme resamples the rows.
+#[pyfunction]
+fn validate(
+    py: Python,
+    blocks: Vec<Block>,
+    test: Vec<Block>,
+    roles: &str,
+    validation: &str,
+    running: Running,
+) -> PyResult<Outcome> {
+    let (views, test) = (data::views(&blocks), data::views(&test));
+    let (roles, validation) = (settings(roles)?, settings(validation)?);
+    running.run(py, |control| {
+        let data = data::frame(&views, Missing::Keep)?.prepare(&roles)?;
+        let test = (!test.is_empty()).then(|| data::frame(&test, Missing::Keep)).transpose()?;
+        Ok(Document::Validation(bestsub::validate::validate(&data, test, &validation, control)?).into())
+    })
+}
+
 fn matrix(views: &[data::View]) -> bestsub::Result<Option<Arc<Matrix>>> {
     if views.is_empty() {
         return Ok(None);
@@ -144,7 +163,9 @@ mod _native {
     #[pymodule_export]
     use super::errors::DegenerateDataError;
     #[pymodule_export]
-    use super::{Outcome, check_dense_size, command, compare, concordance, fit, simulate, stability};
+    use super::{
+        Outcome, check_dense_size, command, compare, concordance, fit, simulate, stability, validate,
+    };
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -90,3 +90,29 @@ def test_compare_names_its_own_arguments():
         bestsub.compare(lambdas=1)
     with pytest.raises(ValueError, match=r"^rule_k=101 is impossible"):
         bestsub.compare(rule_k=101)
+
+
+def test_validate_gives_the_commands_figures(veteran, command):
+    X, y = veteran
+    flags = "validate data/veteran.csv -y time --event status --family cox --methods bss,forward --include karno"
+    settings = {"methods": "bss,forward", "family": "cox", "include": "karno", "max_terms": 2}
+    for more, scheme in [
+        ("--folds 4 --repeats 2", {"folds": 4, "repeats": 2}),
+        ("--scheme bootstrap --resamples 5", {"scheme": "bootstrap", "resamples": 5}),
+        ("--test data/veteran.csv", {"test": (X[X.columns[::-1]], y.to_numpy())}),
+    ]:
+        result = bestsub.validate(X, y, **settings, **scheme)
+        assert result.to_dict()["summary"] == command(f"{flags} --max-terms 2 {more}")["summary"]
+        assert pickle.loads(pickle.dumps(result)).to_html() == result.to_html()
+        assert set(result.calibration["method"]) == {"bss", "forward"}
+
+
+def test_validate_takes_test_data_in_a_frame_that_holds_the_response(diabetes):
+    data = diabetes[0].assign(y=diabetes[1])
+    result = bestsub.validate(data[:300], "y", "bss", test=data[300:], by_size=True)
+    model = bestsub.BestSubset().fit(diabetes[0][:300], diabetes[1][:300])
+    r_squared = result.summary.set_index("measure")["estimate"]["r_squared"]
+    assert r_squared == pytest.approx(model.score(diabetes[0][300:], diabetes[1][300:]))
+    assert set(result.by_size["k"]) == set(range(11))
+    with pytest.raises(ValueError, match="pair"):
+        bestsub.validate(*diabetes, test=diabetes[0])

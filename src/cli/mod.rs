@@ -15,6 +15,7 @@ mod simulate;
 mod stability;
 mod study;
 mod table_flags;
+mod validate;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -51,6 +52,7 @@ enum Command {
     Compare(compare::Arguments),
     Simulate(simulate::Arguments),
     Stability(Box<stability::Arguments>),
+    Validate(Box<validate::Arguments>),
     Study(study::Arguments),
     Completions(completions::Arguments),
 }
@@ -63,6 +65,7 @@ impl Command {
             Self::Compare(arguments) => arguments.run(session),
             Self::Simulate(arguments) => arguments.run(session),
             Self::Stability(arguments) => arguments.run(session),
+            Self::Validate(arguments) => arguments.run(session),
             Self::Study(arguments) => arguments.run(session),
             Self::Completions(arguments) => arguments.run(session),
         }

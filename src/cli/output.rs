@@ -101,12 +101,17 @@ impl OutputFlags {
         self.report.iter().try_for_each(|report| check_output(report, &taken))
     }
 
+    /// Whether a page or its figures are wanted.
+    pub fn has_figures(&self) -> bool {
+        self.report.is_some() || self.figures.is_some()
+    }
+
     /// Writes the result, then any page and figures.
     pub fn deliver(&self, session: &Session, result: &impl Report) -> Result<()> {
         self.out.write(session, |out| {
             self.format.or(self.out.format()).unwrap_or(Format::Table).write(out, result)
         })?;
-        if self.report.is_none() && self.figures.is_none() {
+        if !self.has_figures() {
             return Ok(());
         }
         let page = result.page().spelled(as_flag);

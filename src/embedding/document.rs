@@ -4,6 +4,7 @@ use crate::compare::Comparison;
 use crate::fit::Fit;
 use crate::report::{Page, Report, write_json};
 use crate::stability::Stability;
+use crate::validate::Validation;
 use crate::{Error, Result};
 
 macro_rules! documents {
@@ -61,4 +62,5 @@ documents! {
     "fit" => Fit,
     "comparison" => Comparison,
     "stability" => Stability,
+    "validation" => Validation,
 }

@@ -116,7 +116,7 @@ impl Likelihood {
     }
 
     /// The same with other predictors, each as long as the data set.
-    pub(super) fn on_columns(sample: &Sample, x: &[f64]) -> Result<Self> {
+    pub(crate) fn on_columns(sample: &Sample, x: &[f64]) -> Result<Self> {
         Self::build(sample, x, true)
     }
 
@@ -276,7 +276,7 @@ impl Likelihood {
     }
 
     /// A model's coefficients on the unit scale, any intercept first.
-    pub(super) fn rescale(&self, model: &Model) -> Vec<f64> {
+    pub(crate) fn rescale(&self, model: &Model) -> Vec<f64> {
         let scaled = || model.columns.iter().map(|&j| self.design.scales()[j]).zip(&model.coefficients);
         let at_means =
             model.intercept.unwrap_or(0.0) + scaled().map(|(scale, b)| b * scale.mean).sum::<f64>();

@@ -49,6 +49,11 @@ impl Difference {
         Self { variance: self.variance + error * error, ..self }
     }
 
+    /// The same with this standard error, where the pairs are not independent.
+    pub fn with_standard_error(self, error: f64) -> Self {
+        Self { variance: error * error, ..self }
+    }
+
     /// The average of independent differences, with Satterthwaite's degrees of freedom.
     pub fn average(parts: &[Self]) -> Option<Self> {
         let (count, sum) = (parts.len() as f64, |term: fn(&Self) -> f64| parts.iter().map(term).sum::<f64>());

@@ -16,6 +16,7 @@ mod study;
 mod table;
 mod text;
 mod tidy;
+mod validate;
 
 pub(crate) use self::csv::CsvWriter;
 pub(crate) use cell::Cell;
