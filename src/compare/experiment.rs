@@ -33,7 +33,10 @@ impl Experiment {
         for &method in &self.settings.methods {
             let procedure = self.settings.procedure(method)?;
             procedure.check_for(&data)?;
-            let bounded = Procedure { k: self.settings.rule_k.clone(), ..procedure.clone() };
+            let bounded = Procedure {
+                k: self.settings.rule_k.clone().filter(|_| method.selects()),
+                ..procedure.clone()
+            };
             let renamed = |error: Error| Error::input(error.message().renaming("k", "rule_k"));
             bounded.check_for(&data).map_err(renamed)?;
             let rules = self.rules_for(method);

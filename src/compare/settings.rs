@@ -124,8 +124,12 @@ impl Settings {
         let mut options = shared.given();
         options.extend(self.options.clone());
         options.retain(|name, _| method.takes(name) || !Procedure::declares(name));
-        Procedure { k: self.k.clone(), tuning: self.tuning.clone(), ..Procedure::new(method) }
-            .with_options(&options)
+        Procedure {
+            k: self.k.clone().filter(|_| method.selects()),
+            tuning: self.tuning.clone(),
+            ..Procedure::new(method)
+        }
+        .with_options(&options)
     }
 }
 

@@ -16,7 +16,7 @@ pub(crate) use degeneracy::{check_rows, lacks_level};
 pub(crate) use deviance::ShiftedDeviance;
 pub use estimate::{Estimate, Inference, estimate};
 pub(crate) use estimate::{estimate_columns, refit_near};
-pub use model::Model;
+pub use model::{Model, Variant};
 pub(crate) use newton::{Likelihood, NewtonFit};
 
 use crate::data::Sample;

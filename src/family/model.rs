@@ -1,8 +1,33 @@
 //! What every fit and every method returns.
 
 use bestsub_solver::{Certificate, Subset};
+use serde::{Deserialize, Serialize};
 
 use crate::Degeneracy;
+
+/// The value of a second parameter that a rule tunes, beside the penalty or the size.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Variant {
+    /// The Lasso's share in a relaxed Lasso.
+    Gamma(f64),
+    /// Best subset's ridge penalty.
+    Ridge(f64),
+}
+
+impl Variant {
+    /// The number.
+    pub fn value(self) -> f64 {
+        let (Self::Gamma(value) | Self::Ridge(value)) = self;
+        value
+    }
+
+    /// The ridge penalty, if it is one.
+    pub fn ridge(self) -> Option<f64> {
+        matches!(self, Self::Ridge(_)).then(|| self.value())
+    }
+}
 
 /// One fitted model, by index into its data set.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -21,8 +46,10 @@ pub struct Model {
     pub rss: Option<f64>,
     /// The degrees of freedom that criteria charge, the intercept not counted.
     pub degrees_of_freedom: f64,
-    /// The penalty of a Lasso or elastic-net model.
+    /// The penalty of a penalised model.
     pub lambda: Option<f64>,
+    /// The second parameter of a method that has one.
+    pub variant: Option<Variant>,
     /// What best subset proved.
     pub certificate: Option<Box<Certificate>>,
     /// The next best subsets of this size, where they were asked for.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::data::{Description, Roles};
 use crate::family::Inference;
-use crate::method::{Choice, Procedure};
+use crate::method::{Choice, Procedure, Variant};
 use crate::{Certificate, Degeneracy};
 
 /// The models that one method found on one data set.
@@ -77,8 +77,11 @@ pub struct FittedModel {
     pub degrees_of_freedom: f64,
     /// `aic`, `bic`, `hqc`, `ebic` and `mbic2`, and `cp` where it is the rule.
     pub criteria: IndexMap<String, f64>,
-    /// The penalty of a Lasso or elastic-net model.
+    /// The penalty of a penalised model.
     pub lambda: Option<f64>,
+    /// `gamma` of a relaxed Lasso, or `ridge` of a best subset whose ridge was tuned.
+    #[serde(flatten)]
+    pub variant: Option<Variant>,
     /// Why the coefficients are not to be trusted, if they are not.
     pub degeneracy: Option<Degeneracy>,
     /// What best subset proved.

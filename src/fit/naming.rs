@@ -62,6 +62,7 @@ impl<'a> Namer<'a> {
             degrees_of_freedom: model.degrees_of_freedom,
             criteria: self.scorers.iter().map(|(name, scorer)| (name.clone(), scorer.score(model))).collect(),
             lambda: model.lambda,
+            variant: model.variant,
             degeneracy: model.degeneracy,
             certificate: model
                 .certificate
@@ -78,7 +79,8 @@ impl<'a> Namer<'a> {
 
     fn objective(&self, model: &Model) -> Result<f64> {
         let loss = model.rss.unwrap_or(-2.0 * model.log_likelihood);
-        if self.procedure.ridge == 0.0 {
+        let ridge = self.procedure.ridge_of(model.variant);
+        if ridge == 0.0 {
             return Ok(loss);
         }
         let scales = self.sample.standardised()?.scales();
@@ -87,7 +89,7 @@ impl<'a> Namer<'a> {
             .iter()
             .zip(&model.coefficients)
             .map(|(&j, coefficient)| coefficient * scales[j].length);
-        Ok(loss + self.procedure.ridge * unit.map(|coefficient| coefficient * coefficient).sum::<f64>())
+        Ok(loss + ridge * unit.map(|coefficient| coefficient * coefficient).sum::<f64>())
     }
 
     fn runner_up(&self, subset: &Subset) -> Result<FittedModel> {
@@ -100,7 +102,7 @@ impl<'a> Namer<'a> {
 
     /// The model with its table of coefficients.
     pub fn in_full(&self, model: &Model) -> Result<FittedModel> {
-        let refitted = model.lambda.is_some() || self.procedure.ridge > 0.0;
+        let refitted = model.lambda.is_some() || self.procedure.ridge_of(model.variant) > 0.0;
         let can_fit = !refitted || model.columns.len() < self.sample.n().saturating_sub(1).min(MOST_REFITTED);
         let estimate = can_fit.then(|| family::estimate_columns(self.sample, &model.columns)).transpose()?;
         let estimate = estimate.filter(|estimate| !refitted || estimate.model.degeneracy.is_none());

@@ -111,6 +111,17 @@ pub trait Algorithm: Send + Sync {
         None
     }
 
+    /// For a method with a second parameter, the models of these sizes at each of its values, ascending by size and
+    /// then from the most shrunken. Rules choose among these.
+    fn variants(&self, _task: Task, _sizes: &[usize]) -> Option<Result<Vec<Model>>> {
+        None
+    }
+
+    /// Whether it leaves terms out. If not, it has no sizes, and its degrees of freedom are effective ones.
+    fn selects(&self) -> bool {
+        true
+    }
+
     /// Whether its models can have more terms than there are rows.
     fn can_outgrow_rows(&self) -> bool {
         false
@@ -183,6 +194,13 @@ impl<S: Selector> Algorithm for S {
     fn path(&self, task: Task) -> Result<Path> {
         self.select(task.sample, task.control)
     }
+}
+
+/// Of a method's variants, that of each size with the lowest AIC.
+pub(super) fn one_of_each_size(sample: &Sample, variants: &[Model]) -> Result<Vec<Model>> {
+    let scorer = Criterion::Aic.on(sample)?;
+    let sizes = variants.chunk_by(|a, b| a.terms.len() == b.terms.len());
+    Ok(sizes.filter_map(|models| scorer.best(models).cloned()).collect())
 }
 
 pub(super) fn largest_up_to(method: &(impl Algorithm + ?Sized), task: Task, size: usize) -> Result<Model> {

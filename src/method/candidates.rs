@@ -73,7 +73,10 @@ impl<'a> Candidates<'a> {
         scores: &[Option<Score>],
     ) -> Result<(Model, Choice)> {
         let place = place.ok_or_else(|| self.no_candidate())?;
-        let at_cap = place > 0 && scores[place + 1..].iter().all(Option::is_none);
+        let variant = models[place].variant;
+        let is_later = |score: &Score| score.variant == variant;
+        let at_cap = models[..place].iter().any(|model| model.variant == variant)
+            && !scores[place + 1..].iter().flatten().any(is_later);
         let labelled = |(score, model): (&Option<Score>, &Model)| {
             Some(Score { degrees_of_freedom: self.by_freedom.then(|| rank(model)), ..score.clone()? })
         };
@@ -87,6 +90,11 @@ impl<'a> Candidates<'a> {
         move |task, candidates| {
             if let Some(grid) = grid_of(method, &scope) {
                 return Ok(grid.counterparts(task, candidates)?.into_iter().map(Some).collect());
+            }
+            if let Some(models) = method.variants(task, &scope.sizes).transpose()? {
+                let key = |model: &Model| (model.terms.len(), model.variant);
+                let alike = |candidate| models.iter().find(|model| key(model) == key(candidate)).cloned();
+                return Ok(candidates.iter().map(alike).collect());
             }
             let budgets = by_freedom.then(|| Vec::from_iter(candidates.iter().map(rank)));
             if let Some(models) = budgets.and_then(|budgets| method.by_freedom(task, &budgets)).transpose()? {
@@ -125,6 +133,9 @@ impl<'a> Candidates<'a> {
     fn find_models(&mut self, task: Task) -> Result<Vec<Model>> {
         if let Some(grid) = self.grid() {
             return grid.models(task, usize::MAX);
+        }
+        if let Some(models) = self.method.variants(task, &self.scope.sizes) {
+            return models;
         }
         let data = task.sample.data();
         if data.terms().len() < data.p() {
@@ -169,7 +180,7 @@ impl<'a> Candidates<'a> {
         if self.task.is_shown {
             let task = Task { limits, ..self.task };
             self.shown = Some(match self.grid() {
-                Some(grid) => grid.models(task, usize::MAX)?,
+                Some(_) => self.method.path(task)?.models,
                 None => {
                     self.method.by_size(task, &path_sizes(task.sample.data(), self.scope.listed.as_ref()))?
                 }
@@ -195,13 +206,22 @@ impl<'a> Candidates<'a> {
         let (model, mut choice) = tuner.choose(self)?;
         choice.at_cap &=
             self.scope.sizes.len() > 1 && model.terms.len() < self.task.sample.data().terms().len();
+        choice.scores.retain(|score| score.variant == model.variant);
         Ok((model, choice))
     }
 
-    /// The path to report.
-    pub(super) fn into_path(self) -> Vec<Model> {
+    /// Takes models that are known to be the candidates.
+    pub(super) fn preset(&mut self, models: Vec<Model>) {
+        self.models = Some(Rc::new(models));
+    }
+
+    /// The path to report: of the candidates, those at the chosen value of any second parameter.
+    pub(super) fn into_path(self, chosen: Option<&Model>) -> Vec<Model> {
         drop(self.shared);
-        self.shown.or(self.models.map(Rc::unwrap_or_clone)).unwrap_or_default()
+        let mut models = self.models.map(Rc::unwrap_or_clone).unwrap_or_default();
+        let variant = chosen.or(models.last()).and_then(|model| model.variant);
+        models.retain(|model| model.variant == variant);
+        self.shown.unwrap_or(models)
     }
 
     fn no_candidate(&self) -> Error {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::family::Model;
+use crate::family::{Model, Variant};
 
 /// How a rule came to its model.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -32,6 +32,9 @@ pub struct Score {
     pub degrees_of_freedom: Option<usize>,
     /// Its penalty, on a penalised path.
     pub lambda: Option<f64>,
+    /// Its second parameter, where the method has one.
+    #[serde(flatten)]
+    pub variant: Option<Variant>,
     /// The criterion, or the cross-validated deviance for each row.
     pub value: f64,
     /// The standard error of a cross-validated deviance.
@@ -45,6 +48,7 @@ impl Score {
             k: model.terms.len(),
             degrees_of_freedom: None,
             lambda: model.lambda,
+            variant: model.variant,
             value,
             standard_error: None,
         }

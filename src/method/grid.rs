@@ -15,20 +15,18 @@ const ALWAYS_ALLOWED: usize = 1000;
 
 /// The penalties of a path.
 pub(super) enum Grid {
-    /// Log-spaced from the least penalty that selects nothing down to `last_share` of it.
-    Automatic { length: usize, last_share: Option<f64> },
+    /// Log-spaced from the least penalty that selects nothing down to `last_share` of it, or else to `reach` times the
+    /// usual share.
+    Automatic { length: usize, last_share: Option<f64>, reach: f64 },
     /// Exactly these, in any order.
     Listed(Vec<f64>),
 }
 
 impl Grid {
-    /// The options that make a grid.
-    pub const OPTIONS: &[&str] = &["lambda", "lambdas", "lambda_min_ratio"];
-
-    pub fn new(procedure: &Procedure) -> Result<Self> {
+    pub fn new(procedure: &Procedure, reach: f64) -> Result<Self> {
         let Procedure { lambdas, lambda_min_ratio: last_share, ref lambda, ref k, .. } = *procedure;
         let Some(listed) = lambda else {
-            return Ok(Self::Automatic { length: lambdas.unwrap_or(GRID_LENGTH), last_share });
+            return Ok(Self::Automatic { length: lambdas.unwrap_or(GRID_LENGTH), last_share, reach });
         };
         let [own, sizes, length, ratio] = ["lambda", "k", "lambdas", "lambda_min_ratio"].map(option);
         let is_alone = k.is_none() && lambdas.is_none() && last_share.is_none();
@@ -42,13 +40,13 @@ impl Grid {
         Ok(Self::Listed(listed.clone()))
     }
 
-    /// Refuses a path whose models, each of up to `widest` coefficients, would not fit in memory.
-    pub fn check(&self, widest: usize) -> Result<()> {
+    /// Refuses a path whose models, `each` for a penalty and of up to `widest` coefficients, would not fit in memory.
+    pub fn check(&self, widest: usize, each: usize) -> Result<()> {
         let (name, length) = match self {
             Self::Automatic { length, .. } => ("lambdas", *length),
             Self::Listed(penalties) => ("lambda", penalties.len()),
         };
-        let longest = ALWAYS_ALLOWED.max(MOST_PATH_VALUES / (widest + 20));
+        let longest = ALWAYS_ALLOWED.max(MOST_PATH_VALUES / (each * (widest + 20)));
         require_all([(
             length <= longest,
             format!("{}: a path on these data can hold at most {longest} penalties", option(name)),
@@ -59,9 +57,9 @@ impl Grid {
     pub fn penalties(&self, largest: f64, sample: &Sample) -> Vec<f64> {
         let mut penalties = match *self {
             Self::Listed(ref listed) => listed.clone(),
-            Self::Automatic { length, last_share } => {
+            Self::Automatic { length, last_share, reach } => {
                 let last_share =
-                    last_share.unwrap_or(LAST_SHARES[usize::from(sample.n() < sample.data().p())]);
+                    last_share.unwrap_or(reach * LAST_SHARES[usize::from(sample.n() < sample.data().p())]);
                 let step = last_share.ln() / (length - 1) as f64;
                 (0..length).map(|i| largest * (step * i as f64).exp()).collect()
             }

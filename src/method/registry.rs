@@ -4,16 +4,24 @@ use super::best_subset::{self, Backend};
 use super::named::{Catalogue, Definition};
 use super::procedure::{BuildMethod, BuildRule, Method, Rule};
 use super::rules::{criteria, cross_validation, significance, stability};
-use super::{elastic_net, stepwise};
+use super::{penalised, stepwise};
 use crate::Result;
 
 static METHODS: &[&Definition<BuildMethod>] = &[
     &best_subset::NATIVE,
     &best_subset::HIGHS,
+    &best_subset::RIDGED,
     &stepwise::FORWARD,
     &stepwise::BACKWARD,
-    &elastic_net::LASSO,
-    &elastic_net::ELASTIC_NET,
+    &stepwise::BOTH_WAYS,
+    &stepwise::AUGMENTED,
+    &penalised::LASSO,
+    &penalised::ELASTIC_NET,
+    &penalised::RELAXED,
+    &penalised::ADAPTIVE,
+    &penalised::MCP,
+    &penalised::SCAD,
+    &penalised::RIDGE,
 ];
 
 static RULES: &[&Definition<BuildRule>] = &[
@@ -59,11 +67,11 @@ impl Method {
     /// `backward`.
     pub const Backward: Self = Self::of(&stepwise::BACKWARD, None);
     /// `lasso`.
-    pub const Lasso: Self = Self::of(&elastic_net::LASSO, None);
+    pub const Lasso: Self = Self::of(&penalised::LASSO, None);
 
     /// `enet:ALPHA`.
     pub fn ElasticNet(alpha: f64) -> Self {
-        Self::of(&elastic_net::ELASTIC_NET, Some(alpha))
+        Self::of(&penalised::ELASTIC_NET, Some(alpha))
     }
 
     /// `bss`, or `bss-highs`.

@@ -91,7 +91,7 @@ impl Resampled {
 
     fn add(&mut self, data: &Dataset, model: Model) {
         self.account.with_model += 1;
-        // Penalised methods select dummy columns singly. The others select a factor even if a level has no rows.
+        // Penalised methods may select dummy columns singly. The others select a factor even if a level has no rows.
         if model.lambda.is_some() {
             model.columns.iter().for_each(|&column| self.inclusions[column] += 1);
         } else {

@@ -99,13 +99,13 @@ impl BestSteps {
     }
 }
 
-/// A fitter that starts from the forced terms and adds others.
-pub(crate) fn growing<'a>(sample: &'a Sample) -> Result<Box<dyn Fitter + 'a>> {
+/// A fitter that starts from these terms and adds others.
+pub(crate) fn growing<'a>(sample: &'a Sample, terms: &[usize]) -> Result<Box<dyn Fitter + 'a>> {
     check_response(sample)?;
     Ok(if is_least_squares(sample) {
-        Box::new(projection::Projection::new(sample)?)
+        Box::new(projection::Projection::new(sample, terms)?)
     } else {
-        Box::new(newton_steps::NewtonSteps::growing(sample)?)
+        Box::new(newton_steps::NewtonSteps::growing(sample, terms)?)
     })
 }
 
@@ -120,10 +120,21 @@ pub(crate) fn shrinking<'a>(
 ) -> Result<(Box<dyn Fitter + 'a>, Option<Degeneracy>)> {
     check_response(sample)?;
     check_full_model(sample)?;
+    shrinking_from(sample, &Vec::from_iter(0..sample.data().terms().len()), &[], wald)
+}
+
+/// The same from these ascending terms, of which those `held` stay as forced ones do.
+pub(crate) fn shrinking_from<'a>(
+    sample: &'a Sample,
+    terms: &[usize],
+    held: &[usize],
+    wald: bool,
+) -> Result<(Box<dyn Fitter + 'a>, Option<Degeneracy>)> {
+    let held = [held, &sample.data().forced_terms()].concat();
     let (fitter, aliased): (Box<dyn Fitter>, _) = if is_least_squares(sample) {
-        sweep::Sweep::new(sample).map(|(fitter, aliased)| (Box::new(fitter) as _, aliased))?
+        sweep::Sweep::new(sample, terms, held).map(|(fitter, aliased)| (Box::new(fitter) as _, aliased))?
     } else {
-        newton_steps::NewtonSteps::shrinking(sample, wald)
+        newton_steps::NewtonSteps::shrinking(sample, terms, held, wald)
             .map(|(fitter, aliased)| (Box::new(fitter) as _, aliased))?
     };
     Ok((fitter, aliased.first().filter(|_| !sample.is_whole()).map(|&column| aliasing(sample, column))))

@@ -66,6 +66,8 @@ pub(super) struct NewtonSteps<'a> {
     likelihood: Likelihood,
     mode: Mode,
     terms: Vec<usize>,
+    /// The terms that may not leave.
+    held: Vec<usize>,
     current: State,
     aliases: Aliases,
     first_loss: f64,
@@ -82,6 +84,7 @@ impl<'a> NewtonSteps<'a> {
             likelihood,
             mode,
             terms,
+            held: Vec::new(),
             first_loss: current.fit.loss,
             current,
             aliases: Aliases::default(),
@@ -89,14 +92,19 @@ impl<'a> NewtonSteps<'a> {
         })
     }
 
-    pub fn growing(sample: &'a Sample) -> Result<Self> {
-        Self::new(sample, Mode::Add, sample.data().forced_terms())
+    pub fn growing(sample: &'a Sample, terms: &[usize]) -> Result<Self> {
+        Self::new(sample, Mode::Add, terms.to_vec())
     }
 
-    /// The full model, and the columns left out of it as aliased.
-    pub fn shrinking(sample: &'a Sample, wald: bool) -> Result<(Self, Vec<usize>)> {
+    /// The model of these terms, and the columns left out of it as aliased.
+    pub fn shrinking(
+        sample: &'a Sample,
+        terms: &[usize],
+        held: Vec<usize>,
+        wald: bool,
+    ) -> Result<(Self, Vec<usize>)> {
         let mode = if wald { Mode::DropByWald } else { Mode::Drop };
-        let mut steps = Self::new(sample, mode, (0..sample.data().terms().len()).collect())?;
+        let mut steps = Self { held, ..Self::new(sample, mode, terms.to_vec())? };
         let aliased = steps.set_aliases_aside();
         Ok((steps, aliased))
     }
@@ -230,7 +238,7 @@ impl<'a> NewtonSteps<'a> {
         let vectors = self.likelihood.vectors(columns);
         if self.mode != Mode::Add {
             let covariance = fit.covariance();
-            let free = self.terms.iter().filter(|&&term| !terms[term].forced);
+            let free = self.terms.iter().filter(|term| !self.held.contains(term));
             return free.map(|&term| self.trial_of_dropping(term, &vectors, &covariance)).collect();
         }
         if self.is_perfect(fit) {

@@ -46,7 +46,7 @@ pub(super) struct Projection<'a> {
 }
 
 impl<'a> Projection<'a> {
-    pub fn new(sample: &'a Sample) -> Result<Self> {
+    pub fn new(sample: &'a Sample, terms: &[usize]) -> Result<Self> {
         let fits = LeastSquares::new(sample)?;
         let (unit, mut candidates, mut blocks) = (fits.data, Vec::new(), Vec::new());
         for (index, term) in sample.data().terms().iter().enumerate() {
@@ -73,7 +73,7 @@ impl<'a> Projection<'a> {
             fresh_rss: 1.0,
             projected: 0,
         };
-        sample.data().forced_terms().into_iter().for_each(|term| projection.take(term));
+        terms.iter().for_each(|&term| projection.take(term));
         Ok(projection)
     }
 

@@ -31,6 +31,8 @@ pub(super) struct Sweep<'a> {
     columns: Vec<usize>,
     /// The model's terms, each with its rows in the table.
     terms: Vec<(usize, Range<usize>)>,
+    /// The terms that may not leave.
+    held: Vec<usize>,
     /// The rows still in use, the response's last.
     live: Vec<usize>,
     table: Vec<f64>,
@@ -40,14 +42,15 @@ pub(super) struct Sweep<'a> {
 }
 
 impl<'a> Sweep<'a> {
-    /// The full model, and the columns left out of it as aliased.
-    pub fn new(sample: &'a Sample) -> Result<(Self, Vec<usize>)> {
+    /// The model of these terms, and the columns left out of it as aliased.
+    pub fn new(sample: &'a Sample, terms: &[usize], held: Vec<usize>) -> Result<(Self, Vec<usize>)> {
         let mut sweep = Self {
             sample,
             aliases: Aliases::default(),
             fits: LeastSquares::new(sample)?,
             columns: Vec::new(),
-            terms: (0..sample.data().terms().len()).map(|term| (term, 0..0)).collect(),
+            terms: terms.iter().map(|&term| (term, 0..0)).collect(),
+            held,
             live: Vec::new(),
             table: Vec::new(),
             pivot_row: Vec::new(),
@@ -78,7 +81,8 @@ impl<'a> Sweep<'a> {
     fn tabulate(&mut self) -> Vec<usize> {
         let (data, mut aliased) = (self.sample.data(), Vec::new());
         self.columns = columns_of(data, &Vec::from_iter(self.terms.iter().map(|(term, _)| *term)));
-        if !self.sweep_cross_products() {
+        // A few columns of wide data are not worth all the cross-products.
+        if self.fits.data.p() > self.fits.data.n() || !self.sweep_cross_products() {
             let mut refit = Refit::new(self.fits.data, &self.columns, 0.0);
             if !refit.dependent.is_empty() {
                 aliased = refit.dependent.iter().map(|&position| self.columns[position]).collect();
@@ -192,7 +196,7 @@ impl Fitter for Sweep<'_> {
 
     fn best_steps(&mut self, _: Cost, _: &Control) -> BestSteps {
         let (mut best, rss, data) = (BestSteps::default(), self.rss(), self.sample.data());
-        for (term, rows) in self.terms.iter().filter(|(term, _)| !data.terms()[*term].forced) {
+        for (term, rows) in self.terms.iter().filter(|(term, _)| !self.held.contains(term)) {
             let (width, rise) = self.rise(*term, rows);
             best.offer(Step { term: *term, width, objective: self.objective(rss + rise) }, data);
         }

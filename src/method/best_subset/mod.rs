@@ -6,12 +6,14 @@
 mod consistency;
 mod method;
 mod mixed_integer;
+mod ridged;
 mod search;
 mod settings;
 
 use std::collections::BTreeSet;
 
 pub(super) use method::{HIGHS, NATIVE};
+pub(super) use ridged::RIDGED;
 pub use settings::{Backend, BestSubset};
 
 use self::search::Search;

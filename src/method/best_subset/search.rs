@@ -7,8 +7,8 @@ use super::{Backend, BestSubset};
 use crate::data::Sample;
 use crate::error::{option, option_set};
 use crate::family::{self, ShiftedDeviance};
-use crate::method::stepwise::StepRule;
-use crate::method::{Model, Path, Scorer, Selector, Stepwise};
+use crate::method::stepwise::{Origin, StepRule, TwoWaySteps};
+use crate::method::{Model, Path, Scope, Scorer, Selector, Stepwise};
 use crate::response::Proof;
 use crate::{Control, Degeneracy, Error, Result};
 
@@ -105,12 +105,19 @@ impl<'a> Search<'a> {
         let rivals = move |seconds: f64| {
             let (rule, control) = (StepRule::Criterion(criterion), control.silent_for(seconds));
             let forward = Stepwise { rule: Some(rule), ..Stepwise::forward(allowed.clone()) };
-            let best = |method: Stepwise| {
+            let best = |method: &dyn Selector| {
                 let path = method.select(sample, &control).ok()?;
                 let models = path.models.iter().chain(&path.selected);
                 Some(scorer.best(models.filter(|model| allowed.contains(&model.terms.len())))?.terms.clone())
             };
-            [forward, Stepwise::backward(rule)].into_par_iter().filter_map(best).collect()
+            let scope = Scope { sizes: allowed.clone(), ..Scope::default() };
+            let [upwards, downwards] = [Origin::Empty, Origin::Full].map(|origin| TwoWaySteps {
+                origin: Some(origin),
+                rule,
+                scope: scope.clone(),
+            });
+            let methods: [&dyn Selector; 4] = [&forward, &Stepwise::backward(rule), &upwards, &downwards];
+            methods.into_par_iter().filter_map(best).collect()
         };
         Some(Question::lowest(scorer.for_solver(sample.data().p()), sizes).no_worse_than(rivals))
     }

@@ -76,6 +76,11 @@ impl Procedure {
         if let Some(name) = self.given().keys().find(|name| !self.reads(name)) {
             return Err(self.method.refusal_of(name));
         }
+        let has_sizes = self.k.is_none() || method.selects();
+        require_all([(
+            has_sizes,
+            format!("{} keeps every term, so it takes no {}", self.method, option("k")),
+        )])?;
         let tuner = self.select.map(|rule| self.tuner(rule)).transpose()?;
         if let Some((rule, owners)) =
             self.select.zip(tuner.as_ref().and_then(|tuner| tuner.only_for(&*method)))
@@ -120,7 +125,11 @@ impl Checked {
         let mut candidates =
             Candidates::new(method, task, Scope::new(method, sample, self.k.as_ref(), self.max_terms));
         let chosen = candidates.choose(&**rule);
-        let models = if is_shown { candidates.into_path() } else { Vec::new() };
+        let models = if is_shown {
+            candidates.into_path(chosen.as_ref().ok().map(|chosen| &chosen.0))
+        } else {
+            Vec::new()
+        };
         match chosen {
             Ok((selected, choice)) => Ok(Path { models, selected: Some(selected), choice: Some(choice) }),
             Err(Error::Interrupted) if !models.is_empty() => Ok(models.into()),

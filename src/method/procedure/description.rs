@@ -6,10 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use super::tuning::Tuning;
 use crate::error::{option, option_set};
+use crate::method::Variant;
 use crate::method::algorithm::Algorithm;
 use crate::method::candidates::Tuner;
 use crate::method::named::Named;
 use crate::method::sizes::Sizes;
+use crate::method::stepwise::Origin;
 use crate::options::{Given, Options, not_negative, options, positive};
 use crate::wording::listed;
 use crate::{DEFAULT_SEED, Error, Result};
@@ -37,6 +39,11 @@ impl Method {
     /// Whether its path runs along a grid of penalties.
     pub fn is_penalised(self) -> bool {
         self.takes("lambdas")
+    }
+
+    /// Whether it leaves terms out, as all but ridge regression do.
+    pub fn selects(self) -> bool {
+        Procedure::new(self).algorithm().ok().is_none_or(|method| method.selects())
     }
 
     /// Whether it is a search that gives certificates, and stops at a limit.
@@ -97,6 +104,18 @@ options! {
             lambdas: Option<usize> = None, "N", |n| (2..=LONGEST_GRID).contains(n) => "between 2 and {LONGEST_GRID}";
             /// The grid's last penalty over its first: 0.0001 unless given, or 0.01 where n < p.
             lambda_min_ratio: Option<f64> = None, "RATIO", |&ratio| ratio > 0.0 && ratio < 1.0 => "between 0 and 1";
+            /// Penalise the columns of a factor or group singly, as glmnet does.
+            #[serde(skip_serializing_if = "std::ops::Not::not")]
+            split_factors: bool = false;
+            /// The Lasso's shares in the relaxed Lasso: ten from 0 to 1 unless given.
+            #[serde(skip_serializing_if = "Option::is_none")]
+            relax: Option<Vec<f64>> = None, "GAMMA,...", |gamma| (0.0..=1.0).contains(gamma) => "from 0 to 1";
+            /// The model that `stepwise` starts from under a rule: the full one unless p is large for n.
+            #[serde(skip_serializing_if = "Option::is_none")]
+            origin: Option<Origin> = None, "MODEL";
+            /// The ridge penalties that `bss-ridge` chooses among: seven from 0 to 3 unless given.
+            #[serde(skip_serializing_if = "Option::is_none")]
+            ridges: Option<Vec<f64>> = None, "L,...", not_negative => "finite and not negative";
             /// Best subset's penalty on the squared coefficients of unit-length columns.
             ridge: f64 = 0.0, "L", not_negative => "finite and not negative";
             /// How many of the best subsets of each size to find.
@@ -131,6 +150,11 @@ impl Procedure {
             if Tuning::declares(name) { self.tuning.set(name, value) } else { self.set(name, value) }?;
         }
         Ok(self)
+    }
+
+    /// The ridge penalty of a best subset that has this second parameter, or none.
+    pub(crate) fn ridge_of(&self, variant: Option<Variant>) -> f64 {
+        variant.and_then(Variant::ridge).unwrap_or(self.ridge)
     }
 
     /// Whether an option of this name would be read. Every method takes the sizes, the seed and the rules' constants.

@@ -3,7 +3,7 @@
 use super::description::{Procedure, Rule};
 use crate::data::Sample;
 use crate::family::Model;
-use crate::method::algorithm::{Scope, Task, path_sizes};
+use crate::method::algorithm::{Scope, Task, one_of_each_size, path_sizes};
 use crate::method::candidates::Candidates;
 use crate::method::sizes::Sizes;
 use crate::{Certificate, Control, Result};
@@ -32,8 +32,8 @@ impl From<Model> for Support {
 pub struct Supports {
     /// The method's first model of each size that was asked for and that it reaches, ascending.
     pub by_size: Vec<Support>,
-    /// The supports along a penalised method's grid, a run of equal ones given once. Empty for other methods,
-    /// whose path is `by_size`.
+    /// The supports along a penalised method's grid, a run of equal ones given once, or at each value of a
+    /// second parameter. Empty for other methods, whose path is `by_size`.
     pub along_grid: Vec<Support>,
     /// What each rule chose, in the order of the rules.
     pub chosen: Vec<Result<Support>>,
@@ -61,13 +61,27 @@ impl Procedure {
     ) -> Result<Supports> {
         let (method, task) =
             (&*self.algorithm()?, Task { sample, control, limits: self.limits(), is_shown: false });
-        let by_size = method.by_size(task, &path_sizes(sample.data(), self.k.as_ref()))?;
-        let along_grid =
+        let sizes = path_sizes(sample.data(), self.k.as_ref());
+        let variants =
+            method.grid().is_none().then(|| method.variants(task, &sizes)).flatten().transpose()?;
+        let by_size = match &variants {
+            Some(variants) => one_of_each_size(sample, variants)?,
+            None => method.by_size(task, &sizes)?,
+        };
+        let mut along_grid =
             method.grid().map(|grid| grid.supports(task, &mut go_on)).transpose()?.unwrap_or_default();
+        for model in variants.iter().flatten() {
+            go_on(&model.terms);
+            along_grid.push(model.terms.clone());
+        }
         let scope =
             Scope::new(method, sample, rule_sizes.filter(|_| method.grid().is_none()), self.tuning.max_terms);
         let (mut candidates, unlisted) =
             (Candidates::new(method, task, scope), Self { k: None, ..self.clone() });
+        let has_wide_terms = sample.data().terms().len() < sample.data().p();
+        if method.grid().is_none() && candidates.scope.sizes == sizes && !has_wide_terms {
+            candidates.preset(variants.unwrap_or_else(|| by_size.clone()));
+        }
         let choose = |&rule: &Rule| {
             let (model, choice) = candidates.choose(&*unlisted.tuner(rule)?)?;
             Ok(Support { at_cap: choice.at_cap, ..model.into() })

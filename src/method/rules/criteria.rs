@@ -10,8 +10,8 @@ use crate::family::{self, Model};
 use crate::method::candidates::{Candidates, Tuner};
 use crate::method::choice::{Choice, Score};
 use crate::method::criterion::{Criterion, before_separation};
-use crate::method::elastic_net::refits;
 use crate::method::named::Definition;
+use crate::method::penalised::refits;
 use crate::method::procedure::BuildRule;
 
 /// Akaike (1974).
@@ -56,6 +56,9 @@ impl Tuner for Criterion {
         let score = |model: &Model| {
             Some(Score::new(model, scorer.score(model))).filter(|score| score.value < f64::INFINITY)
         };
+        if !method.selects() {
+            return candidates.lowest(|model| Some(scorer.score(model)));
+        }
         if method.grid().is_some() {
             let Refitted(models, refits) = &*candidates.shared(Refitted::new)?;
             let scores = Vec::from_iter(refits.iter().map(|refit| score(refit.as_ref()?)));

@@ -22,7 +22,7 @@ pub static SIGNIFICANCE: Definition<BuildRule> = Definition {
     ..Definition::new("p", "tests at level {}", &build)
 };
 
-const STEPWISE: &str = "forward and backward";
+const STEPWISE: &str = "forward and backward selection, stepwise and abe";
 
 struct Significance {
     level: f64,

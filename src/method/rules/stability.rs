@@ -10,7 +10,7 @@ use super::resamples::{Proofs, SharedLimits};
 use crate::data::Dataset;
 use crate::error::{option, require_all};
 use crate::family::Model;
-use crate::method::algorithm::Task;
+use crate::method::algorithm::{Algorithm, Task};
 use crate::method::candidates::{Candidates, Tuner};
 use crate::method::choice::{Choice, StableTerms};
 use crate::method::named::Definition;
@@ -74,6 +74,10 @@ impl Tuner for StabilitySelection {
         let stability = Some(StableTerms { frequencies, tau, q, false_selections_bound });
         let choice = Choice { stability, ..proofs.conclude(tally)? };
         Ok((method.refit(sample, &stable)?, choice))
+    }
+
+    fn only_for(&self, method: &dyn Algorithm) -> Option<&'static str> {
+        (!method.selects()).then_some("methods that leave terms out")
     }
 
     fn check(&self, data: &Dataset) -> Result<()> {

@@ -1,9 +1,14 @@
-//! Forward selection and backward elimination (Efroymson 1960), in every family.
+//! Forward selection, backward elimination and their relatives (Efroymson 1960), in every family.
 
+mod augmented;
+mod both_ways;
 mod steps;
 
 use std::sync::Arc;
 
+pub(super) use augmented::AUGMENTED;
+pub use both_ways::Origin;
+pub(super) use both_ways::{BOTH_WAYS, TwoWaySteps};
 pub use steps::{Direction, StepRule, Stepwise};
 
 use super::algorithm::{Algorithm, Scope, Task, Test, usual_cap};

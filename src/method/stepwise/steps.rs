@@ -40,6 +40,12 @@ pub enum StepRule {
     },
 }
 
+impl StepRule {
+    pub(super) fn is_wald(self) -> bool {
+        matches!(self, Self::Significance { test: Test::Wald, .. })
+    }
+}
+
 /// Stepwise selection. Its path is in ascending order of size, whatever the direction.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Stepwise {
@@ -76,7 +82,7 @@ impl Stepwise {
     /// Steps through the sizes. Without `whole_path`, only the model that a stopping rule ends at is wanted.
     fn follow(&self, sample: &Sample, whole_path: bool, control: &Control) -> Result<Path> {
         let (mut fitter, aliasing) = self.start(sample)?;
-        let scorer = StepScorer::new(self, sample)?;
+        let scorer = StepScorer::new(self.direction, self.rule, sample)?;
         let mut path = Path::default();
         let mut seeking = self.has_stopping_rule();
         loop {
@@ -107,10 +113,10 @@ impl Stepwise {
     }
 
     fn start<'a>(&self, sample: &'a Sample) -> Result<(Box<dyn Fitter + 'a>, Option<Degeneracy>)> {
-        let wald = matches!(self.rule, Some(StepRule::Significance { test: Test::Wald, .. }));
+        let wald = self.rule.is_some_and(StepRule::is_wald);
         match self.direction {
             Direction::Forward if wald => Err(Error::input("the Wald test is for backward elimination only")),
-            Direction::Forward => Ok((fitter::growing(sample)?, None)),
+            Direction::Forward => Ok((fitter::growing(sample, &sample.data().forced_terms())?, None)),
             Direction::Backward => fitter::shrinking(sample, wald),
         }
     }
@@ -154,7 +160,7 @@ impl Selector for Stepwise {
 }
 
 /// A rule on one sample: it ranks steps, and says whether one is worth taking.
-struct StepScorer<'a> {
+pub(super) struct StepScorer<'a> {
     sample: &'a Sample<'a>,
     direction: Direction,
     measure: Measure,
@@ -166,8 +172,8 @@ enum Measure {
 }
 
 impl<'a> StepScorer<'a> {
-    fn new(stepwise: &Stepwise, sample: &'a Sample) -> Result<Self> {
-        let measure = match stepwise.rule.unwrap_or(StepRule::Criterion(Criterion::Aic)) {
+    pub fn new(direction: Direction, rule: Option<StepRule>, sample: &'a Sample) -> Result<Self> {
+        let measure = match rule.unwrap_or(StepRule::Criterion(Criterion::Aic)) {
             StepRule::Criterion(criterion) => Measure::Score(criterion.on(sample)?.for_solver(sample.n())),
             StepRule::Significance { level, .. } if level > 0.0 && level < 1.0 => Measure::Level(level),
             StepRule::Significance { level, .. } => {
@@ -176,14 +182,14 @@ impl<'a> StepScorer<'a> {
                 )));
             }
         };
-        Ok(Self { sample, direction: stepwise.direction, measure })
+        Ok(Self { sample, direction, measure })
     }
 
     fn residual_freedom(&self, rank: usize) -> usize {
         self.sample.n().saturating_sub(rank + usize::from(self.sample.data().has_intercept()))
     }
 
-    fn rank_after(&self, position: Position, step: &Step) -> usize {
+    pub fn rank_after(&self, position: Position, step: &Step) -> usize {
         match self.direction {
             Direction::Forward => position.rank + step.width,
             Direction::Backward => position.rank - step.width,
@@ -191,7 +197,7 @@ impl<'a> StepScorer<'a> {
     }
 
     /// The best step that leaves a residual degree of freedom.
-    fn best_step(&self, fitter: &mut dyn Fitter, control: &Control) -> Option<Step> {
+    pub fn best_step(&self, fitter: &mut dyn Fitter, control: &Control) -> Option<Step> {
         let position = fitter.position();
         if self.direction == Direction::Forward && self.residual_freedom(position.rank) <= 1 {
             return None;
@@ -205,7 +211,7 @@ impl<'a> StepScorer<'a> {
     }
 
     /// Lower for a better step, and negative for one worth taking.
-    fn cost(&self, position: Position, step: &Step) -> f64 {
+    pub fn cost(&self, position: Position, step: &Step) -> f64 {
         match (&self.measure, self.direction) {
             // A term that the others span leaves first, whatever the rule.
             _ if step.width == 0 => f64::NEG_INFINITY,

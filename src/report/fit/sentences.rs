@@ -3,7 +3,7 @@
 use crate::data::{FamilyName, Predictor};
 use crate::error::option;
 use crate::fit::{Fit, FittedModel};
-use crate::method::{Rule, Sizes};
+use crate::method::{Rule, Sizes, Variant};
 use crate::report::setting::Setting;
 use crate::report::text::capitalised;
 use crate::report::{percent, significant};
@@ -20,10 +20,14 @@ impl Fit {
         self.choice.iter().flat_map(|choice| &choice.scores).any(|score| score.degrees_of_freedom.is_some())
     }
 
+    fn has_ridge(&self) -> bool {
+        self.settings.procedure.ridge > 0.0 || self.settings.procedure.method.takes("ridges")
+    }
+
     /// The name of what best subset minimises.
     pub(super) fn objective_name(&self) -> &'static str {
         match self.family().definition().is_least_squares {
-            true if self.settings.procedure.ridge > 0.0 => "RSS + ridge",
+            true if self.has_ridge() => "RSS + ridge",
             true => "RSS",
             false => "-2 log L",
         }
@@ -74,7 +78,7 @@ impl Fit {
         let (rule, proof) = (self.settings.procedure.select?, self.selected.as_ref()?.certificate.as_ref()?);
         let procedure = &self.settings.procedure;
         // A ridge makes the degrees of freedom depend on the subset, so only each size's objective is bounded.
-        let rivals = match (procedure.criterion(), procedure.ridge > 0.0) {
+        let rivals = match (procedure.criterion(), self.has_ridge()) {
             (Some(_), false) => format!("of any size considered has a lower {}", rule.in_words()),
             (_, has_ridge) => {
                 let size =
@@ -151,11 +155,17 @@ impl Fit {
         });
         let penalty =
             model.lambda.map(|lambda| format!("The penalty is lambda = {}.", significant(lambda, 4)));
+        let variant = model.variant.map(|variant| match variant {
+            Variant::Gamma(gamma) => {
+                format!("The Lasso's share is gamma = {}; the rest is its refit.", significant(gamma, 3))
+            }
+            Variant::Ridge(ridge) => format!("The ridge penalty is {ridge}."),
+        });
         let share = self.choice.as_ref().and_then(|choice| choice.share_certified);
         let proved = share.map(|share| {
             format!("{} of the resamples' best subsets were proved optimal.", percent(share, 0))
         });
-        [caveat.map(String::from), self.references(model), penalty, self.rule_note(), proved]
+        [caveat.map(String::from), self.references(model), penalty, variant, self.rule_note(), proved]
             .into_iter()
             .flatten()
             .collect()

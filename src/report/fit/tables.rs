@@ -49,7 +49,9 @@ impl Fit {
     /// Whether the rule is a criterion that scored the unpenalised refits of a penalised path.
     pub(super) fn scores_refits(&self) -> bool {
         let mut scores = self.choice.iter().flat_map(|choice| &choice.scores);
-        self.settings.procedure.criterion().is_some() && scores.any(|score| score.lambda.is_some())
+        self.settings.procedure.criterion().is_some()
+            && self.settings.procedure.method.selects()
+            && scores.any(|score| score.lambda.is_some())
     }
 
     /// The rule's own score of a model, where it is not one of the usual criteria.
@@ -84,6 +86,7 @@ impl Fit {
             "",
             "k",
             "lambda",
+            "ridge",
             "RSS",
             "R²",
             "-2 log L",
@@ -101,6 +104,7 @@ impl Fit {
                 is_marked.then_some(mark).into(),
                 model.k.into(),
                 model.lambda.into(),
+                model.variant.and_then(|variant| variant.ridge()).into(),
                 objective(model.rss),
                 Cell::fixed(model.r_squared, 4),
                 Cell::fixed(model.rss.is_none().then(|| -2.0 * model.log_likelihood), 2),

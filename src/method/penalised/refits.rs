@@ -19,7 +19,7 @@ const CLEAR_PIVOT: f64 = 1e-3;
 /// The error in an RSS from cross-products is about 1e-11 of the squared coefficients; it may be 1e-9 of the RSS.
 const SQUARES_PER_RSS: f64 = 1e2;
 
-/// The fit, without coefficients, of each model that is the last and so the least shrunk of a run with the same
+/// The fit of each model that is the last and so the least shrunk of a run with the same
 /// columns. Columns that separate the classes or use up the rows have no maximum, and get no fit.
 pub(crate) fn refits(sample: &Sample, models: &[Model], control: &Control) -> Result<Vec<Option<Model>>> {
     let mut fit = fitter(sample)?;
@@ -36,15 +36,16 @@ pub(crate) fn refits(sample: &Sample, models: &[Model], control: &Control) -> Re
         Ok((!unbounded || is_smallest).then(|| Model {
             terms: model.terms.clone(),
             lambda: model.lambda,
+            variant: model.variant,
             ..refit
         }))
     };
     models.iter().enumerate().map(refit).collect()
 }
 
-type Fitter<'a> = Box<dyn FnMut(&[usize]) -> Result<Model> + 'a>;
+pub(super) type Fitter<'a> = Box<dyn FnMut(&[usize]) -> Result<Model> + 'a>;
 
-fn fitter<'a>(sample: &'a Sample) -> Result<Fitter<'a>> {
+pub(super) fn fitter<'a>(sample: &'a Sample) -> Result<Fitter<'a>> {
     if !family::is_least_squares(sample) {
         return by_newton(sample);
     }
@@ -52,22 +53,32 @@ fn fitter<'a>(sample: &'a Sample) -> Result<Fitter<'a>> {
     let (mut system, mut active) = (System::default(), Active::new(vec![1.0; data.p()]));
     system.factorise(curvature(data), &active, 0.0);
     Ok(Box::new(move |columns| {
-        let Some(share) = unexplained_share(data, &mut system, &mut active, columns) else {
+        let Some((share, unit)) = by_cross_products(data, &mut system, &mut active, columns) else {
             return Ok(family::estimate_columns(sample, columns)?.model);
         };
         let rss = share * data.total_sum_of_squares();
         let (log_likelihood, degrees_of_freedom) = (family.log_likelihood(0.5 * rss), columns.len() as f64);
-        Ok(Model { rss: Some(rss), log_likelihood, degrees_of_freedom, ..Model::default() })
+        let (intercept, coefficients) = data.unscale(columns, &unit);
+        let (columns, rss) = (columns.to_vec(), Some(rss));
+        Ok(Model {
+            columns,
+            coefficients,
+            intercept,
+            rss,
+            log_likelihood,
+            degrees_of_freedom,
+            ..Model::default()
+        })
     }))
 }
 
-/// The RSS of the unit response on these columns, if cross-products can give it accurately.
-fn unexplained_share(
+/// The RSS and coefficients of the unit response on these columns, if cross-products can give them accurately.
+fn by_cross_products(
     data: &Standardised,
     system: &mut System,
     active: &mut Active,
     columns: &[usize],
-) -> Option<f64> {
+) -> Option<(f64, Vec<f64>)> {
     let curvature = curvature(data);
     for place in (0..active.len()).rev() {
         if columns.binary_search(&active.columns[place]).is_err() {
@@ -86,7 +97,8 @@ fn unexplained_share(
     system.solve(curvature.x, active, &mut coefficients);
     let rss = 1.0 - dot(&correlations, &coefficients);
     let accurate = dot(&coefficients, &coefficients) < SQUARES_PER_RSS * rss;
-    (accurate && system.smallest_pivot() > CLEAR_PIVOT).then_some(rss)
+    let in_order = columns.iter().filter_map(|&j| Some(coefficients[active.place_of(j)?]));
+    (accurate && system.smallest_pivot() > CLEAR_PIVOT).then(|| (rss, in_order.collect()))
 }
 
 fn by_newton<'a>(sample: &Sample) -> Result<Fitter<'a>> {
@@ -102,7 +114,11 @@ fn by_newton<'a>(sample: &Sample) -> Result<Fitter<'a>> {
             places().zip(&fit.coefficients).for_each(|(place, &value)| last[place] = value);
         }
         let degrees_of_freedom = columns.len().saturating_sub(fit.aliased.len()) as f64;
+        let (intercept, coefficients) = likelihood.unscale(columns, &fit.coefficients);
         Ok(Model {
+            columns: columns.to_vec(),
+            coefficients,
+            intercept,
             log_likelihood: -fit.loss,
             degrees_of_freedom,
             degeneracy: fit.degeneracy,

@@ -1,69 +1,46 @@
-//! The elastic net (Zou and Hastie 2005), of which the Lasso (Tibshirani 1996) is the case alpha = 1.
-//!
-//! It minimises `L/n + lambda (alpha |b|_1 + (1 - alpha) |b|^2 / (2 s))` on standardised columns, as glmnet does
-//! (Friedman, Hastie and Tibshirani 2010). The path is followed by an active-set method (Osborne, Presnell and Turlach
-//! 2000) in predictor-corrector form (Park and Hastie 2007): solutions are extrapolated from one penalty to the next,
-//! and corrected with a Cholesky factor that is updated as columns come and go. Every model meets the optimality
-//! conditions on all columns to a stated share of its penalty.
+//! A penalty as a method: its models along a grid, and its first of each size.
 
-mod active;
-mod by_rows;
-mod continuation;
-mod kernels;
-mod least_squares;
-mod likelihood;
-mod linear;
-mod refits;
-mod screen;
-mod secants;
-mod solver;
-mod system;
-
-use std::sync::Arc;
-
-pub(super) use refits::refits;
-
-use self::continuation::{Accuracy, Continuation};
-use super::algorithm::{Algorithm, PenaltyGrid, Task};
-use super::grid::Grid;
-use super::named::{Definition, Parameter};
-use super::procedure::{BuildMethod, Procedure};
-use super::sizes::Sizes;
+use super::adaptive::Pilot;
+use super::continuation::{Accuracy, Continuation};
+use super::solver::{Form, Shape};
 use crate::data::Dataset;
 use crate::family::Model;
+use crate::method::algorithm::{Algorithm, PenaltyGrid, Task};
+use crate::method::grid::Grid;
+use crate::method::procedure::Procedure;
+use crate::method::sizes::Sizes;
 use crate::{Error, Progress, Result};
 
-pub(super) static LASSO: Definition<BuildMethod> =
-    Definition { options: Grid::OPTIONS, ..Definition::new("lasso", "Lasso", &build) };
-pub(super) static ELASTIC_NET: Definition<BuildMethod> = Definition {
-    parameter: Some(Parameter {
-        name: "alpha",
-        separator: ':',
-        default: Some(0.5),
-        allowed: |alpha| alpha > 0.0 && alpha <= 1.0,
-        range: "above 0 and at most 1",
-    }),
-    options: Grid::OPTIONS,
-    ..Definition::new("enet", "elastic net (alpha {})", &build)
-};
+/// A ridge grid starts a thousand times above the Lasso's, so by default it runs further than glmnet's, whose last
+/// penalty is often still too strong.
+const RIDGE_REACH: f64 = 1e-2;
 
-struct ElasticNet {
-    alpha: f64,
-    grid: Grid,
+pub(super) struct Penalised {
+    shape: Shape,
+    split_factors: bool,
+    pilot: Option<Pilot>,
+    pub grid: Grid,
 }
 
-fn build(alpha: Option<f64>, procedure: &Procedure) -> Result<Arc<dyn Algorithm>> {
-    Ok(Arc::new(ElasticNet { alpha: alpha.unwrap_or(1.0), grid: Grid::new(procedure)? }))
-}
+impl Penalised {
+    pub fn new(shape: Shape, procedure: &Procedure) -> Result<Self> {
+        let grid = Grid::new(procedure, if shape == Shape::Ridge { RIDGE_REACH } else { 1.0 })?;
+        Ok(Self { shape, split_factors: procedure.split_factors, pilot: None, grid })
+    }
 
-impl ElasticNet {
+    pub fn weighted_by(self, pilot: Pilot) -> Self {
+        Self { pilot: Some(pilot), ..self }
+    }
+
     fn start<'a>(
         &self,
         task: Task<'a>,
         grid: &Grid,
         accuracy: Accuracy,
     ) -> Result<(Continuation<'a>, Vec<f64>)> {
-        let path = Continuation::new(task.sample, self.alpha, accuracy, task.control)?;
+        let factors = self.pilot.as_ref().map(|pilot| pilot.factors(task)).transpose()?;
+        let form = Form { shape: self.shape, split_factors: self.split_factors, factors };
+        let path = Continuation::new(task.sample, &form, accuracy, task.control)?;
         let penalties = grid.penalties(path.largest_penalty(), task.sample);
         Ok((path, penalties))
     }
@@ -82,19 +59,25 @@ impl ElasticNet {
             }
             models.push(model);
             task.control.report(Progress { unit: "penalties", done: models.len(), total });
+            if accuracy != Accuracy::Full && path.is_saturated() {
+                break;
+            }
         }
         Ok(models)
     }
 }
 
-impl Algorithm for ElasticNet {
+impl Algorithm for Penalised {
     fn by_size(&self, task: Task, sizes: &[usize]) -> Result<Vec<Model>> {
+        if !self.selects() {
+            return Ok(Vec::new());
+        }
         let (mut path, penalties) = self.start(task, &self.grid, Accuracy::Full)?;
         path.first_of_each_size(&penalties, sizes)
     }
 
     fn check(&self, data: &Dataset, _: Option<&Sizes>) -> Result<()> {
-        self.grid.check(if self.can_outgrow_rows() { data.p() } else { data.p().min(data.n()) })
+        self.grid.check(if self.can_outgrow_rows() { data.p() } else { data.p().min(data.n()) }, 1)
     }
 
     fn grid(&self) -> Option<&dyn PenaltyGrid> {
@@ -102,11 +85,15 @@ impl Algorithm for ElasticNet {
     }
 
     fn can_outgrow_rows(&self) -> bool {
-        self.alpha < 1.0
+        self.shape.shares().1 > 0.0
+    }
+
+    fn selects(&self) -> bool {
+        self.shape != Shape::Ridge
     }
 }
 
-impl PenaltyGrid for ElasticNet {
+impl PenaltyGrid for Penalised {
     fn models(&self, task: Task, most_terms: usize) -> Result<Vec<Model>> {
         self.along(
             task,
@@ -122,6 +109,11 @@ impl PenaltyGrid for ElasticNet {
     }
 
     fn supports(&self, task: Task, go_on: &mut dyn FnMut(&[usize]) -> bool) -> Result<Vec<Vec<usize>>> {
+        if !self.selects() {
+            let all = Vec::from_iter(0..task.sample.data().terms().len());
+            go_on(&all);
+            return Ok(vec![all]);
+        }
         let (mut path, penalties) = self.start(task, &self.grid, Accuracy::Scoring)?;
         let mut supports: Vec<Vec<usize>> = Vec::new();
         for lambda in penalties {
@@ -134,6 +126,9 @@ impl PenaltyGrid for ElasticNet {
                         break;
                     }
                 }
+            }
+            if path.is_saturated() {
+                break;
             }
         }
         Ok(supports)

@@ -3,9 +3,8 @@
 use bestsub_solver::algebra::{Basis, add_scaled, dot};
 use bestsub_solver::{Observations, Standardised};
 
-use super::active::Active;
 use super::least_squares::LeastSquares;
-use super::solver::{Penalty, Solver, free_forced_columns, spread};
+use super::solver::{Form, Penalty, Solver, spread, weigh_columns};
 use crate::data::Sample;
 use crate::family::Model;
 use crate::family::{self, Family};
@@ -55,7 +54,7 @@ pub(super) struct LinearSolver<'a> {
 }
 
 impl<'a> LinearSolver<'a> {
-    pub fn new(sample: &'a Sample) -> Result<Self> {
+    pub fn new(sample: &'a Sample, form: &Form) -> Result<Self> {
         family::check_response(sample)?;
         let unit = sample.standardised()?;
         let rows: Vec<f64> = sample.rows().map(|row| sample.weight_of(row)).collect();
@@ -66,7 +65,7 @@ impl<'a> LinearSolver<'a> {
             let constant: Vec<f64> = rows.iter().map(|weight| (weight / total_weight).sqrt()).collect();
             weights = unit.products_with(&constant).iter().map(|mean| spread(1.0, *mean)).collect();
         }
-        free_forced_columns(sample, &mut weights);
+        weigh_columns(sample, form, &mut weights);
         let forced: Vec<usize> = (0..unit.p()).filter(|&j| weights[j] == 0.0).collect();
         let projected = (!forced.is_empty()).then(|| Projected::new(unit, forced)).transpose()?;
         if let Some(Projected { data, .. }) = &projected {
@@ -116,12 +115,16 @@ impl Solver for LinearSolver<'_> {
             .solve(self.projected.as_ref().map_or(self.unit, |projected| &projected.data), self.penalty)
     }
 
-    fn active(&self) -> &Active {
-        &self.solver.active
+    fn columns(&self) -> Vec<usize> {
+        self.solver.active.sorted_columns().collect()
+    }
+
+    fn has_changed(&self) -> bool {
+        self.solver.active.has_changed()
     }
 
     fn fit(&self) -> Model {
-        let (mut columns, mut coefficients) = self.active().sorted();
+        let (mut columns, mut coefficients) = self.solver.active.sorted();
         let mut rss = self.unit.total_sum_of_squares();
         match &self.projected {
             Some(projected) => {

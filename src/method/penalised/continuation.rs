@@ -1,9 +1,10 @@
 //! Moving along a path in any family, and reading off its terms and models.
 
+use super::groups::Groups;
 use super::likelihood::ProximalNewton;
 use super::linear::LinearSolver;
-use super::solver::{Penalty, Solver};
-use crate::data::{Dataset, Sample};
+use super::solver::{Form, Penalty, Shape, Solver, blocks_of};
+use crate::data::Sample;
 use crate::family::Model;
 use crate::{Control, Degeneracy, Error, Result, family};
 
@@ -11,6 +12,8 @@ use crate::{Control, Degeneracy, Error, Result, family};
 const LONGEST_FALL: f64 = 0.8;
 /// Below this share of the largest penalty, stages no longer help and tolerances stop shrinking.
 const NEGLIGIBLE_SHARE: f64 = 1e-5;
+/// No ridge penalty selects nothing, so its grid starts where that of an elastic net with this alpha does, as glmnet's.
+const RIDGE_ALPHA: f64 = 1e-3;
 /// Penalties this close in ratio are one: terms that enter between them enter together.
 const SIMULTANEOUS: f64 = 1.0 + 1e-8;
 
@@ -38,9 +41,8 @@ impl Accuracy {
 
 pub(super) struct Continuation<'a> {
     solver: Box<dyn Solver + 'a>,
-    data: &'a Dataset,
     control: &'a Control,
-    alpha: f64,
+    shape: Shape,
     accuracy: Accuracy,
     /// The term of each column, unless each column is a term and none is forced.
     term_of: Option<Vec<usize>>,
@@ -50,24 +52,34 @@ pub(super) struct Continuation<'a> {
 }
 
 impl<'a> Continuation<'a> {
-    pub fn new(sample: &'a Sample, alpha: f64, accuracy: Accuracy, control: &'a Control) -> Result<Self> {
+    pub fn new(sample: &'a Sample, form: &Form, accuracy: Accuracy, control: &'a Control) -> Result<Self> {
         let data = sample.data();
-        let solver: Box<dyn Solver> = if family::is_least_squares(sample) {
-            Box::new(LinearSolver::new(sample)?)
+        let has_groups =
+            blocks_of(data, form.split_factors).any(|(block, forced)| block.len() > 1 && !forced);
+        let solver: Box<dyn Solver> = if has_groups || !matches!(form.shape, Shape::Net { .. }) {
+            Box::new(Groups::new(sample, form)?)
+        } else if family::is_least_squares(sample) {
+            Box::new(LinearSolver::new(sample, form)?)
         } else {
-            Box::new(ProximalNewton::new(sample)?)
+            Box::new(ProximalNewton::new(sample, form)?)
         };
         let terms = || data.terms().iter().enumerate();
         let forced = data.forced_terms();
         let term_of = (data.terms().len() < data.p() || !forced.is_empty())
             .then(|| terms().flat_map(|(index, term)| term.columns.clone().map(move |_| index)).collect());
-        let lambda = solver.largest_l1() / alpha;
-        Ok(Self { solver, data, control, alpha, accuracy, term_of, forced, lambda, converged: true })
+        let (shape, lambda) = (form.shape, 0.0);
+        let path = Self { solver, control, shape, accuracy, term_of, forced, lambda, converged: true };
+        Ok(Self { lambda: path.largest_penalty(), ..path })
     }
 
     /// The least penalty that selects nothing.
     pub fn largest_penalty(&self) -> f64 {
-        self.solver.largest_l1() / self.alpha
+        self.solver.largest_l1()
+            / if self.shape == Shape::Ridge { RIDGE_ALPHA } else { self.shape.shares().0 }
+    }
+
+    pub fn is_saturated(&self) -> bool {
+        self.solver.is_saturated()
     }
 
     /// Moves to this penalty, and says whether the terms may have changed.
@@ -78,41 +90,46 @@ impl<'a> Continuation<'a> {
             (stage, staged) = (stage * LONGEST_FALL, true);
         }
         self.solve(lambda, self.accuracy)?;
-        Ok(staged || self.solver.active().has_changed())
+        Ok(staged || self.solver.has_changed())
     }
 
     fn solve(&mut self, lambda: f64, accuracy: Accuracy) -> Result<()> {
         if self.control.is_interrupted() {
             return Err(Error::Interrupted);
         }
-        let (l1, l2) = (self.alpha * lambda, (1.0 - self.alpha) * lambda);
-        // The last part is what rounding leaves of a gradient.
-        let tolerance = accuracy.share() * l1 + 1e-13 * self.solver.largest_l1() + f64::MIN_POSITIVE;
-        self.converged = self.solver.solve(Penalty { l1, l2, tolerance });
+        self.converged = self.solver.solve(self.penalty(lambda, accuracy));
         self.lambda = lambda;
         Ok(())
     }
 
+    fn penalty(&self, lambda: f64, accuracy: Accuracy) -> Penalty {
+        let (shares, largest) = (self.shape.shares(), self.solver.largest_l1());
+        let (l1, l2) = (shares.0 * lambda, shares.1 * lambda);
+        let slope = if self.shape == Shape::Ridge { RIDGE_ALPHA * lambda } else { l1 };
+        // The last part is what rounding leaves of a gradient.
+        Penalty { l1, l2, tolerance: accuracy.share() * slope + 1e-13 * largest + f64::MIN_POSITIVE }
+    }
+
     /// The terms with an active column, and the forced ones.
     pub fn terms(&self) -> Vec<usize> {
-        let columns = self.solver.active().sorted_columns();
-        let Some(term_of) = &self.term_of else {
-            let mut terms: Vec<usize> = columns.collect();
-            terms.truncate(terms.partition_point(|&column| column < self.data.p()));
-            return terms;
-        };
-        let mut terms: Vec<usize> = columns.filter_map(|column| term_of.get(column).copied()).collect();
+        self.terms_of(self.solver.columns())
+    }
+
+    fn terms_of(&self, columns: Vec<usize>) -> Vec<usize> {
+        let Some(term_of) = &self.term_of else { return columns };
+        let mut terms = Vec::from_iter(columns.into_iter().map(|column| term_of[column]));
         terms.extend(&self.forced);
         terms.sort();
         terms.dedup();
         terms
     }
 
-    pub fn model(&self) -> Model {
-        let fit = self.solver.fit();
+    pub fn model(&mut self) -> Model {
+        let (fit, penalty) = (self.solver.fit(), self.penalty(self.lambda, self.accuracy));
+        let freedom = (self.accuracy != Accuracy::Scoring).then(|| self.solver.effective_freedom(penalty));
         Model {
-            terms: if self.term_of.is_some() { self.terms() } else { fit.columns.clone() },
-            degrees_of_freedom: fit.columns.len() as f64,
+            terms: self.terms_of(fit.columns.clone()),
+            degrees_of_freedom: freedom.flatten().unwrap_or(fit.columns.len() as f64),
             lambda: Some(self.lambda),
             degeneracy: fit.degeneracy.or((!self.converged).then_some(Degeneracy::NotConverged)),
             ..fit
@@ -136,7 +153,7 @@ impl<'a> Continuation<'a> {
             }
             // Terms that tie never part, so a size that is far behind will not turn up any more.
             let far_beyond = size > 2 * sizes.last().unwrap_or(&0) + 10;
-            if far_beyond || found.iter().all(Option::is_some) {
+            if far_beyond || self.is_saturated() || found.iter().all(Option::is_some) {
                 break;
             }
             (above, size_above) = (lambda, size);
@@ -144,7 +161,7 @@ impl<'a> Continuation<'a> {
         Ok(found.into_iter().flatten().collect())
     }
 
-    fn keep_if_first(&self, size: usize, sizes: &[usize], found: &mut [Option<Model>]) {
+    fn keep_if_first(&mut self, size: usize, sizes: &[usize], found: &mut [Option<Model>]) {
         if let Ok(place) = sizes.binary_search(&size) {
             found[place].get_or_insert_with(|| self.model());
         }

@@ -10,7 +10,7 @@ use super::active::Active;
 use super::kernels::{Columns, largest_magnitude};
 use super::screen::Screen;
 use super::secants::Secants;
-use super::solver::{MOST_ROUNDS, Penalty, Solver, free_forced_columns, spread};
+use super::solver::{Form, MOST_ROUNDS, Penalty, Solver, spread, weigh_columns};
 use super::system::{Curvature, Hessian, System};
 use crate::data::Sample;
 use crate::family::Model;
@@ -75,7 +75,7 @@ pub(super) struct ProximalNewton {
 }
 
 /// The standard deviation of each unit column under the rows' weights, times the root of their number.
-fn penalty_weights(sample: &Sample, likelihood: &Likelihood, row_weights: &[f64]) -> Vec<f64> {
+fn penalty_weights(sample: &Sample, form: &Form, likelihood: &Likelihood, row_weights: &[f64]) -> Vec<f64> {
     let design = likelihood.design();
     let mut weights = vec![1.0; design.p()];
     if sample.data().weights().is_some() || !design.has_intercept() {
@@ -86,20 +86,20 @@ fn penalty_weights(sample: &Sample, likelihood: &Likelihood, row_weights: &[f64]
             *weight = spread(dot(&weighted, column), dot(column, row_weights) / root_n);
         }
     }
-    free_forced_columns(sample, &mut weights);
+    weigh_columns(sample, form, &mut weights);
     weights
 }
 
 impl ProximalNewton {
     /// Starts at the fit of the intercept and the forced columns.
-    pub fn new(sample: &Sample) -> Result<Self> {
+    pub fn new(sample: &Sample, form: &Form) -> Result<Self> {
         let likelihood = Likelihood::new(sample)?;
         let (n, p, leading) = (sample.n(), sample.data().p(), likelihood.leading());
         let rows = likelihood.family().rows().iter();
         let mut row_weights: Vec<f64> = rows.map(|&row| sample.weight_of(row as usize)).collect();
         let scale = n as f64 / row_weights.iter().sum::<f64>();
         row_weights.iter_mut().for_each(|weight| *weight *= scale);
-        let mut weights = penalty_weights(sample, &likelihood, &row_weights);
+        let mut weights = penalty_weights(sample, form, &likelihood, &row_weights);
         let forced: Vec<usize> = (0..p).filter(|&j| weights[j] == 0.0).collect();
         let mut at = Derivatives::default();
         let start = likelihood.fit(&forced, None, &mut at);
@@ -283,8 +283,12 @@ impl Solver for ProximalNewton {
         converged
     }
 
-    fn active(&self) -> &Active {
-        &self.active
+    fn columns(&self) -> Vec<usize> {
+        self.active.sorted_columns().take(self.active.len() - self.problem.likelihood.leading()).collect()
+    }
+
+    fn has_changed(&self) -> bool {
+        self.active.has_changed()
     }
 
     fn fit(&self) -> Model {
