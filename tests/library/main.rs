@@ -15,6 +15,7 @@ mod stability;
 mod stepwise;
 
 mod elastic_net;
+mod rivals;
 mod saved_fit;
 mod tuning;
 

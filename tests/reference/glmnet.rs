@@ -34,7 +34,8 @@ fn every_fit_and_largest_penalty_matches() {
         .dataset;
         assert_eq!(data.n(), file["n"], "{name}");
         for result in file["results"].as_array().unwrap() {
-            let net = Procedure::new(Method::ElasticNet(result["alpha"].as_f64().unwrap()));
+            let method = Method::ElasticNet(result["alpha"].as_f64().unwrap());
+            let net = Procedure { split_factors: true, ..Procedure::new(method) };
             // Where pbc has a censored time equal to an event's, glmnet's own gradient is off by 2e-5. The value
             // here is from the martingale residuals of R's coxph.
             let alpha = net.method.parameter().unwrap();

@@ -10,5 +10,6 @@ mod stability;
 mod stepwise;
 
 mod glmnet;
+mod rivals;
 
 mod hanke;
