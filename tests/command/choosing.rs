@@ -22,8 +22,7 @@ fn factors_that_share_a_level_are_eliminated_and_resampled() {
 
 #[test]
 fn each_row_of_a_penalised_table_describes_one_model() {
-    let command =
-        "fit data/veteran.csv -y time --event status --family cox --method lasso --k 1..2 --select bic";
+    let command = "fit data/veteran.csv -y time --event status --family cox --method lasso --split-factors --k 1..2 --select bic";
     let (fit, text) = (json(&mut bestsub(command)), stdout(&mut bestsub(command)));
     let rows = text.lines().filter(|line| line.trim_start().starts_with("karno "));
     let numbers =

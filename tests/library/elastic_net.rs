@@ -68,6 +68,7 @@ fn with_weights(data: Dataset) -> Dataset {
 }
 
 fn models(data: &Dataset, procedure: &Procedure) -> Vec<Model> {
+    let procedure = Procedure { split_factors: true, ..procedure.clone() };
     procedure.selector(data).unwrap().select(&Sample::whole(data), &Control::default()).unwrap().models
 }
 

@@ -226,7 +226,8 @@ fn settings_that_make_no_sense_are_refused_by_name() {
     let data = drawn(Kind::Linear, 8, 12, 1);
     let refusals = [
         (r#"{"method": "enet:0"}"#, "alpha must be above 0"),
-        (r#"{"method": "ridge"}"#, "no method is called 'ridge'"),
+        (r#"{"method": "bridge"}"#, "no method is called 'bridge'"),
+        (r#"{"method": "ridge", "k": 2}"#, "ridge keeps every term"),
         (r#"{"k": "5..2"}"#, "not a set of sizes"),
         (r#"{"k": 13}"#, "the data have 12 terms"),
         (r#"{"k": 8}"#, "8 rows can estimate at most 7"),
@@ -234,7 +235,7 @@ fn settings_that_make_no_sense_are_refused_by_name() {
         (r#"{"select": "p=0.1"}"#, "for forward and backward"),
         (r#"{"select": "cp"}"#, "Cp needs the full model's variance"),
         (r#"{"select": "cv"}"#, "10 folds"),
-        (r#"{"lambda": [0.1]}"#, "`lambda` is for `method = lasso` and enet"),
+        (r#"{"lambda": [0.1]}"#, "`lambda` is for `method = lasso`, enet, relaxed"),
         (r#"{"method": "lasso", "lambda": [-1]}"#, "`lambda` must be finite and not negative"),
         (r#"{"method": "lasso", "ridge": 1}"#, "`ridge` is for `method = bss`"),
         (r#"{"method": "lasso", "lambdas": 1000000}"#, "at most 357142 penalties"),

@@ -68,7 +68,7 @@ impl Algorithm for Augmented {
     }
 }
 
-/// Without a rule, terms leave in the order of AIC for as long as any can.
+/// Without a rule, terms leave in the order of AIC, those that change no other's coefficient first.
 struct Elimination {
     threshold: f64,
     rule: Option<StepRule>,
@@ -105,7 +105,18 @@ impl Selector for Elimination {
         let (mut model, mut models, mut held) = (fitter.model(), Vec::new(), Vec::new());
         while model.terms.len() > least && !control.is_interrupted() {
             let position = fitter.position();
-            let Some(step) = scorer.best_step(&mut *fitter, control) else { break };
+            let Some(step) = scorer.best_step(&mut *fitter, control) else {
+                if held.is_empty() || (self.rule.is_some() && wants(&model)) {
+                    break;
+                }
+                // Every term matters to another, yet a smaller size is wanted: the first to be held goes.
+                let first = held[0];
+                held.clear();
+                let rest = Vec::from_iter(model.terms.iter().copied().filter(|&term| term != first));
+                fitter = fitter::shrinking_from(sample, &rest, &[], by_wald)?.0;
+                models.push(std::mem::replace(&mut model, fitter.model()));
+                continue;
+            };
             if self.rule.is_some() && wants(&model) && scorer.cost(position, &step) >= 0.0 {
                 break;
             }

@@ -10,6 +10,8 @@ mod design;
 mod profile;
 mod quadratic;
 
+use std::ops::Range;
+
 use bestsub_solver::algebra::{Cholesky, add_combination, dot, products, write_products};
 
 use self::design::Design;
@@ -24,6 +26,9 @@ use crate::{Degeneracy, Result};
 const USUAL_ROUNDS: usize = 3;
 /// The share of the present violation that a step may leave of its quadratic model's, where that model is inexact.
 const INNER_SHARE: f64 = 1e-2;
+/// A fit and the curvature that shapes its concave penalty can chase each other between two local optima. From this
+/// round on the curvature is held, so that one objective falls.
+const HELD_FROM: usize = 50;
 const MOST_HALVINGS: usize = 40;
 /// The terms that may join the working set in one round, beyond as many as it has.
 const FIRST_ENTRANTS: usize = 10;
@@ -171,37 +176,48 @@ impl<'a> Groups<'a> {
         steep.into_iter().take(self.working.len() + FIRST_ENTRANTS).map(|(index, _)| index).collect()
     }
 
-    /// The penalty on each working block. A concave one bends by the likelihood's present curvature in the block,
-    /// as ncvreg's does (Breheny and Huang 2011), so that gamma means the same in every family.
-    fn profiles(&self, Penalty { l1, l2, .. }: Penalty) -> Vec<Profile> {
+    /// The likelihood's curvature in each working block. A concave penalty bends by it, as ncvreg's does (Breheny and
+    /// Huang 2011), so that gamma means the same in every family.
+    fn curvatures(&self) -> Vec<f64> {
+        if family::is_least_squares(self.sample) || !matches!(self.shape, Shape::Folded { .. }) {
+            return vec![1.0; self.working.len()];
+        }
         let mut weighted = vec![0.0; self.eta.len()];
-        let profile = |&index: &usize| {
-            let block = &self.design.blocks[index];
-            if block.weight == 0.0 {
-                return Profile::convex(0.0, 0.0);
-            }
-            let convex = Profile::convex(l1 * block.weight, l2 * block.weight / self.deviation);
-            let Shape::Folded { knee, gamma } = self.shape else { return convex };
-            if family::is_least_squares(self.sample) {
-                return convex.folded(knee, gamma, 1.0);
-            }
-            let curvature = block.columns.clone().map(|j| {
-                let column = self.design.column(j);
-                let values = column.iter().zip(&self.at.weights);
-                weighted.iter_mut().zip(values).for_each(|(out, (x, weight))| *out = x * weight);
-                dot(&weighted, column)
-            });
-            convex.folded(knee, gamma, self.scale * curvature.sum::<f64>() / block.columns.len() as f64)
+        let mut of_column = |&j: &usize| {
+            let column = self.design.column(j);
+            let values = column.iter().zip(&self.at.weights);
+            weighted.iter_mut().zip(values).for_each(|(out, (x, weight))| *out = x * weight);
+            self.scale * dot(&weighted, column)
         };
-        self.working.iter().map(profile).collect()
+        let mean = |places: &Range<usize>| {
+            self.columns[places.clone()].iter().map(&mut of_column).sum::<f64>() / places.len() as f64
+        };
+        self.quadratic.blocks.iter().map(mean).collect()
+    }
+
+    /// The penalty on each working block.
+    fn profiles(&self, Penalty { l1, l2, .. }: Penalty, curvatures: &[f64]) -> Vec<Profile> {
+        let profile = |(&index, &curvature): (&usize, &f64)| {
+            let weight = self.design.blocks[index].weight;
+            let convex = Profile::convex(l1 * weight, l2 * weight / self.deviation);
+            match self.shape {
+                _ if weight == 0.0 => Profile::convex(0.0, 0.0),
+                Shape::Folded { knee, gamma } => convex.folded(knee, gamma, curvature),
+                _ => convex,
+            }
+        };
+        self.working.iter().zip(curvatures).map(profile).collect()
     }
 
     fn minimise(&mut self, penalty: Penalty) -> bool {
         let is_exact = family::is_least_squares(self.sample);
+        let mut curvatures = Vec::new();
         for round in 0..MOST_ROUNDS {
+            let kept = if round < HELD_FROM { 0 } else { curvatures.len() };
+            curvatures.splice(kept.., self.curvatures().split_off(kept));
             let mut slopes = products(&self.vectors(), &self.at.residuals);
             slopes.iter_mut().for_each(|slope| *slope *= self.scale);
-            let profiles = self.profiles(penalty);
+            let profiles = self.profiles(penalty, &curvatures);
             let violation = self.quadratic.violation(&profiles, &self.coefficients, &slopes);
             if violation <= penalty.tolerance {
                 let violators = self.violators(penalty);
@@ -308,7 +324,7 @@ impl Solver for Groups<'_> {
         if !family::is_least_squares(self.sample) {
             self.expand();
         }
-        let (profiles, size) = (self.profiles(penalty), self.columns.len());
+        let (profiles, size) = (self.profiles(penalty, &self.curvatures()), self.columns.len());
         let blocks = self.quadratic.blocks.iter().zip(&profiles);
         let ridges =
             Vec::from_iter(blocks.flat_map(|(places, profile)| places.clone().map(|_| profile.ridge)));

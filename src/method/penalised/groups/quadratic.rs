@@ -71,10 +71,12 @@ impl Quadratic {
         mut slopes: Vec<f64>,
         enough: f64,
     ) -> Vec<f64> {
-        // Gershgorin's bound on each block's largest eigenvalue.
+        // No eigenvalue exceeds their mean by more than the norm of the rest, in whatever basis the block is.
         let bound = |(block, profile): (&Range<usize>, &Profile)| {
-            let sums = block.clone().map(|j| self.hessian[j][block.clone()].iter().map(|h| h.abs()).sum());
-            sums.fold(profile.least_curvature, f64::max)
+            let mean = block.clone().map(|j| self.hessian[j][j]).sum::<f64>() / block.len() as f64;
+            let pairs = block.clone().flat_map(|i| block.clone().map(move |j| (i, j)));
+            let rest: f64 = pairs.map(|(i, j)| (self.hessian[i][j] - mean * f64::from(i == j)).powi(2)).sum();
+            profile.least_curvature.max(mean + rest.sqrt())
         };
         let curvatures = Vec::from_iter(self.blocks.iter().zip(profiles).map(bound));
         let (mut last, mut since_newton) = (f64::INFINITY, 0);
