@@ -54,14 +54,13 @@ impl Penalised {
                 moved => moved?,
             };
             let model = path.model();
-            if model.terms.len() > most_terms && !models.is_empty() {
+            let is_beyond =
+                model.terms.len() > most_terms || (accuracy != Accuracy::Full && path.is_saturated());
+            if is_beyond && !models.is_empty() {
                 break;
             }
             models.push(model);
             task.control.report(Progress { unit: "penalties", done: models.len(), total });
-            if accuracy != Accuracy::Full && path.is_saturated() {
-                break;
-            }
         }
         Ok(models)
     }

@@ -311,7 +311,7 @@ impl Solver for Groups<'_> {
         Model {
             log_likelihood: self.family.log_likelihood(self.loss),
             rss: family::is_least_squares(self.sample).then_some(2.0 * self.loss),
-            degeneracy: self.degeneracy,
+            degeneracy: self.degeneracy.or(self.is_saturated().then_some(Degeneracy::Separation)),
             ..self.design.model(self.selected())
         }
     }
