@@ -25,8 +25,9 @@ fn run(data: &Dataset, method: &str, rule: Option<&str>, options: Value) -> Path
 
 /// Columns 1 to 3 as one term and 5 and 6 as another. The seed adds weights and a forced term.
 fn grouped(data: Dataset, seed: u64) -> Dataset {
-    let group =
-        |name: &str, columns| [Term { name: name.into(), columns, kind: TermKind::Group, forced: false }];
+    let group = |name: &str, columns| {
+        [Term { name: name.into(), columns, kind: TermKind::Group, forced: false, margins: Vec::new() }]
+    };
     let mut terms = data.terms().to_vec();
     terms.splice(5..7, group("pair", 5..7));
     terms.splice(1..4, group("triple", 1..4));
