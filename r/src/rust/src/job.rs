@@ -2,63 +2,89 @@
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 
 use bestsub::embedding::{Pool, Watch};
-use bestsub::{Control, Error, Progress, Result};
-use serde_json::json;
+use bestsub::{Control, Error, Message, Progress, Result};
+use serde_json::{Value, json};
 
+use crate::failure;
 use crate::to_r::Output;
+
+/// Something for R, and where to send its answer if it is a question.
+type News = (Output, Option<Sender<Value>>);
 
 /// The work's line to R.
 pub struct Line {
     pub control: Control,
-    news: Sender<Output>,
+    news: Sender<News>,
 }
 
 impl Line {
-    /// Has R raise a warning at once.
-    pub fn warn(&self, message: &str) {
-        drop(self.news.send(json!({ "warning": message }).into()));
+    /// Has R signal a `warning` or a `note` at once.
+    pub fn tell(&self, kind: &str, message: &Message) {
+        drop(self.news.send((json!({ kind: message.spelled(crate::as_argument) }).into(), None)));
+    }
+
+    /// Waits for R's answer.
+    pub fn ask(&self, question: Output) -> Result<Value> {
+        let (reply, answer) = mpsc::channel();
+        drop(self.news.send((Output::List(vec![("question", question)]), Some(reply))));
+        answer.recv().or(Err(Error::Interrupted))
     }
 }
 
 pub struct Job {
     watch: Watch,
-    news: Receiver<Output>,
+    news: Receiver<News>,
+    /// Who waits for the answer to the last question.
+    asker: Option<Sender<Value>>,
     pool: Option<Pool>,
 }
 
 impl Job {
-    pub fn start(threads: usize, work: impl FnOnce(&Line) -> Result<Output> + Send + 'static) -> Self {
+    pub fn start(threads: usize, work: impl FnOnce(&Arc<Line>) -> Result<Output> + Send + 'static) -> Self {
         let (watch, (sender, news)) = (Watch::default(), mpsc::channel());
-        let pool = Pool::take(threads).inspect_err(|error| drop(sender.send(crate::failure(error)))).ok();
-        let line = Line { control: watch.control.clone(), news: sender };
+        let pool = Pool::take(threads).inspect_err(|error| drop(sender.send((failure(error), None)))).ok();
+        let line = Arc::new(Line { control: watch.control.clone(), news: sender });
         if let Some(pool) = &pool {
             pool.workers.spawn(move || {
                 let last = match catch_unwind(AssertUnwindSafe(|| work(&line))).unwrap_or_else(panicked) {
                     Ok(result) => Output::List(vec![("result", result)]),
-                    Err(error) => crate::failure(&error),
+                    Err(error) => failure(&error),
                 };
-                drop(line.news.send(last));
+                drop(line.news.send((last, None)));
             });
         }
-        Self { watch, news, pool }
+        Self { watch, news, asker: None, pool }
     }
 
-    pub fn wait(&self) -> Output {
+    pub fn wait(&mut self) -> Output {
         match self.news.recv_timeout(Watch::INTERVAL) {
-            Ok(news) => news,
-            Err(RecvTimeoutError::Disconnected) => crate::failure(&Error::Interrupted),
-            Err(RecvTimeoutError::Timeout) => {
-                let Progress { unit, done, total } = self.watch.progress();
-                json!({ "unit": unit, "done": done, "total": total }).into()
+            Ok((news, asker)) => {
+                self.asker = asker;
+                news
             }
+            Err(RecvTimeoutError::Disconnected) => failure(&Error::Interrupted),
+            Err(RecvTimeoutError::Timeout) => self.progress(),
         }
+    }
+
+    fn progress(&self) -> Output {
+        let Progress { unit, done, total } = self.watch.progress();
+        json!({ "unit": unit, "done": done, "total": total }).into()
+    }
+
+    /// Gives the progress, since questions may follow each other too closely for any wait to end with it.
+    pub fn answer(&mut self, answer: Value) -> Output {
+        drop(self.asker.take().map(|asker| asker.send(answer)));
+        self.progress()
     }
 
     pub fn stop(&mut self) {
         self.watch.control.interrupt();
+        self.asker = None;
         // The channel closes when the work has ended.
         self.news.iter().for_each(drop);
         if let Some(pool) = self.pool.take() {

@@ -29,11 +29,16 @@ impl Call {
         Ok(Self(Job::start(threads as usize, move |line| tasks::run(&task, data, arguments?, line))))
     }
 
-    /// The next news, within a moment: the result, an error or the progress.
+    /// The next news, within a moment: the result, an error, a warning, a note, a question or the progress.
     fn wait(&mut self) -> savvy::Result<Sexp> {
         // savvy's hook prints through R, which other threads must not. savvy restores the former one afterwards.
         std::panic::set_hook(Box::new(|_| {}));
         self.0.wait().to_r()
+    }
+
+    /// Answers the last question, and gives the progress.
+    fn answer(&mut self, answer: Sexp) -> savvy::Result<Sexp> {
+        self.0.answer(arguments::from_r(answer).unwrap_or_default()).to_r()
     }
 
     /// Ends the work, and returns once no thread is left on it.

@@ -1,17 +1,18 @@
 //! The library's workflows, as R asks for them.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::mem::take;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use bestsub::data::{NamedMatrix, Prepared, Response, Roles};
+use bestsub::data::{NamedMatrix, Predictor, Prepared, Response, Roles};
 use bestsub::embedding::Document;
 use bestsub::fit::{Fit, Pick, SavedFit};
 use bestsub::method::Procedure;
 use bestsub::options::Options;
 use bestsub::replicate::{Matrix, Simulation};
 use bestsub::{Error, Result};
+use indexmap::IndexSet;
 use serde_json::{Value, json};
 
 use crate::arguments::Arguments;
@@ -34,13 +35,14 @@ pub fn run(task: &str, data: Data, arguments: Arguments, line: &Line) -> Result<
 }
 
 /// The data set and the procedure, which take the last of the arguments.
-fn problem(data: Data, mut arguments: Arguments) -> Result<(Prepared, Procedure)> {
+fn problem(data: Data, mut arguments: Arguments, line: &Line) -> Result<(Prepared, Procedure)> {
     let remarks: Vec<String> = arguments.one("remarks")?.unwrap_or_default();
     let roles: Roles = arguments.take()?;
     let procedure = Procedure { tuning: arguments.take()?, ..arguments.take()? };
     arguments.finish()?;
     procedure.check()?;
     let mut data = data.into_frame()?.prepare(&roles)?;
+    data.description.notes().iter().for_each(|note| line.tell("note", note));
     data.description.remarks.extend(remarks.iter().map(Into::into));
     Ok((data, procedure))
 }
@@ -48,37 +50,46 @@ fn problem(data: Data, mut arguments: Arguments) -> Result<(Prepared, Procedure)
 fn fit(data: Data, mut arguments: Arguments, line: &Line) -> Result<Output> {
     let chooses = arguments.0.get("select").is_none_or(|rule| rule != "none");
     arguments.0.retain(|name, _| chooses || name != "select");
-    let (data, procedure) = problem(data, arguments)?;
+    let (data, procedure) = problem(data, arguments, line)?;
     let procedure = if chooses { procedure.or_default_rule(&data.dataset) } else { procedure };
-    procedure.caution(&data.dataset).inspect(|caution| line.warn(caution));
+    let caution = procedure.caution(&data.dataset).inspect(|caution| line.tell("warning", &caution.into()));
     let document = Document::Fit(bestsub::fit::fit(&data, &procedure, &line.control)?);
     let json = Output::Raw(document.json()?);
     let Document::Fit(mut fit) = document else { unreachable!("it was made a fit") };
-    let (columns, coefficients) = take_coefficients(&mut fit);
+    fit.warnings.retain(|warning| Some(warning) != caution.as_ref());
+    fit.selected = fit.chosen().cloned();
+    let mut parts = take_path(&mut fit);
     // R has these already, and there can be very many.
     (fit.description.predictors, fit.settings.data.predictors) = Default::default();
-    let document = json!(fit).into();
-    Ok(Output::List(vec![
-        ("json", json),
-        ("document", document),
-        ("columns", columns),
-        ("coefficients", coefficients),
-    ]))
+    parts.extend([("json", json), ("document", json!(fit).into())]);
+    Ok(Output::List(parts))
 }
 
-/// The columns that some model uses, and their coefficients model after model. R makes a matrix far sooner than a
-/// named vector for each model of a long path.
-fn take_coefficients(fit: &mut Fit) -> (Output, Output) {
-    let columns = Vec::from_iter(take(&mut fit.standard_deviations).into_keys());
-    let places: HashMap<&String, usize> = columns.iter().zip(0..).collect();
+/// Puts runners-up on the path, and takes out the models' coefficients: R makes one matrix far sooner than a named
+/// vector for each model of a long path.
+fn take_path(fit: &mut Fit) -> Vec<(&'static str, Output)> {
+    let mut ranks = Vec::new();
+    for mut best in take(&mut fit.models) {
+        let others = take(&mut best.runners_up);
+        ranks.extend(1..=1 + others.len());
+        fit.models.extend([best].into_iter().chain(others));
+    }
+    let used: HashSet<&String> = fit.models.iter().flat_map(|model| model.coefficients.keys()).collect();
+    let columns = fit.description.predictors.iter().flat_map(Predictor::columns);
+    let columns: IndexSet<&String> = columns.filter(|column| used.contains(column)).collect();
     let mut values = vec![f64::NAN; columns.len() * fit.models.len()];
-    for (index, model) in fit.models.iter_mut().enumerate() {
-        model.terms.clear();
+    for (place, model) in fit.models.iter_mut().enumerate() {
+        (model.terms, model.uncertainty) = Default::default();
         for (name, value) in take(&mut model.coefficients) {
-            values[index * columns.len() + places[&name]] = value;
+            values[place * columns.len() + columns.get_index_of(&name).expect("it is in use")] = value;
         }
     }
-    (json!(columns).into(), Output::Numbers(values))
+    let columns = json!(Vec::from_iter(columns));
+    vec![
+        ("ranks", json!(ranks).into()),
+        ("columns", columns.into()),
+        ("coefficients", Output::Numbers(values)),
+    ]
 }
 
 /// The JSON, which R keeps for the reports, and its content.
@@ -90,7 +101,7 @@ fn whole(document: &Document) -> Result<Output> {
 
 fn stability(data: Data, mut arguments: Arguments, line: &Line) -> Result<Output> {
     let resampling = arguments.take()?;
-    let (data, procedure) = problem(data, arguments)?;
+    let (data, procedure) = problem(data, arguments, line)?;
     whole(&Document::Stability(bestsub::stability::stability(&data, &procedure, &resampling, &line.control)?))
 }
 

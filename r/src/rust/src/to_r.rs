@@ -50,8 +50,9 @@ fn list<'a, T>(
     Ok(list)
 }
 
+/// By way of a slice, since savvy makes a vector of one from an empty iterator.
 fn reals(numbers: impl Iterator<Item = Option<f64>>) -> Result<OwnedRealSexp> {
-    OwnedRealSexp::try_from_iter(numbers.map(|number| number.unwrap_or_else(f64::na)))
+    OwnedRealSexp::try_from_slice(Vec::from_iter(numbers.map(|number| number.unwrap_or_else(f64::na))))
 }
 
 fn json(value: &Value) -> Result<Sexp> {
@@ -83,7 +84,7 @@ fn vector(items: &[&Value]) -> Result<Sexp> {
     }
     if all(Value::is_string) {
         let texts = items.iter().map(|item| item.as_str().unwrap_or(<&str>::na()));
-        return OwnedStringSexp::try_from_iter(texts)?.into();
+        return OwnedStringSexp::try_from_slice(Vec::from_iter(texts))?.into();
     }
     if !all(Value::is_boolean) {
         return list(items.iter().map(|&item| ("", item)), json)?.into();

@@ -1,0 +1,35 @@
+# Simulated data, and methods compared on them.
+
+compare <- function(design = NULL, methods = NULL, rules = NULL, replicates = NULL, n = NULL, p = NULL, ...,
+                    seed = NULL, threads = NULL, progress = NULL) {
+  source <- design_source(design)
+  arguments <- list(
+    design = source$name, methods = methods, rules = rules, replicates = replicates, n = n, p = p, ...,
+    seed = drawn_seed(seed)
+  )
+  result <- new_result(run_task("compare", source$data, arguments, threads, progress), "comparison")
+  caution_unless_proved(result$summary$share_certified, "replicates")
+  result
+}
+
+simulate_data <- function(design = NULL, n = NULL, p = NULL, ..., replicate = 1, seed = NULL) {
+  source <- design_source(design)
+  arguments <- list(design = source$name, n = n, p = p, ..., replicate = replicate, seed = drawn_seed(seed))
+  drawn <- run_task("simulate", source$data, arguments)
+  x <- matrix(drawn$x, ncol = length(drawn$about$names), dimnames = list(NULL, drawn$about$names))
+  data <- data.frame(y = drawn$y, x, check.names = FALSE)
+  names(data) <- rev(make.unique(rev(names(data))))
+  structure(
+    data,
+    true_terms = drawn$about$true_terms, design = drawn$about$design, class = c("bestsub_simulated", "data.frame")
+  )
+}
+
+# A design is a name, or the user's own matrix of predictors.
+design_source <- function(design) {
+  if (is.null(dim(design))) {
+    return(list(name = design, data = list()))
+  }
+  x <- numeric_matrix(design, "design")
+  list(data = as_blocks(x, colnames(x) %||% paste0("V", seq_len(ncol(x)))))
+}

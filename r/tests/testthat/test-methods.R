@@ -1,0 +1,73 @@
+test_that("refit uses the rows of the selection, and is an ordinary model", {
+  fit <- bestsub(Surv(time, status) ~ ., lung, k = 2)
+  model <- refit(fit)
+  expect_s3_class(model, "coxph")
+  expect_equal(model$n, sum(complete.cases(lung)))
+  expect_same_model(fit, model)
+  expect_equal(c(nobs(fit), BIC(fit)), c(model$nevent, BIC(model)))
+  expect_equal(update(model, . ~ . + age)$n, model$n)
+  expect_s3_class(survival::survfit(model), "survfit")
+  by_place <- bestsub(Ozone ~ ., airquality, k = 2, subset = -(1:3))
+  expect_same_model(by_place, refit(by_place))
+  expect_equal(formula(by_place), Ozone ~ Wind + Temp, ignore_attr = TRUE)
+})
+
+test_that("refit keeps a part of a factor", {
+  fit <- bestsub(bwt ~ race + age + ftv, births, k = 1, split_factors = TRUE)
+  expect_length(coef(fit), 2)
+  expect_same_model(fit, refit(fit))
+})
+
+test_that("predict needs only the model's variables, and checks them", {
+  fit <- bestsub(bwt ~ race + lwt + ftv, births, k = 2)
+  new <- data.frame(lwt = c(120, NA, 150), race = c("other", "white", NA))
+  expect_equal(predict(fit, new), predict(lm(bwt ~ race + lwt, births), new))
+  expect_length(predict(fit, new[0, ]), 0)
+  expect_refusal(predict(fit, data.frame(lwt = 1, race = "green")), "new level 'green'")
+  expect_refusal(predict(fit, data.frame(lwt = "1", race = "white")), "'lwt' is character")
+  expect_refusal(predict(fit, new, s = 0.1), "unused argument `s`")
+  expect_refusal(coef(fit, k = 7), "`k` must be one of")
+})
+
+test_that("a fit survives saveRDS, and its data's removal", {
+  file <- tempfile()
+  own <- births
+  fit <- bestsub(low_formula, own, method = "backward")
+  saveRDS(fit, file)
+  rm(own)
+  read <- readRDS(file)
+  expect_equal(predict(read, births), predict(fit, births))
+  expect_same_model(refit(read), fit)
+  expect_equal(summary(read)$text, summary(fit)$text)
+  expect_equal(stability(read, 20, seed = 1), stability(fit, 20, seed = 1))
+})
+
+test_that("tidy and glance agree with lm", {
+  skip_if_not_installed("generics")
+  fit <- bestsub(mpg ~ ., mtcars)
+  model <- generics::refit(fit)
+  expected <- cbind(coef(summary(model)), confint(model))
+  expect_equal(as.matrix(generics::tidy(fit, conf.int = TRUE)[-1]), expected, ignore_attr = TRUE)
+  expect_equal(generics::tidy(fit, k = 2)$estimate, unname(coef(fit, k = 2)))
+  expect_equal(
+    generics::glance(fit)[c("r.squared", "AIC", "status")],
+    data.frame(r.squared = summary(model)$r.squared, AIC = AIC(model), status = "optimal")
+  )
+})
+
+test_that("every fit prints, plots and reports", {
+  pdf(NULL)
+  on.exit(dev.off())
+  for (method in c("bss", "backward", "lasso")) {
+    fit <- bestsub(mpg ~ ., mtcars, method = method, seed = 1)
+    expect_output(print(fit), "Coefficients")
+    expect_output(print(summary(fit)), "wt")
+    for (which in c("score", "terms", "coefficients")) expect_invisible(plot(fit, which, main = "Cars"))
+    page <- readLines(write_report(fit, tempfile(fileext = ".html")), warn = FALSE)
+    expect_match(paste(page, collapse = ""), "<svg")
+  }
+  path <- bestsub(mpg ~ ., mtcars, k = 1:3, select = "none")
+  expect_output(print(path), "optimal")
+  expect_invisible(plot(path))
+  expect_refusal(coef(path), "chose none")
+})

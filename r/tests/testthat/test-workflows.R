@@ -1,0 +1,43 @@
+test_that("stability counts what step() selects on the same resamples", {
+  set.seed(1)
+  rows <- replicate(10, sample(nrow(births), replace = TRUE))
+  file <- tempfile()
+  writeLines(apply(rows, 2, paste, collapse = ","), file)
+  fit <- bestsub(weight_formula, births, method = "backward", select = "aic")
+  result <- stability(fit, scheme = "bootstrap", bootstrap_rows = file)
+  kept <- apply(rows, 2, function(own) {
+    fit$candidates %in% labels(terms(step(do.call(lm, list(weight_formula, births[own, ])), trace = 0)))
+  })
+  expect_equal(result$terms$inclusion_frequency, rowMeans(kept))
+  expect_equal(as.data.frame(result)$global_estimate, unname(coef(lm(weight_formula, births))[-1]))
+})
+
+test_that("simulated data are the replicates of compare", {
+  data <- simulate_data("block", n = 80, p = 20, true = 3, seed = 4)
+  truth <- attr(data, "true_terms")
+  chosen <- bestsub(y ~ ., data, select = "bic")$selected$terms
+  result <- compare("block", "bss", "bic", replicates = 1, n = 80, p = 20, true = 3, seed = 4)
+  expect_equal(result$summary$mean_f1, 2 * length(intersect(chosen, truth)) / length(c(chosen, truth)))
+})
+
+test_that("a matrix can be the design", {
+  data <- simulate_data(mtcars, true = 2, seed = 1)
+  expect_equal(nrow(data), 32)
+  expect_setequal(names(data), c("y", names(mtcars)))
+  expect_refusal(compare(select = "bic"), "unused argument `select`")
+})
+
+test_that("every result prints, plots and reports", {
+  pdf(NULL)
+  on.exit(dev.off())
+  fit <- bestsub(weight_formula, births)
+  results <- list(stability(fit, 50), compare("toeplitz", c("forward", "lasso"), n = 60, p = 20, replicates = 3))
+  for (result in results) {
+    expect_s3_class(as.data.frame(result), "data.frame")
+    expect_output(print(result), "[0-9]")
+    expect_invisible(plot(result))
+    expect_gt(file.size(write_report(result, tempfile(fileext = ".html"))), 1000)
+  }
+  expect_invisible(plot(results[[1]], "coefficients"))
+  expect_invisible(plot(simulate_data()))
+})
