@@ -2,7 +2,7 @@
 
 bestsub <- function(formula, data = NULL, family = NULL, method = "bss", k = NULL, select = NULL, ...,
                     x = NULL, y = NULL, subset = NULL, weights = NULL, offset = NULL, strata = NULL, cluster = NULL,
-                    counts = NULL, na.action = NULL, # nolint: object_name_linter.
+                    counts = NULL, fold_column = NULL, na.action = NULL, # nolint: object_name_linter.
                     contrasts = NULL, intercept = TRUE, include = NULL, exclude = NULL, groups = NULL,
                     split_factors = FALSE, alpha = NULL, seed = NULL, threads = NULL, progress = NULL) {
   here <- environment()

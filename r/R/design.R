@@ -38,10 +38,26 @@ terms_meant <- function(given, design, terms, argument) {
   unique(unname(terms[labels %in% meant | terms %in% meant]))
 }
 
+# The variables that each selected term is a product of, from which the library tells which terms lie below which.
+term_products <- function(input, design, terms, split_factors) {
+  labels <- design$labels[!is.na(design$names)]
+  formula <- attr(input$frame, "terms")
+  if (!any(attr(formula, "order") > 1) && !any(startsWith(as.character(attr(formula, "term.labels")), "I("))) {
+    return(NULL)
+  }
+  factors <- attr(formula, "factors") > 0
+  products <- if (split_factors) {
+    strsplit(names(terms), "(?<!:):(?!:)", perl = TRUE)
+  } else {
+    lapply(labels, function(label) rownames(factors)[factors[, label]])
+  }
+  lapply(split(lapply(products, as.list), factor(terms, unique(terms))), unique)
+}
+
 # The columns that are no predictors, under names that no predictor has, and the name in each role.
 other_columns <- function(input, predictors) {
   columns <- c(response_columns(input$y, input$family), input$rows)
-  labelling <- intersect(names(columns), c("strata", "cluster"))
+  labelling <- intersect(names(columns), c("strata", "cluster", "fold_column"))
   columns[labelling] <- lapply(columns[labelling], as.character)
   names <- replace(names(columns), names(columns) == "response", input$response)
   names <- make.unique(c(predictors, names))[length(predictors) + seq_along(names)]
@@ -57,10 +73,11 @@ library_problem <- function(input, arguments, design = design_of(input)) {
   groups <- split(names(grouped), factor(grouped, unique(grouped)))
   arguments$groups <- unname(Map(function(name, columns) list(name = name, columns = as.list(columns)), names(groups), groups))
   arguments$include <- as.list(terms_meant(arguments$include, design, terms, "include"))
-  arguments$positive <- if (is.null(arguments$positive)) event_label(input$y, input$family) else as.character(arguments$positive)
+  arguments$positive <- if (is.null(arguments$positive)) event_label(input$y, input$family) else paste(arguments$positive, collapse = ",")
   dropped <- length(dropped_rows(input))
   roles <- list(
     family = input$family, predictors = names(terms), no_intercept = !design$intercept && input$family != "cox",
+    products = term_products(input, design, terms, isTRUE(arguments$split_factors)),
     remarks = if (dropped) sprintf("Dropped %d of %d rows for missing values.", dropped, dropped + nrow(design$x))
   )
   list(

@@ -1,7 +1,7 @@
 # What the user gave, as an "input": a model frame or a matrix, the response `y`, and the values of `rows`.
 
 # The arguments that have a value for each row.
-row_arguments <- c("weights", "offset", "strata", "cluster", "counts")
+row_arguments <- c("weights", "offset", "strata", "cluster", "counts", "fold_column")
 
 # `expressions` are the unevaluated `subset` and row arguments, which model.frame() looks up as it does for lm().
 formula_input <- function(formula, data, expressions, na_action, contrasts, exclude) {

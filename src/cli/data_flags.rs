@@ -109,7 +109,7 @@ impl DataFlags {
             missing_level: self.missing_level,
             fold_column: self.fold_column.clone(),
             screened_from: self.screened_from,
-            margins: Default::default(),
+            products: Default::default(),
             family: self.family,
             event: self.event.clone(),
             positive: self.positive.clone(),

@@ -80,6 +80,7 @@ test_that("a matrix gives what its formula gives", {
   expect_equal(coef(fit), coef(same))
   expect_equal(predict(fit, x[, 10:1]), predict(same, as.data.frame(x)))
   expect_equal(coef(refit(fit)), coef(fit))
-  expect_named(coef(bestsub(unname(x), mtcars$mpg, k = 1, intercept = FALSE)), "V6")
+  through_origin <- bestsub(unname(x[, 4:5]), mtcars$mpg, k = 2, intercept = FALSE)
+  expect_equal(coef(through_origin), setNames(coef(lm(mtcars$mpg ~ 0 + x[, 4:5])), c("V1", "V2")))
   expect_refusal(bestsub(x, 1:3), "`y` has 3 rows")
 })

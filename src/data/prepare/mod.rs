@@ -19,10 +19,10 @@ use rayon::prelude::*;
 pub use description::{Description, Missing, Predictor, Reason, SetAside};
 pub use roles::{Group, Roles};
 
-use super::TermNames;
-use super::dataset::{Dataset, Term};
+use super::dataset::Dataset;
 use crate::error::{option, option_set};
 use crate::formula::Formula;
+use crate::formula::margins::add_margins;
 use crate::response::Response;
 use crate::table::Frame;
 use crate::table::cell::same;
@@ -74,21 +74,6 @@ impl Observations {
     }
 }
 
-/// Gives terms the lower terms that the roles name for them.
-fn add_margins(terms: &mut [Term], roles: &Roles) -> Result<()> {
-    if roles.margins.is_empty() {
-        return Ok(());
-    }
-    let names = TermNames::new(terms.iter().map(|term| &term.name));
-    let find = |(term, lower): (&String, &Vec<String>)| {
-        Ok((names.find(term, "margins")?, names.find_all(lower, "margins")?))
-    };
-    for (term, lower) in roles.margins.iter().map(find).collect::<Result<Vec<_>>>()? {
-        terms[term].margins.extend(lower);
-    }
-    Ok(())
-}
-
 /// The complete rows of a frame's numeric columns.
 #[derive(Clone, Debug)]
 pub struct NamedMatrix {
@@ -122,7 +107,7 @@ impl Frame {
             let (rows, observations) = self.observe(&plan, &roles, &needed, &mut description)?;
             (observations, self.design(kinds, (&plan, &roles), &rows, &mut description)?)
         };
-        add_margins(&mut design.terms, &roles)?;
+        add_margins(&mut design.terms, &roles.products);
         Ok(Prepared { dataset: observations.with(design, &roles, &description)?, roles, description, learnt })
     }
 

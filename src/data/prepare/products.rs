@@ -9,8 +9,8 @@ use super::description::{Description, Predictor, Reason, SetAside};
 use super::design::Design;
 use super::roles::Roles;
 use super::variables::Coded;
+use crate::data::TermNames;
 use crate::data::dataset::{Term, TermKind};
-use crate::data::term_names::TermNames;
 use crate::error::{option, require_all};
 use crate::formula::{Coding, HIGHEST_ORDER, Product, Recipe, Variable, margins, width};
 use crate::table::cell::all_finite;
@@ -215,12 +215,7 @@ impl Products<'_> {
             }
             term_of.push(terms.len() - 1);
         }
-        for (lower, &term) in margins::nearest_divisors(&self.monomials(pieces)?).iter().zip(&term_of) {
-            let margins = &mut terms[term].margins;
-            margins.extend(lower.iter().map(|&piece| term_of[piece]).filter(|&other| other != term));
-            margins.sort_unstable();
-            margins.dedup();
-        }
+        margins::link(&mut terms, &self.monomials(pieces)?, &term_of);
         let mut names = Vec::from_iter(terms.iter_mut().map(|term| std::mem::take(&mut term.name)));
         make_distinct(&mut names);
         if !self.roles.include.is_empty() {

@@ -82,9 +82,10 @@ pub struct Roles {
     pub groups: Vec<Group>,
     /// Whether models go through the origin.
     pub no_intercept: bool,
-    /// The nearest lower terms of some terms, for interactions that were computed elsewhere.
+    /// For a design that was computed elsewhere: the variables that terms are products of, in R's notation, from which
+    /// their margins follow. A group lists each of its products.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
-    pub margins: IndexMap<String, Vec<String>>,
+    pub products: IndexMap<String, Vec<Vec<String>>>,
     /// The column that gives each row's fold in cross-validation.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fold_column: Option<String>,

@@ -1,10 +1,11 @@
 //! R's named arguments as the library's settings. They are matched to fields by name, so none is listed here.
 
-use bestsub::options::Given;
+use bestsub::method::{Procedure, Tuning};
+use bestsub::options::{Given, Options};
 use bestsub::{Error, Result};
 use savvy::{ListSexp, NotAvailableValue, Sexp, TypedSexp};
 use serde::de::{self, DeserializeOwned, Visitor};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// Doubles hold every whole number up to here.
 const LARGEST_EXACT: f64 = 9_007_199_254_740_992.0;
@@ -21,27 +22,37 @@ impl Arguments {
         given.map(read).collect::<Result<_>>().map(Self)
     }
 
-    /// Takes one argument. R does not tell a value from a list of one, so both are tried.
+    /// Takes one argument.
     pub fn one<T: DeserializeOwned>(&mut self, name: &str) -> Result<Option<T>> {
-        let read = |value: Value| {
-            T::deserialize(&value).or_else(|error| T::deserialize(listed(value)).or(Err(error)))
-        };
-        self.0.shift_remove(name).map(read).transpose().map_err(|error| refusal(name, error))
+        self.0.shift_remove(name).map(|value| first_reading(name, value, T::deserialize)).transpose()
     }
 
-    /// Takes those that are fields of these settings, in the same way.
+    /// Takes those that are fields of these settings.
     pub fn take<T: DeserializeOwned>(&mut self) -> Result<T> {
         let mut taken = Given::new();
         for &name in fields::<T>() {
             let Some(value) = self.0.shift_remove(name) else { continue };
             let fitted = |value: Value| {
-                let alone = Value::from_iter([(name, value)]);
-                T::deserialize(&alone).map(|_| alone[name].clone())
+                let mut alone = Value::from_iter([(name, value)]);
+                T::deserialize(&alone).map(drop).map(|()| alone[name].take())
             };
-            let value = fitted(value.clone()).or_else(|error| fitted(listed(value)).or(Err(error)));
-            taken.insert(name.into(), value.map_err(|error| refusal(name, error))?);
+            taken.insert(name.into(), first_reading(name, value, fitted)?);
         }
         T::deserialize(Value::from(taken)).map_err(|error| Error::input(error.to_string()))
+    }
+
+    /// Takes the options of methods and rules, which come last, for a workflow that has several.
+    pub fn into_options(self) -> Result<Given> {
+        let is_option = |(name, _): &(String, Value)| Procedure::declares(name) || Tuning::declares(name);
+        let (options, unused) = self.0.into_iter().partition(is_option);
+        Self(unused).finish()?;
+        let mut options = Self(options);
+        Ok(options
+            .take::<Tuning>()?
+            .given()
+            .into_iter()
+            .chain(options.take::<Procedure>()?.given())
+            .collect())
     }
 
     /// Refuses any that are left.
@@ -54,8 +65,21 @@ fn refusal(name: &str, why: impl std::fmt::Display) -> Error {
     Error::input(format!("`{name}`: {why}"))
 }
 
-fn listed(value: Value) -> Value {
-    Value::Array(vec![value])
+/// R does not tell a value from a list of one, at any depth, and leaves names on vectors where they mean nothing.
+fn first_reading<T>(name: &str, value: Value, read: impl Fn(Value) -> serde_json::Result<T>) -> Result<T> {
+    let listed = |value: &Value| if value.is_array() { value.clone() } else { json!([value]) };
+    let others = || match &value {
+        Value::Object(fields) => {
+            let items = Vec::from_iter(fields.values());
+            let lists = fields.iter().map(|(name, field)| (name, listed(field))).collect();
+            vec![lists, json!(items), if items.len() == 1 { items[0].clone() } else { json!(items) }]
+        }
+        Value::Array(items) => vec![json!([items]), items.iter().map(listed).collect()],
+        _ => vec![json!([value]), json!([[value]])],
+    };
+    let another =
+        |error| others().into_iter().find_map(|other| read(other).ok()).ok_or_else(|| refusal(name, error));
+    read(value.clone()).or_else(another)
 }
 
 /// A vector of one is its value, and a vector or list with names is an object.

@@ -9,7 +9,6 @@ use bestsub::data::{NamedMatrix, Predictor, Prepared, Response, Roles};
 use bestsub::embedding::Document;
 use bestsub::fit::{Fit, Pick, SavedFit};
 use bestsub::method::Procedure;
-use bestsub::options::Options;
 use bestsub::replicate::{Matrix, Simulation};
 use bestsub::{Error, Result};
 use indexmap::IndexSet;
@@ -116,10 +115,7 @@ fn matrix(data: Data) -> Result<Option<Arc<Matrix>>> {
 fn compare(data: Data, mut arguments: Arguments, line: &Line) -> Result<Output> {
     let (design, tuning) = (arguments.take()?, arguments.take()?);
     let settings = bestsub::compare::Settings { design, tuning, ..arguments.take()? };
-    let (options, unused) = arguments.0.into_iter().partition(|(name, _)| Procedure::declares(name));
-    Arguments(unused).finish()?;
-    let options = Arguments(options).take::<Procedure>()?.given();
-    let settings = bestsub::compare::Settings { options, ..settings };
+    let settings = bestsub::compare::Settings { options: arguments.into_options()?, ..settings };
     whole(&Document::Comparison(bestsub::compare::compare(&settings, matrix(data)?, &line.control)?))
 }
 
