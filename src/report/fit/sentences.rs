@@ -191,7 +191,10 @@ impl Fit {
         let (tuning, seed) = (&self.settings.procedure.tuning, self.seed);
         Some(match self.settings.procedure.select? {
             rule if [Rule::Cv, Rule::CvOneSe].contains(&rule) => {
-                format!("{} folds, with the selection repeated in each; seed {seed}.", tuning.folds)
+                match self.description.folds.zip(self.settings.data.fold_column.as_ref()) {
+                    Some((folds, column)) => format!("The {folds} folds of {column}, with the selection repeated in each."),
+                    None => format!("{} folds, with the selection repeated in each; seed {seed}.", tuning.folds),
+                }
             }
             rule if rule == Rule::Ebic => format!("EBIC has gamma {}.", tuning.gamma),
             rule if rule.is_by_tests() => self.setting().test_line().into(),
