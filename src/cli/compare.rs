@@ -14,7 +14,7 @@ struct Shared;
 
 impl Subset for Shared {
     fn has(option: &Declaration) -> bool {
-        !["k", "lambdas", "lambda", "nbest"].contains(&option.name)
+        !["k", "lambdas", "lambda", "nbest", "firth"].contains(&option.name)
     }
 }
 

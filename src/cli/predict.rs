@@ -3,19 +3,20 @@
 use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
+use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::Session;
 use super::flags::Flags;
 use super::output::{Format, OutFlag};
 use crate::data::{Frame, ReadOptions};
-use crate::fit::{Pick, SavedFit};
+use crate::fit::{Forecast, Pick, SavedFit};
 use crate::report::{Cell, CsvWriter, Page, Table, write_json};
 use crate::wording::counted;
 use crate::{Error, Result};
 
 const EXAMPLES: &str =
-    "The result has a row for each row of the data: the expected response, the probability of the \
+    "The result has a row for each row of the data: the expected response or count, the probability of the \
 event, or for Cox the risk score, which is the linear predictor. An incomplete row gets NA.
 
 Example:
@@ -38,9 +39,8 @@ pub struct Arguments {
     /// Use the model with this penalty
     #[arg(long, value_name = "L", conflicts_with = "k")]
     lambda: Option<f64>,
-    /// Give the linear predictor: log odds in place of probabilities
-    #[arg(long)]
-    link: bool,
+    #[command(flatten)]
+    forecast: Flags<Forecast>,
     /// The form of the result [default: csv, or what the name given to --out implies]
     #[arg(long, help_heading = "Output")]
     format: Option<Format>,
@@ -54,6 +54,8 @@ pub struct Arguments {
 struct Predictions<'a> {
     settings: serde_json::Value,
     predictions: &'a [f64],
+    #[serde(flatten)]
+    others: IndexMap<&'a String, &'a Vec<f64>>,
 }
 
 impl Arguments {
@@ -67,34 +69,43 @@ impl Arguments {
         let frame =
             Frame::read(&self.data, &ReadOptions { keep_empty_rows: true, ..self.reading.0.clone() })?;
         frame.notes().iter().for_each(|note| session.note(note));
-        let predictions =
-            if self.link { equation.linear_predictor(&frame) } else { equation.predict(&frame) }?;
+        let columns = equation.forecast(&frame, &self.forecast.0)?;
         if equation.degeneracy().is_some() {
             session.note("The fit warned that this model's coefficients cannot be trusted.");
         }
-        let incomplete = predictions.iter().filter(|prediction| prediction.is_nan()).count();
+        let incomplete =
+            (0..frame.rows()).filter(|&row| columns.values().any(|column| column[row].is_nan())).count();
         if incomplete > 0 {
             session.note(format!("No prediction for {} with a missing value.", counted(incomplete, "row")));
         }
-        self.out.write(session, |out| self.write(out, &predictions))
+        self.out.write(session, |out| self.write(out, &columns))
     }
 
-    fn write(&self, out: &mut dyn std::io::Write, predictions: &[f64]) -> std::io::Result<()> {
+    fn write(
+        &self,
+        out: &mut dyn std::io::Write,
+        columns: &IndexMap<String, Vec<f64>>,
+    ) -> std::io::Result<()> {
+        let (predictions, cells) =
+            (&columns[0], |row: usize| columns.values().map(move |column| Cell::from(column[row])));
         match self.format.or(self.out.format()).unwrap_or(Format::Csv) {
             Format::Csv => {
-                let mut writer = CsvWriter::new(out, ["prediction"])?;
-                predictions.iter().try_for_each(|&prediction| writer.row([Cell::from(prediction)]))?;
+                let mut writer = CsvWriter::new(out, columns.keys())?;
+                (0..predictions.len()).try_for_each(|row| writer.row(cells(row)))?;
                 writer.finish()
             }
             Format::Json => {
-                let settings = serde_json::json!({ "k": self.k, "lambda": self.lambda, "link": self.link });
-                write_json(out, &Predictions { settings, predictions })
+                let mut settings = serde_json::json!(self.forecast.0);
+                (settings["k"], settings["lambda"]) = (self.k.into(), self.lambda.into());
+                write_json(
+                    out,
+                    &Predictions { settings, predictions, others: columns.iter().skip(1).collect() },
+                )
             }
             Format::Table => {
-                let mut table = Table::new(["row", "prediction"]);
-                (1usize..)
-                    .zip(predictions)
-                    .for_each(|(row, &prediction)| table.push([row.into(), prediction.into()]));
+                let mut table = Table::new(["row"].into_iter().chain(columns.keys().map(String::as_str)));
+                (0..predictions.len())
+                    .for_each(|row| table.push([(row + 1).into()].into_iter().chain(cells(row))));
                 out.write_all(Page::new("Predictions").table(table).to_text().as_bytes())
             }
         }

@@ -64,6 +64,13 @@ impl<'a> Sample<'a> {
         }
     }
 
+    /// The number of different clusters among the rows.
+    pub(crate) fn cluster_count(&self) -> usize {
+        let clusters =
+            self.data.clusters().into_iter().flat_map(|clusters| self.rows().map(|row| clusters[row]));
+        std::collections::HashSet::<u32>::from_iter(clusters).len()
+    }
+
     /// The weight of a row of the data set: 1 where there are no weights.
     pub(crate) fn weight_of(&self, row: usize) -> f64 {
         self.data.weights().map_or(1.0, |weights| weights[row])

@@ -2,9 +2,12 @@
 //!
 //! They see a family only as a [`Family`], the loss of one sample as a function of the linear predictor.
 
+mod coordinates;
 mod degeneracy;
 mod deviance;
+mod dispersion;
 mod estimate;
+mod firth;
 pub(crate) mod fitter;
 mod least_squares;
 mod model;
@@ -14,8 +17,10 @@ use bestsub_solver::Loss;
 
 pub(crate) use degeneracy::{check_rows, lacks_level};
 pub(crate) use deviance::ShiftedDeviance;
-pub use estimate::{Estimate, Inference, estimate};
-pub(crate) use estimate::{estimate_columns, refit_near};
+pub(crate) use dispersion::{dispersion, overdispersion};
+pub use estimate::{Covariance, Estimate, Inference, estimate};
+pub(crate) use estimate::{estimate_columns, law, refit_near, terms_of};
+pub(crate) use firth::{apply_firth, check_firth, firth};
 pub use model::{Model, Variant};
 pub(crate) use newton::{Likelihood, NewtonFit};
 

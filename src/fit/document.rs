@@ -3,8 +3,8 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use super::{Baseline, FollowUp, Uncertainty};
 use crate::data::{Description, Roles};
-use crate::family::Inference;
 use crate::method::{Choice, Procedure, Variant};
 use crate::{Certificate, Degeneracy};
 
@@ -25,6 +25,9 @@ pub struct Fit {
     pub criterion_sample_size: usize,
     /// The standard deviation of each column that some model uses, in the design's order.
     pub standard_deviations: IndexMap<String, f64>,
+    /// For Cox, the times of each stratum, at which baselines are given.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub follow_up: Vec<FollowUp>,
     /// Reasons to distrust some of the models.
     pub warnings: Vec<String>,
     /// Whether the work was stopped early by the caller.
@@ -89,50 +92,12 @@ pub struct FittedModel {
     /// The next best subsets of this size, where they were asked for. The certificate covers their order.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub runners_up: Vec<FittedModel>,
+    /// For Cox, the baseline hazard. A long path on many events has it for the chosen model alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<Baseline>,
     /// Standard errors and intervals, for a model that was chosen or is the only one.
     #[serde(flatten)]
     pub uncertainty: Option<Uncertainty>,
-}
-
-/// How precise a model's coefficients would be, had it been fixed in advance. Selection is ignored.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Uncertainty {
-    /// The standard error of each of the model's coefficients. Shrunken coefficients have none.
-    pub standard_errors: IndexMap<String, Option<f64>>,
-    /// Whether `estimates` come from a refit without the model's penalty.
-    pub refitted: bool,
-    /// The table of coefficients, the intercept first. It is empty where a refit is not possible.
-    pub estimates: Vec<Coefficient>,
-}
-
-/// A row in the table of coefficients.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Coefficient {
-    /// The column, or `(intercept)`.
-    pub name: String,
-    /// The estimate.
-    pub estimate: f64,
-    /// Its standard error.
-    pub standard_error: Option<f64>,
-    /// Its Wald test and 95% interval.
-    #[serde(flatten)]
-    pub inference: Option<Inference>,
-    /// The odds ratio of a logistic model, or the hazard ratio of a Cox model.
-    pub ratio: Option<Ratio>,
-}
-
-/// An odds or hazard ratio with its 95% interval. An end that overflows is missing.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Ratio {
-    /// The exponential of the coefficient.
-    pub estimate: Option<f64>,
-    /// The lower end.
-    pub lower: Option<f64>,
-    /// The upper end.
-    pub upper: Option<f64>,
 }
 
 impl Fit {

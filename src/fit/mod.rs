@@ -12,18 +12,24 @@
 
 mod concordance;
 mod document;
+mod forecast;
 mod model_file;
 mod naming;
 mod predict;
 mod saved;
+mod survival;
+mod uncertainty;
 mod verification;
 mod warnings;
 
 pub use concordance::concordance;
-pub use document::{Coefficient, Fit, FittedModel, Ratio, Settings, Uncertainty};
+pub use document::{Fit, FittedModel, Settings};
+pub use forecast::{Forecast, Interval};
 pub use model_file::ModelFile;
 pub use predict::Equation;
 pub use saved::{Pick, SavedFit};
+pub use survival::{Baseline, FollowUp, ProportionalHazards, ScoreTest};
+pub use uncertainty::{Coefficient, Ratio, Uncertainty};
 pub use verification::{Check, Verdict, Verification, fit_and_verify};
 
 use crate::data::{Prepared, Sample};
@@ -52,14 +58,17 @@ pub fn fit(data: &Prepared, procedure: &Procedure, control: &Control) -> Result<
     }
     let namer = Namer::new(&sample, &procedure)?;
     let is_alone = path.models.len() == 1 && path.selected.is_none();
-    let models =
-        path.models.iter().map(|model| if is_alone { namer.in_full(model) } else { namer.named(model) });
+    let models = path
+        .models
+        .iter()
+        .map(|model| if is_alone { namer.in_full(model) } else { namer.on_path(model, path.models.len()) });
     Ok(Fit {
         seed: procedure.seed,
         description: data.description.clone(),
         terms: data.dataset.terms().iter().map(|term| term.name.clone()).collect(),
         criterion_sample_size: family::effective_size(&sample),
         standard_deviations: namer.standard_deviations(&path),
+        follow_up: namer.baselines.as_ref().map_or_else(Vec::new, |all| all.follow_up.clone()),
         warnings: warnings::warnings(&sample, &procedure, &path),
         interrupted: control.is_interrupted(),
         models: models.collect::<Result<_>>()?,

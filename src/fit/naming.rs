@@ -5,15 +5,13 @@ use std::collections::BTreeSet;
 use bestsub_solver::Subset;
 use indexmap::IndexMap;
 
-use super::{Coefficient, FittedModel, Ratio, Uncertainty};
+use super::survival::Baselines;
+use super::uncertainty::standard_deviation;
+use super::{FittedModel, Uncertainty};
 use crate::Result;
 use crate::data::Sample;
-use crate::family::{self, Estimate};
+use crate::family;
 use crate::method::{Criterion, Model, Path, Procedure, Scorer};
-use crate::wording::INTERCEPT;
-
-/// A shrunken model with more columns is not refitted: nobody reads such a table, and it can take minutes.
-const MOST_REFITTED: usize = 200;
 
 pub(super) struct Namer<'a> {
     sample: &'a Sample<'a>,
@@ -21,6 +19,7 @@ pub(super) struct Namer<'a> {
     scorers: Vec<(String, Scorer)>,
     /// The RSS of the empty linear model.
     total_sum_of_squares: Option<f64>,
+    pub baselines: Option<Baselines<'a>>,
 }
 
 impl<'a> Namer<'a> {
@@ -33,7 +32,13 @@ impl<'a> Namer<'a> {
         let scorers = criteria.map(|criterion| Ok((criterion.label().to_lowercase(), criterion.on(sample)?)));
         let standardised = family::is_least_squares(sample).then(|| sample.standardised()).transpose()?;
         let total_sum_of_squares = standardised.map(|data| data.total_sum_of_squares());
-        Ok(Self { sample, procedure, scorers: scorers.collect::<Result<_>>()?, total_sum_of_squares })
+        Ok(Self {
+            sample,
+            procedure,
+            baselines: Baselines::new(sample),
+            scorers: scorers.collect::<Result<_>>()?,
+            total_sum_of_squares,
+        })
     }
 
     fn term_name(&self, term: usize) -> String {
@@ -73,6 +78,7 @@ impl<'a> Namer<'a> {
                 .iter()
                 .map(|subset| self.runner_up(subset))
                 .collect::<Result<_>>()?,
+            baseline: None,
             uncertainty: None,
         })
     }
@@ -103,53 +109,25 @@ impl<'a> Namer<'a> {
     /// The model with its table of coefficients.
     pub fn in_full(&self, model: &Model) -> Result<FittedModel> {
         let refitted = model.lambda.is_some() || self.procedure.ridge_of(model.variant) > 0.0;
-        let can_fit = !refitted || model.columns.len() < self.sample.n().saturating_sub(1).min(MOST_REFITTED);
-        let estimate = can_fit.then(|| family::estimate_columns(self.sample, &model.columns)).transpose()?;
-        let estimate = estimate.filter(|estimate| !refitted || estimate.model.degeneracy.is_none());
-        let own_errors =
-            estimate.iter().filter(|_| !refitted).flat_map(|estimate| estimate.standard_errors.clone());
-        let uncertainty = Uncertainty {
-            standard_errors: self
-                .column_names(model)
-                .zip(own_errors.chain(std::iter::repeat(None)))
-                .collect(),
-            refitted,
-            estimates: estimate.map(|estimate| self.table(&estimate)).unwrap_or_default(),
-        };
-        Ok(FittedModel { uncertainty: Some(uncertainty), ..self.named(model)? })
+        let uncertainty = Uncertainty::new(self.sample, self.procedure, model, refitted)?;
+        let baseline =
+            self.baselines.as_ref().and_then(|all| all.of(model, uncertainty.covariance.is_some()));
+        Ok(FittedModel { uncertainty: Some(uncertainty), baseline, ..self.named(model)? })
     }
 
-    fn table(&self, fit: &Estimate) -> Vec<Coefficient> {
-        let row = |name: String, estimate: f64, standard_error: Option<f64>, has_ratio: bool| {
-            let inference = standard_error.and_then(|error| fit.inference(estimate, error));
-            let exp = |value: f64| Some(value.exp()).filter(|ratio| ratio.is_finite());
-            let ratio = inference.filter(|_| has_ratio).map(|interval| Ratio {
-                estimate: exp(estimate),
-                lower: exp(interval.lower),
-                upper: exp(interval.upper),
-            });
-            Coefficient { name, estimate, standard_error, inference, ratio }
-        };
-        let intercept = fit
-            .model
-            .intercept
-            .map(|value| row(INTERCEPT.into(), value, fit.intercept_standard_error, false));
-        let slopes = self.column_names(&fit.model).zip(&fit.model.coefficients).zip(&fit.standard_errors);
-        let slopes = slopes.map(|((name, &value), &error)| row(name, value, error, fit.model.rss.is_none()));
-        intercept.into_iter().chain(slopes).collect()
+    /// One of a path of this many models, with all that predictions need if there is room.
+    pub fn on_path(&self, model: &Model, length: usize) -> Result<FittedModel> {
+        let baseline =
+            self.baselines.iter().find(|all| all.has_room_for(length)).and_then(|all| all.of(model, false));
+        Ok(FittedModel { baseline, ..self.named(model)? })
     }
 
     pub fn standard_deviations(&self, path: &Path) -> IndexMap<String, f64> {
         let data = self.sample.data();
         let used: BTreeSet<usize> =
             path.models.iter().chain(&path.selected).flat_map(|model| &model.columns).copied().collect();
-        let deviation = |column: &[f64]| {
-            let mean = column.iter().sum::<f64>() / column.len() as f64;
-            (column.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (column.len() - 1) as f64)
-                .sqrt()
-        };
         used.into_iter()
-            .map(|j| (data.column_names()[j].clone(), deviation(data.column(j)).min(f64::MAX)))
+            .map(|j| (data.column_names()[j].clone(), standard_deviation(data.column(j))))
             .collect()
     }
 }

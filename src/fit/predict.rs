@@ -1,12 +1,16 @@
 //! One model applied to new rows.
 
+use bestsub_solver::algebra::add_scaled;
+
+use super::forecast::Extras;
 use crate::data::{FamilyName, Frame, Predictor};
 use crate::{Degeneracy, Result};
 
 /// A model that can be applied to any frame with its columns, in any order.
 #[derive(Clone, Debug)]
 pub struct Equation {
-    family: FamilyName,
+    pub(super) family: FamilyName,
+    pub(super) extras: Extras,
     intercept: f64,
     degeneracy: Option<Degeneracy>,
     /// The column that is added to the linear predictor.
@@ -17,7 +21,14 @@ pub struct Equation {
 
 impl Equation {
     pub(super) fn new(family: FamilyName, intercept: Option<f64>, degeneracy: Option<Degeneracy>) -> Self {
-        Self { family, intercept: intercept.unwrap_or(0.0), degeneracy, offset: None, effects: Vec::new() }
+        Self {
+            family,
+            extras: Extras::default(),
+            intercept: intercept.unwrap_or(0.0),
+            degeneracy,
+            offset: None,
+            effects: Vec::new(),
+        }
     }
 
     pub(super) fn add(&mut self, predictor: Predictor, coefficients: Vec<f64>) {
@@ -29,18 +40,32 @@ impl Equation {
         self.degeneracy
     }
 
-    /// For each row, the expected response, the probability of the event, or the Cox risk score.
+    /// For each row, the expected response or count, the probability of the event, or the Cox risk score.
     ///
     /// The risk score is the linear predictor. A row that lacks a value which the model needs gets NaN.
     pub fn predict(&self, frame: &Frame) -> Result<Vec<f64>> {
         Ok(self.linear_predictor(frame)?.into_iter().map(self.family.definition().inverse_link).collect())
     }
 
-    /// For each row, the intercept plus the sum of coefficient times value.
+    /// One of the model's columns in new rows.
+    pub(super) fn column(&self, frame: &Frame, name: &str) -> Result<Vec<f64>> {
+        let alone = |(predictor, _): &(Predictor, _)| {
+            let coefficients =
+                Vec::from_iter(predictor.columns().iter().map(|column| f64::from(column == name)));
+            coefficients.contains(&1.0).then(|| (predictor.clone(), coefficients))
+        };
+        Self {
+            effects: self.effects.iter().filter_map(alone).collect(),
+            ..Self::new(self.family, None, None)
+        }
+        .linear_predictor(frame)
+    }
+
+    /// For each row, the intercept and any offset plus the sum of coefficient times value.
     pub fn linear_predictor(&self, frame: &Frame) -> Result<Vec<f64>> {
         let mut sums = vec![self.intercept; frame.rows()];
         if let Some(column) = &self.offset {
-            bestsub_solver::algebra::add_scaled(&mut sums, 1.0, frame.numbers_named(column)?);
+            add_scaled(&mut sums, 1.0, frame.numbers_named(column)?);
         }
         for (predictor, coefficients) in &self.effects {
             if predictor.levels.is_empty() {

@@ -8,9 +8,11 @@ use std::path::Path;
 use indexmap::IndexMap;
 use serde::Deserialize;
 
-use super::{Equation, Fit, FittedModel};
+use super::forecast::Extras;
+use super::{Baseline, Equation, Fit, FittedModel, FollowUp};
 use crate::data::{FamilyName, Predictor};
 use crate::error::option;
+use crate::family::Covariance;
 use crate::method::Sizes;
 use crate::table;
 use crate::{Degeneracy, Error, FORMAT_VERSION, Result};
@@ -38,6 +40,10 @@ pub enum Pick {
 pub struct SavedFit {
     settings: SavedSettings,
     predictors: Vec<Predictor>,
+    #[serde(default)]
+    strata: Vec<Vec<String>>,
+    #[serde(default)]
+    follow_up: Vec<FollowUp>,
     models: Vec<SavedModel>,
     selected: Option<SavedModel>,
 }
@@ -51,6 +57,9 @@ struct SavedSettings {
 struct SavedRoles {
     family: FamilyName,
     offset: Option<String>,
+    weights: Option<String>,
+    #[serde(default)]
+    strata: Vec<String>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -62,6 +71,10 @@ struct SavedModel {
     intercept: Option<f64>,
     coefficients: IndexMap<String, f64>,
     degeneracy: Option<Degeneracy>,
+    #[serde(default)]
+    refitted: bool,
+    covariance: Option<Covariance>,
+    baseline: Option<Baseline>,
 }
 
 #[derive(Deserialize)]
@@ -77,15 +90,22 @@ impl From<&Fit> for SavedFit {
             intercept: model.intercept,
             coefficients: model.coefficients.clone(),
             degeneracy: model.degeneracy,
+            refitted: model.uncertainty.as_ref().is_some_and(|table| table.refitted),
+            covariance: model.uncertainty.as_ref().and_then(|table| table.covariance.clone()),
+            baseline: model.baseline.clone(),
         };
         Self {
             settings: SavedSettings {
                 data: SavedRoles {
                     family: fit.settings.data.family,
                     offset: fit.settings.data.offset.clone(),
+                    weights: fit.settings.data.weights.clone(),
+                    strata: fit.settings.data.strata.clone(),
                 },
             },
             predictors: fit.description.predictors.clone(),
+            strata: fit.description.strata.clone(),
+            follow_up: fit.follow_up.clone(),
             models: fit.models.iter().map(saved).collect(),
             selected: fit.selected.as_ref().map(saved),
         }
@@ -126,8 +146,22 @@ impl SavedFit {
     /// One of the models, ready to predict.
     pub fn equation(&self, pick: Pick) -> Result<Equation> {
         let model = self.model(pick)?;
+        // The selected model says more than its twin on the path.
+        let is_twin = |selected: &&SavedModel| {
+            selected.lambda == model.lambda && selected.coefficients.keys().eq(model.coefficients.keys())
+        };
+        let model = self.selected.as_ref().filter(is_twin).unwrap_or(model);
         let mut equation = Equation::new(self.settings.data.family, model.intercept, model.degeneracy);
         equation.offset.clone_from(&self.settings.data.offset);
+        equation.extras = Extras {
+            columns: model.coefficients.keys().cloned().collect(),
+            covariance: model.covariance.clone(),
+            is_penalised: model.refitted || model.lambda.is_some(),
+            weights: self.settings.data.weights.clone(),
+            strata: (self.settings.data.strata.clone(), self.strata.clone()),
+            follow_up: self.follow_up.clone(),
+            baseline: model.baseline.clone(),
+        };
         let mut unused = model.coefficients.clone();
         for predictor in &self.predictors {
             if predictor.dummies.len() != predictor.levels.len().saturating_sub(1)

@@ -15,7 +15,9 @@ pub(super) fn warnings(sample: &Sample, procedure: &Procedure, path: &Path) -> V
         untrusted(sample, cause, &affected)
     });
     let doubts = [procedure.caution(sample.data()), choice_at_cap(procedure, path), failed_resamples(path)];
-    degenerate.chain(doubts.into_iter().flatten()).collect()
+    let largest = path.selected.as_ref().or(path.models.iter().max_by_key(|model| model.columns.len()));
+    let dispersed = largest.and_then(|model| family::overdispersion(sample, model));
+    degenerate.chain(doubts.into_iter().flatten()).chain(dispersed).collect()
 }
 
 fn untrusted(sample: &Sample, cause: Degeneracy, affected: &[&Model]) -> Option<String> {
@@ -31,8 +33,11 @@ fn untrusted(sample: &Sample, cause: Degeneracy, affected: &[&Model]) -> Option<
         ));
     }
     let is_unbounded = cause == Degeneracy::Separation && unpenalised.is_some();
-    let advice =
-        if is_unbounded { " Leave those terms out, or use the Lasso for finite estimates." } else { "" };
+    let advice = match (is_unbounded, family::check_firth(sample.data())) {
+        (true, Ok(_)) => " Leave those terms out, or use the option firth or the Lasso for finite estimates.",
+        (true, Err(_)) => " Leave those terms out, or use the Lasso for finite estimates.",
+        (false, _) => "",
+    };
     Some(format!("At k = {sizes} the coefficients cannot be trusted: {trouble}.{advice}"))
 }
 

@@ -16,6 +16,10 @@ pub(crate) struct Definition {
     /// Whether the likelihood is partial: a baseline hazard absorbs the intercept, a status column marks the events,
     /// criteria count those, and the loss is no sum over rows.
     pub has_baseline: bool,
+    /// Whether the mean fixes a variance that real data often exceed, so that fits should check it.
+    pub may_be_overdispersed: bool,
+    /// The derivative of the log of a row's curvature by its linear predictor, if the family has Firth's estimates.
+    pub skewness: Option<fn(f64) -> f64>,
     /// Refuses rows that no model can be fitted to.
     pub check: fn(&Rows) -> Result<()>,
     pub loss: fn(Rows) -> Box<dyn Family>,

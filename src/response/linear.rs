@@ -15,6 +15,8 @@ pub(super) const DEFINITION: Definition = Definition {
     read,
     has_labels: false,
     has_baseline: false,
+    may_be_overdispersed: false,
+    skewness: None,
     check: |rows| {
         let first = measurements(rows).next().filter(|_| rows.has_intercept).unwrap_or(0.0);
         Degeneracy::ConstantResponse

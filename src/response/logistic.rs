@@ -14,6 +14,8 @@ pub(super) const DEFINITION: Definition = Definition {
     read: |reader| reader.classes().map(Response::Logistic),
     has_labels: true,
     has_baseline: false,
+    may_be_overdispersed: false,
+    skewness: Some(|eta| 1.0 - 2.0 * probability(eta)),
     check: |rows| {
         let has = |class| rows.of(rows.observed.event).any(|event| event == class);
         Degeneracy::OneClass.unless(has(true) && has(false), "the response has only one class")

@@ -9,6 +9,7 @@ mod loss;
 mod poisson;
 
 pub use cox::Ties;
+pub(crate) use cox::{Hazards, Step};
 use definition::Offsets;
 pub(crate) use definition::{Definition, Exposure, Noise, Observed, Proof, Reader, Rows};
 pub(crate) use linear::{EXACT_FIT, Gaussian};

@@ -21,6 +21,8 @@ pub(super) const DEFINITION: Definition = Definition {
     read,
     has_labels: false,
     has_baseline: false,
+    may_be_overdispersed: true,
+    skewness: None,
     check: |rows| {
         Degeneracy::NoEvents
             .unless(rows.of(rows.observed.y).any(|y| y > 0.0), "there are no events: every count is 0")

@@ -54,9 +54,10 @@ pub fn stability(
     let (first, second) = resampling.sources(dataset, procedure.seed)?;
     let mut notes = Vec::from_iter(procedure.caution(dataset));
     let selected = selected_model(&whole, &*selector, control, &mut notes)?;
+    notes.extend(family::overdispersion(&whole, &selected));
     let frequencies = Resampled::collect(&whole, &first, &*selector, control)?.or_refusal()?;
     let global = or_note(
-        global_model(&whole),
+        if procedure.firth { global_by_firth(&whole) } else { global_model(&whole) },
         "Bias and variance are missing for want of a global model",
         &mut notes,
     )?;
@@ -67,7 +68,7 @@ pub fn stability(
     let shrinkage = or_note(shrinkage, "Leave-one-out shrinkage factors are missing", &mut notes)?;
     notes.extend(shrinkage.as_ref().and_then(|shrinkage| shrinkage.note(dataset, &selected.columns)));
     let is_penalised = selected.lambda.is_some() || procedure.ridge_of(selected.variant) > 0.0;
-    let refit = refit_of(&whole, &selected, is_penalised, &mut notes)?;
+    let refit = refit_of(&whole, &selected, (is_penalised, procedure.firth), &mut notes)?;
     let evidence = Evidence {
         data: dataset,
         selected: &selected,
@@ -122,11 +123,16 @@ pub(crate) fn global_model(whole: &Sample) -> Result<Estimate> {
     family::estimate(whole, &Vec::from_iter(0..whole.data().terms().len()))?.into_sound()
 }
 
+fn global_by_firth(whole: &Sample) -> Result<Estimate> {
+    family::check_rows(whole, whole.data().p(), "the model of all terms")?;
+    family::firth(whole, &Vec::from_iter(0..whole.data().p()), false)?.into_sound()
+}
+
 /// The selected model with its standard errors, which shrunken coefficients do not have.
 fn refit_of(
     whole: &Sample,
     selected: &Model,
-    is_penalised: bool,
+    (is_penalised, is_firth): (bool, bool),
     notes: &mut Vec<String>,
 ) -> Result<Option<Estimate>> {
     if is_penalised {
@@ -137,7 +143,12 @@ fn refit_of(
         );
         return Ok(None);
     }
-    let refit = family::estimate_columns(whole, &selected.columns)?;
+    let columns = &selected.columns;
+    let refit = if is_firth {
+        family::firth(whole, columns, false)
+    } else {
+        family::estimate_columns(whole, columns)
+    }?;
     notes.extend(refit.trouble.iter().map(|trouble| format!("In the selected model, {trouble}.")));
     Ok(Some(refit))
 }

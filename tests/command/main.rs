@@ -10,5 +10,6 @@ mod stability;
 #[path = "../support/mod.rs"]
 mod support;
 
+mod clinical;
 mod compare;
 mod study;

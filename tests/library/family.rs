@@ -223,7 +223,7 @@ fn assert_separated_by_second_column(data: &Dataset) {
     let fit = full(data);
     assert_eq!(fit.model.degeneracy, Some(Degeneracy::Separation));
     assert!(fit.trouble.unwrap().contains("for 'x1'"));
-    assert!(fit.standard_errors.iter().all(Option::is_none));
+    assert_eq!(fit.standard_errors[1], None);
 }
 
 #[test]

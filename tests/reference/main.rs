@@ -6,6 +6,7 @@ mod support;
 
 mod best_likelihood;
 mod best_linear;
+mod clinical;
 mod stability;
 mod stepwise;
 

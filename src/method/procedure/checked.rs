@@ -4,9 +4,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::description::{Procedure, Rule};
+use super::with_firth::WithFirth;
 use crate::data::{Dataset, Sample};
 use crate::error::{option, option_set, require_all};
-use crate::family::Model;
+use crate::family::{self, Model};
 use crate::method::algorithm::{Algorithm, Scope, Task};
 use crate::method::candidates::{Candidates, Tuner};
 use crate::method::criterion::Criterion;
@@ -43,7 +44,11 @@ impl Procedure {
         self.k.iter().try_for_each(|sizes| check_sizes(sizes, &*checked.method, data))?;
         checked.method.check(data, self.k.as_ref())?;
         checked.rule.iter().try_for_each(|rule| rule.check(data))?;
-        Ok(Box::new(checked))
+        if !self.firth {
+            return Ok(Box::new(checked));
+        }
+        family::check_firth(data)?;
+        Ok(Box::new(WithFirth { selector: checked, procedure: self.clone() }))
     }
 
     /// The rule's criterion, if it is one.

@@ -122,6 +122,9 @@ options! {
             nbest: usize = 1, "N", |&n| n >= 1 => "at least 1";
             /// A bound on the size of every coefficient, for HiGHS to assume in place of proved bounds.
             big_m: Option<f64> = None, "M", positive => "finite and positive";
+            /// Estimate the chosen logistic model by Firth's penalised likelihood, with profile-likelihood intervals.
+            #[serde(skip_serializing_if = "std::ops::Not::not")]
+            firth: bool = false;
         }
         "Limits on best subset (any one cancels the default)" {
             /// Seconds for all sizes of one data set.
@@ -159,6 +162,6 @@ impl Procedure {
 
     /// Whether an option of this name would be read. Every method takes the sizes, the seed and the rules' constants.
     pub fn reads(&self, name: &str) -> bool {
-        ["k", "seed"].contains(&name) || Tuning::declares(name) || self.method.takes(name)
+        ["k", "seed", "firth"].contains(&name) || Tuning::declares(name) || self.method.takes(name)
     }
 }

@@ -5,6 +5,7 @@ mod defaults;
 mod description;
 mod supports;
 mod tuning;
+mod with_firth;
 
 pub(crate) use defaults::has_many_columns;
 pub use description::{BuildMethod, BuildRule, Method, Procedure, Rule};

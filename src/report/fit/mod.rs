@@ -1,5 +1,6 @@
 //! The report of a fit.
 
+mod estimates;
 mod figures;
 mod records;
 mod sentences;
@@ -175,6 +176,7 @@ impl Fit {
         for note in self.chosen_notes(model) {
             page.note(note);
         }
+        model.uncertainty.iter().for_each(|table| self.add_checks(page, table));
     }
 
     fn add_coefficients(&self, page: &mut Page, listed: &[&FittedModel]) {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::fit::{Coefficient, Fit, FittedModel};
+use crate::fit::{Fit, FittedModel};
 use crate::method::{Rule, Score};
 use crate::report::text::WIDTH;
 use crate::report::{Cell, Table, significant};
@@ -173,29 +173,6 @@ impl Fit {
         });
         for (name, value, ratio) in intercept.into_iter().chain(slopes) {
             table.push([name.into(), value.into(), ratio.into()]);
-        }
-        table.without_empty_columns()
-    }
-
-    pub(super) fn estimate_table(&self, rows: &[Coefficient]) -> Table {
-        let mut table =
-            Table::new(["", "estimate", "std. error", self.ratio_name(), "95% from", "to", "p-value"]);
-        for Coefficient { name, estimate, standard_error, inference, ratio } in rows {
-            let (lower, upper) = match self.family().definition().ratio {
-                None => inference.map(|test| (test.lower, test.upper)).unzip(),
-                Some(_) => ratio.map_or((None, None), |ratio| (ratio.lower, ratio.upper)),
-            };
-            table.push([
-                name.as_str().into(),
-                (*estimate).into(),
-                (*standard_error).into(),
-                ratio.and_then(|ratio| ratio.estimate).into(),
-                lower.into(),
-                upper.into(),
-                Cell::rounded(inference.map(|test| test.p_value), |p| {
-                    if p < 1e-4 { "<0.0001".into() } else { format!("{p:.4}") }
-                }),
-            ]);
         }
         table.without_empty_columns()
     }

@@ -1,11 +1,13 @@
 //! A time to an event, by Cox's partial likelihood, with strata and intervals at risk.
 
+mod hazards;
 mod overlaps;
 mod partial;
 
 use rand::Rng;
 use rand::distr::Open01;
 
+pub(crate) use hazards::{Hazards, Step};
 use partial::Cox;
 pub(super) use partial::RiskSets;
 
@@ -20,6 +22,8 @@ pub(super) const DEFINITION: Definition = Definition {
     read,
     has_labels: false,
     has_baseline: true,
+    may_be_overdispersed: false,
+    skewness: None,
     check: |rows| {
         let has_events = rows.of(rows.observed.event).any(|event| event);
         Degeneracy::NoEvents.unless(has_events, "there are no events: every time is censored")

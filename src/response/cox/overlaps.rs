@@ -83,6 +83,11 @@ impl Overlaps {
         (self.rows + self.joins.len()) as u32
     }
 
+    /// The shift of the denominator of this event.
+    pub fn shift_of(&self, scaling: &Scaling, event: usize) -> f64 {
+        scaling.shifts[self.rows + 1 + self.denominators[event].0]
+    }
+
     /// Scales the sums, and sets `shifted` in each row with an event to `eta` less the shift of its denominators.
     #[inline(always)]
     pub fn shift<S: Simd>(
