@@ -192,8 +192,12 @@ impl Fit {
         Some(match self.settings.procedure.select? {
             rule if [Rule::Cv, Rule::CvOneSe].contains(&rule) => {
                 match self.description.folds.zip(self.settings.data.fold_column.as_ref()) {
-                    Some((folds, column)) => format!("The {folds} folds of {column}, with the selection repeated in each."),
-                    None => format!("{} folds, with the selection repeated in each; seed {seed}.", tuning.folds),
+                    Some((folds, column)) => {
+                        format!("The {folds} folds of {column}, with the selection repeated in each.")
+                    }
+                    None => {
+                        format!("{} folds, with the selection repeated in each; seed {seed}.", tuning.folds)
+                    }
                 }
             }
             rule if rule == Rule::Ebic => format!("EBIC has gamma {}.", tuning.gamma),
