@@ -147,13 +147,34 @@ pub struct Subset {
     pub objective: f64,
 }
 
-/// The answer for one size.
+/// What came of a question.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Answer {
+    /// A subset, with what was proved.
+    Found(Box<Solution>),
+    /// It is proved that the constraints admit no subset.
+    Infeasible,
+    /// A limit came before any subset was found and fitted.
+    Unreached,
+}
+
+impl Answer {
+    /// The solution, if there is one.
+    pub fn solution(self) -> Option<Solution> {
+        if let Self::Found(solution) = self { Some(*solution) } else { None }
+    }
+}
+
+/// The best subset for one question.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Solution {
     /// The best subset found.
     pub best: Subset,
     /// The next best, in order, where more than one was asked for. The status covers them too.
     pub runners_up: Vec<Subset>,
+    /// Whether it is proved that no subset is missing from those two, where all within a margin were asked for.
+    pub is_complete: bool,
     /// What was proved.
     pub certificate: Certificate,
 }

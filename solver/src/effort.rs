@@ -119,3 +119,26 @@ pub(crate) fn dual_bound(splits: usize, m: usize, priced: usize, is_network: boo
     let flows = if is_network { 2 * network_pass(splits, priced) } else { 0 };
     moves + flows + weighted_gram(splits, priced) + 4 * cholesky(m) + 5 * cholesky(priced)
 }
+
+/// Pricing every set of a block's terms, or sweeping those of a block too large for that.
+pub(crate) fn block_menu(terms: usize, width: usize) -> u64 {
+    (30 + 2 * width * width + (2 << terms.min(10))) as u64
+}
+
+/// The curvature of `count` directions with so many entries, for a fit of `lifted` coefficients among m columns.
+pub(crate) fn block_step(m: usize, lifted: usize, count: usize, entries: usize) -> u64 {
+    (300 + entries * (20 + count / 2 + m / 16) + lifted * (count + 8) * (lifted / 2 + count + 16) / 16) as u64
+}
+
+/// About what a node of the block bound takes in all.
+pub(crate) fn block_node(m: usize) -> u64 {
+    10_000 + 10 * cholesky(m)
+}
+
+/// Trying every set of `count` among m single columns, by their minors.
+pub(crate) fn minors(m: usize, count: usize) -> u64 {
+    let sets =
+        |count: usize| (0..count).map(|i| m.saturating_sub(i) as f64 / (i + 1) as f64).product::<f64>();
+    (0.08 * sets(count) + 0.5 * sets(count.saturating_sub(1)) + 30.0 * sets(count.saturating_sub(2)))
+        .min(1e15) as u64
+}

@@ -22,13 +22,15 @@ impl FreeTerms {
         let candidates = &problem.candidates;
         let free = (0..candidates.terms.len()).filter(|term| candidates.forced.binary_search(term).is_err());
         // A redundant term can be exchanged for any other at no loss, or under a criterion left out. But runners-up
-        // may hold it, and a ridge penalty rewards sharing a coefficient between copies.
+        // may hold it, constraints may tell copies apart, and a ridge penalty rewards sharing a coefficient between copies.
         let can_do_without = |question: &Question| {
-            question.criterion.is_none()
+            (question.criterion.is_none() && question.margin.is_none())
                 || question.sizes.iter().all(|&size| question.skips_redundant(size, candidates))
         };
-        let exchangeable =
-            candidates.nbest == 1 && problem.ridge == 0.0 && questions.iter().all(can_do_without);
+        let exchangeable = candidates.nbest == 1
+            && candidates.constraints.is_empty()
+            && problem.ridge == 0.0
+            && questions.iter().all(can_do_without);
         let (redundant, copied) = if exchangeable {
             redundant_terms(problem)
         } else {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::algebra::padded::Padded;
-use crate::{Error, Standardised};
+use crate::{Constraints, Error, Standardised};
 
 /// The subsets to search among, whatever the objective.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,13 +16,21 @@ pub struct Candidates {
     pub sizes: Vec<usize>,
     /// How many of the best subsets of each size to find.
     pub nbest: usize,
+    /// Which subsets are admissible.
+    pub constraints: Constraints,
 }
 
 impl Candidates {
     /// Each of `p` columns as a term of its own.
     pub fn columns(p: usize, sizes: impl IntoIterator<Item = usize>) -> Self {
         let terms = (0..p).map(|j| j..j + 1).collect();
-        Self { terms, forced: Vec::new(), sizes: sizes.into_iter().collect(), nbest: 1 }
+        Self {
+            terms,
+            forced: Vec::new(),
+            sizes: sizes.into_iter().collect(),
+            nbest: 1,
+            constraints: Constraints::default(),
+        }
     }
 
     /// The columns of these terms, in the terms' order.
@@ -39,6 +47,9 @@ impl Candidates {
         }
         if !self.forced.is_sorted_by(|a, b| a < b) || self.forced.iter().any(|&term| term >= count) {
             return Err(Error::invalid("forced terms must be ascending indices of terms"));
+        }
+        if !self.constraints.are_about(count) {
+            return Err(Error::invalid("the constraints are about another number of terms"));
         }
         if self.nbest == 0 {
             return Err(Error::invalid("the number of best subsets must be at least 1"));
@@ -64,6 +75,7 @@ impl Candidates {
         terms.is_sorted_by(|a, b| a < b)
             && terms.last().is_none_or(|&last| last < self.terms.len())
             && self.forced.iter().all(|term| terms.binary_search(term).is_ok())
+            && self.constraints.admits(terms)
     }
 }
 

@@ -18,18 +18,20 @@ pub struct Question<'a> {
     /// The numbers of terms allowed, ascending.
     pub(crate) sizes: Vec<usize>,
     pub(crate) criterion: Option<Criterion>,
+    /// The margin in score within which every subset is wanted, and the most to keep.
+    pub(crate) margin: Option<(f64, usize)>,
     rivals: Option<Rivals<'a>>,
 }
 
 impl<'a> Question<'a> {
     /// The lowest objective among the subsets with this many terms.
     pub fn size(size: usize) -> Self {
-        Self { sizes: vec![size], criterion: None, rivals: None }
+        Self { sizes: vec![size], criterion: None, margin: None, rivals: None }
     }
 
     /// The lowest score among the subsets of these ascending sizes.
     pub fn lowest(criterion: Criterion, sizes: Vec<usize>) -> Self {
-        Self { sizes, criterion: Some(criterion), rivals: None }
+        Self { sizes, criterion: Some(criterion), margin: None, rivals: None }
     }
 
     /// The lowest objective among the subsets that spend at most this many degrees of freedom.
@@ -39,6 +41,11 @@ impl<'a> Question<'a> {
             candidates.forced.len(),
         );
         Self::lowest(criterion, (forced..=candidates.terms.len().min(forced + rank)).collect())
+    }
+
+    /// Asks for every subset that scores within `delta` of the best, or the `most` best of them.
+    pub fn within(self, delta: f64, most: usize) -> Self {
+        Self { margin: Some((delta, most.max(1))), ..self }
     }
 
     /// Makes the answer at least as good as each subset that `rivals` gives, which is called once, and only if a
@@ -63,12 +70,18 @@ impl<'a> Question<'a> {
     /// Whether, among subsets of this size, one with a term that adds nothing can be passed over: the same subset
     /// without that term is a candidate too, and has the same score.
     pub(crate) fn skips_redundant(&self, size: usize, candidates: &Candidates) -> bool {
-        candidates.nbest == 1 && (size == candidates.forced.len() || self.allows(size - 1))
+        candidates.nbest == 1
+            && self.margin.is_none()
+            && candidates.constraints.allow_dropping()
+            && (size == candidates.forced.len() || self.allows(size - 1))
     }
 
     pub(crate) fn check(&self, candidates: &Candidates) -> Result<(), Error> {
         if self.sizes.is_empty() {
             return Err(Error::invalid("there are no sizes to choose among"));
+        }
+        if self.margin.is_some_and(|(delta, _)| !(delta.is_finite() && delta >= 0.0)) {
+            return Err(Error::invalid("the margin must be finite and not negative"));
         }
         candidates.check_sizes(&self.sizes)
     }

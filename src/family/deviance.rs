@@ -43,7 +43,7 @@ impl ShiftedDeviance {
 
     /// Turns the search's objectives into minus twice the log-likelihood. The gap stays as it is.
     pub fn shift_back(&self, solution: &mut Solution) {
-        let Solution { best, runners_up, certificate } = solution;
+        let Solution { best, runners_up, certificate, .. } = solution;
         let objectives = runners_up.iter_mut().chain([best]).map(|subset| &mut subset.objective);
         let trace =
             certificate.trace.iter_mut().flat_map(|point| [&mut point.incumbent, &mut point.lower_bound]);

@@ -57,11 +57,11 @@ impl Cholesky {
         })
     }
 
-    /// The first `most` columns of `matrix` whose squared pivots are at most `floor`.
-    pub(crate) fn dependent_columns(&mut self, matrix: &Padded, floor: f64, most: usize) -> Vec<usize> {
+    /// The first `most` columns to leave out of `matrix` so that the rest have no eigenvalue below `least`.
+    pub(crate) fn dependent_columns(&mut self, matrix: &Padded, least: f64, most: usize) -> Vec<usize> {
         self.lower.copy_from(matrix);
         let mut start = 0;
-        let next = || self.eliminate(start..matrix.count(), |_| 0.0, |_| floor).inspect(|j| start = j + 1);
+        let next = || self.eliminate(start..matrix.count(), |_| least, |_| 0.0).inspect(|j| start = j + 1);
         std::iter::from_fn(next).take(most).collect()
     }
 
@@ -104,6 +104,27 @@ impl Cholesky {
             let (column, solved) = (&self.lower.column(j)[j + 1..], v[j] * reciprocal(&self.lower, j));
             v[j] = solved;
             v[j + 1..].iter_mut().zip(column).for_each(|(v, entry)| *v -= solved * entry);
+        });
+    }
+
+    /// The same for each row of a matrix, of which only the leading columns count.
+    pub(crate) fn forward_rows(&self, rows: &mut Padded) {
+        let (stride, lower, own_stride): (_, &[f64], _) = (rows.stride(), &self.lower, self.lower.stride());
+        vectorised!(|simd| for j in 0..self.lower.count() {
+            let (solved, column) = rows.split_at_column(j);
+            combine(simd, column, solved, (0..j).map(|i| (i * stride, -lower[i * own_stride + j])));
+            lanes::scale(simd, column, reciprocal(&self.lower, j));
+        });
+    }
+
+    /// `v = L'^-1 v` for each row of a matrix, of which only the leading columns count.
+    pub(crate) fn backward_rows(&self, rows: &mut Padded) {
+        let (stride, size) = (rows.stride(), self.lower.count());
+        vectorised!(|simd| for j in (0..size).rev() {
+            let (column, solved) = rows[j * stride..].split_at_mut(stride);
+            let later = self.lower.column(j)[j + 1..size].iter().enumerate();
+            combine(simd, column, solved, later.map(|(i, entry)| (i * stride, -entry)));
+            lanes::scale(simd, column, reciprocal(&self.lower, j));
         });
     }
 

@@ -13,7 +13,7 @@ use super::tableau::{BARRED, Tableau};
 use super::tabu::{Found, keep_best};
 use crate::algebra::padded::Padded;
 use crate::search::{Entry, Halt};
-use crate::{Criterion, Problem, Question};
+use crate::{Criterion, Problem, Question, Tracker};
 
 /// Steps without a better score after which the first walk ends, and any later one.
 const FIRST_PATIENCE: usize = 4;
@@ -101,6 +101,7 @@ struct Walk<'a> {
     shortlist: &'a Shortlist,
     tableau: Tableau<'a>,
     members: Vec<usize>,
+    tracker: Tracker<'a>,
     /// The step until which each term must stay where it is.
     frozen_until: Vec<usize>,
     step: usize,
@@ -118,6 +119,7 @@ impl<'a> Walk<'a> {
             shortlist,
             tableau: Tableau::new(&shortlist.products, columns.min(32) + 1),
             members: Vec::new(),
+            tracker: shortlist.tracker(),
             frozen_until: vec![0; shortlist.terms.len()],
             step: 0,
             barred: Padded::zeros(columns, 1),
@@ -131,25 +133,26 @@ impl<'a> Walk<'a> {
     fn run(&mut self, start: &[usize], banned: &[usize], patience: usize, halt: &Halt) {
         self.tableau.clear();
         self.members.clear();
+        self.tracker = self.shortlist.tracker();
         (0..self.shortlist.forced_columns).for_each(|column| self.tableau.add(column));
         start.iter().take_while(|_| !halt()).for_each(|&term| self.make((None, Some(term))));
         self.frozen_until.fill(0);
         banned
             .iter()
             .for_each(|&term| self.frozen_until[term] = self.step + self.random.random_range(0..PATIENCE));
-        let (mut best, mut stalled) = (f64::INFINITY, 0);
+        // A start that is not allowed gets the steps to become so, and a first subset is owed whatever the time.
+        let (mut best, mut stalled, mut repairs) = (f64::INFINITY, 0, 0..self.shortlist.terms.len());
         loop {
             let score = self.remember();
             (best, stalled) =
                 if score < best - 1e-9 * score.abs() { (score, 0) } else { (best, stalled + 1) };
-            // A first subset is owed, and a start outside the sizes must be given the steps to reach them.
-            let is_owed = self.found.is_empty() && self.search.found.is_empty();
-            let is_oversized = self.size() > self.largest() || self.score(0.0, 0) == f64::INFINITY;
-            if !is_owed && (halt() || (stalled > patience && !(is_oversized && best == f64::INFINITY))) {
+            let is_repairing = best == f64::INFINITY && repairs.next().is_some();
+            let is_owed = is_repairing && self.found.is_empty() && self.search.found.is_empty();
+            if !is_owed && (halt() || (stalled > patience && !is_repairing)) {
                 return;
             }
             self.step += 1;
-            let Some(step) = self.best_move(is_owed) else { return };
+            let Some(step) = self.best_move(is_owed && self.tracker.violation() == 0) else { return };
             self.make(step);
         }
     }
@@ -176,59 +179,66 @@ impl<'a> Walk<'a> {
         let (spans, size) = (&self.shortlist.spans, self.size());
         let must_grow = must_grow || size < self.search.question.sizes[0];
         let must_shrink = !must_grow && (size > self.largest() || self.score(0.0, 0) == f64::INFINITY);
-        // Of moves that all exceed the ranks allowed, the one with the lowest RSS is best.
-        let mut best: Option<((f64, f64), Move)> = None;
-        let mut consider = |score: f64, change: f64, step: Move| {
-            if best.is_none_or(|(known, _)| (score, change) < known) {
-                best = Some(((score, change), step));
-            }
-        };
+        // Fewer broken rules come first. Of moves that all exceed the ranks allowed, the lowest RSS is best.
+        let mut moves: Vec<((usize, f64, f64), Move)> = Vec::new();
         let is_free = |term: usize| must_grow || must_shrink || self.frozen_until[term] <= self.step;
         let mut is_member = vec![false; spans.len()];
         self.members.iter().for_each(|&term| is_member[term] = true);
         self.barred.fill(BARRED);
-        let mut best_single: Option<(f64, usize)> = None;
+        // A logarithm is dear, and among single columns the greatest gain has the best score.
+        let (mut greatest, now) = (f64::MIN, self.tracker.violation());
         for term in (0..spans.len()).filter(|&term| is_free(term)) {
             let span = spans[term].clone();
             if is_member[term] && !must_grow && size > self.search.question.sizes[0] {
                 let (loss, rank) = self.tableau.loss_of(span);
-                consider(self.score(loss, -(rank as isize)), loss, (Some(term), None));
+                let violation = self.shortlist.violation_after(&mut self.tracker, Some(term), None);
+                moves.push(((violation, self.score(loss, -(rank as isize)), loss), (Some(term), None)));
             } else if !is_member[term] && !must_shrink {
                 self.barred[span.start] = if span.len() == 1 { 0.0 } else { BARRED };
                 let (gain, rank) = self.tableau.gain_of(span);
-                if size >= self.largest() || (rank == 0 && !must_grow) {
-                } else if rank != 1 {
-                    consider(self.score(-gain, rank as isize), -gain, (None, Some(term)));
-                } else if best_single.is_none_or(|(most, _)| gain > most) {
-                    best_single = Some((gain, term));
+                let violation = self.shortlist.violation_after(&mut self.tracker, None, Some(term));
+                let is_ordinary = rank == 1 && violation == now;
+                let is_of_use =
+                    if is_ordinary { gain > greatest } else { rank > 0 || must_grow || violation < now };
+                if size < self.largest() && is_of_use {
+                    greatest = if is_ordinary { gain } else { greatest };
+                    moves.push(((violation, self.score(-gain, rank as isize), -gain), (None, Some(term))));
                 }
             }
         }
-        if let Some((gain, term)) = best_single {
-            consider(self.score(-gain, 1), -gain, (None, Some(term)));
-        }
-        let (mut exchange, mut ceiling) = (None, f64::INFINITY);
+        let mut ceiling = f64::INFINITY;
         for slot in (0..self.tableau.columns().len()).filter(|_| !must_grow && !must_shrink) {
             let leaving =
                 self.shortlist.single_term_at[self.tableau.columns()[slot]].filter(|&term| is_free(term));
             if leaving.is_some()
-                && let Some((column, rss)) = self.tableau.best_exchange(slot, &self.barred, ceiling)
+                && let Some((entering, rss)) = self.shortlist.best_exchange(
+                    &mut self.tableau,
+                    &mut self.tracker,
+                    slot,
+                    &mut self.barred,
+                    ceiling,
+                )
             {
-                (exchange, ceiling) = (Some((leaving, self.shortlist.single_term_at[column])), rss);
+                let (violation, change) = (
+                    self.shortlist.violation_after(&mut self.tracker, leaving, Some(entering)),
+                    rss - self.tableau.rss(),
+                );
+                moves.push(((violation, self.score(change, 0), change), (leaving, Some(entering))));
+                ceiling = rss;
             }
         }
-        if let Some(step) = exchange {
-            let change = ceiling - self.tableau.rss();
-            consider(self.score(change, 0), change, step);
-        }
         self.work += self.tableau.step_work() * if self.shortlist.has_groups { 20 } else { 4 };
-        best.map(|(_, step)| step)
+        moves
+            .into_iter()
+            .reduce(|best, other| if other.0 < best.0 { other } else { best })
+            .map(|(_, step)| step)
     }
 
     fn make(&mut self, (leaving, entering): Move) {
         let spans = &self.shortlist.spans;
         if let Some(term) = leaving {
             self.members.retain(|&member| member != term);
+            self.tracker.remove(self.shortlist.terms[term]);
             spans[term].clone().for_each(|column| self.tableau.remove(column));
             // Columns that were aliased with the term may count now.
             let columns = || self.members.iter().flat_map(|&member| spans[member].clone());
@@ -238,6 +248,7 @@ impl<'a> Walk<'a> {
         }
         if let Some(term) = entering {
             self.members.push(term);
+            self.tracker.add(self.shortlist.terms[term]);
             spans[term].clone().for_each(|column| self.tableau.add(column));
         }
         for term in leaving.into_iter().chain(entering) {
@@ -246,9 +257,9 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// Notes the subset in hand, and gives its score: infinite if its size is not allowed.
+    /// Notes the subset in hand, and gives its score: infinite if it is not allowed.
     fn remember(&mut self) -> f64 {
-        if !self.search.question.allows(self.size()) {
+        if !self.search.question.allows(self.size()) || self.tracker.violation() > 0 {
             return f64::INFINITY;
         }
         let (score, keep) = (self.score(0.0, 0), self.search.problem.candidates.nbest);

@@ -56,11 +56,18 @@ impl<'a> SizeSearch<'a> {
         let (work, found, searched) = (forward.work, vec![Vec::new(); count], vec![0; count]);
         let mut search = Self { problem, free, shortlist, sizes, found, searched, passes: 0, work };
         let patience = FIRST_PATIENCE + 2 * (problem.candidates.nbest - 1);
-        search.walk_each(&Vec::from_iter(0..count), |_, index, walk, random| {
+        search.walk_each(&Vec::from_iter(0..count), |search, index, walk, random| {
             if walk.start_work() > FIRST_WORK / count as u64 || halt() {
                 let (rss, mut terms) = starts[index].clone();
                 terms.sort_unstable();
-                return walk.found.push((rss, terms));
+                let all = [
+                    &problem.candidates.forced[..],
+                    &Vec::from_iter(terms.iter().map(|&term| search.shortlist.terms[term])),
+                ]
+                .concat();
+                return walk
+                    .found
+                    .extend(problem.candidates.constraints.admits(&all).then_some((rss, terms)));
             }
             walk.start_from(&starts[index].1, &[]);
             walk.descend(patience, FIRST_WORK / count as u64, random);
@@ -89,7 +96,9 @@ impl<'a> SizeSearch<'a> {
             let neighbours =
                 search.found[index.saturating_sub(1)..].iter().take(if index == 0 { 2 } else { 3 });
             let starts: Vec<Vec<usize>> = neighbours
-                .map(|found| search.shortlist.places_of(&found[0].1))
+                .map(|found| {
+                    found.first().map_or_else(Vec::new, |found| search.shortlist.places_of(&found.1))
+                })
                 .filter(|start| start.len() <= search.free_size(index) + 2)
                 .collect();
             let effort = efforts.iter().find(|effort| effort.0 == index).map_or(0, |effort| effort.1);
@@ -133,11 +142,11 @@ impl<'a> SizeSearch<'a> {
 
     /// Draws a new shortlist around the best subsets, and around parts of them so that rivals to a member get in.
     fn renew_shortlist(&mut self, indices: &[usize]) {
-        let mut subsets: Vec<Vec<usize>> = self.found.iter().map(|found| found[0].1.clone()).collect();
+        let best = |found: &Vec<Found>| found.first().map_or_else(Vec::new, |found| found.1.clone());
+        let mut subsets: Vec<Vec<usize>> = self.found.iter().map(best).collect();
         let mut random = ChaCha8Rng::seed_from_u64(self.passes);
         for &index in indices {
-            let part = self.found[index][0].1.iter().filter(|_| random.random_bool(0.7));
-            subsets.push(part.copied().collect());
+            subsets.push(best(&self.found[index]).into_iter().filter(|_| random.random_bool(0.7)).collect());
         }
         self.shortlist = Shortlist::around(self.problem, self.free.useful(), &subsets, 0);
         let (data, columns) = (self.problem.data, self.shortlist.products.gram.count());

@@ -4,12 +4,15 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::tableau::CrossProducts;
+use super::tableau::{BARRED, CrossProducts, Tableau};
 use crate::algebra::{add_scaled, cross_products};
-use crate::{Problem, Refit};
+use crate::{Constraints, Problem, Refit, Tracker};
 
 /// Terms added to a shortlist for their promise.
 pub(super) const PROMISING_TERMS: usize = 1000;
+
+/// After this many exchanges that break a rule, the term that would leave is taken to be needed.
+const MOST_PASSED_OVER: usize = 20;
 
 /// Free terms with their cross-products. The forced columns come first, and belong to no term.
 pub(super) struct Shortlist {
@@ -21,6 +24,8 @@ pub(super) struct Shortlist {
     pub(super) single_term_at: Vec<Option<usize>>,
     pub(super) forced_columns: usize,
     pub(super) has_groups: bool,
+    pub(super) forced: Vec<usize>,
+    pub(super) constraints: Constraints,
     pub(super) products: CrossProducts,
 }
 
@@ -43,6 +48,8 @@ impl Shortlist {
             single_term_at,
             forced_columns,
             has_groups,
+            forced: problem.candidates.forced.clone(),
+            constraints: problem.candidates.constraints.clone(),
             products: CrossProducts { gram, correlations },
         }
     }
@@ -85,6 +92,56 @@ impl Shortlist {
             ranked.iter().take(each).for_each(|&(_, term)| chosen[term] = true);
         }
         Self::new(problem, free.iter().copied().filter(|&term| chosen[term]).collect())
+    }
+
+    /// The constraints, followed from the forced terms on.
+    pub(super) fn tracker(&self) -> Tracker<'_> {
+        let mut tracker = self.constraints.tracker();
+        self.forced.iter().for_each(|&term| tracker.add(term));
+        tracker
+    }
+
+    /// How many rules are broken once a term of the shortlist has left and another has entered.
+    pub(super) fn violation_after(
+        &self,
+        tracker: &mut Tracker,
+        leaving: Option<usize>,
+        entering: Option<usize>,
+    ) -> usize {
+        if self.constraints.is_empty() {
+            return 0;
+        }
+        tracker.violation_after(leaving.map(|term| self.terms[term]), entering.map(|term| self.terms[term]))
+    }
+
+    /// The best single term to put in the place of the one in `slot`, with the RSS that results, if that is below
+    /// `ceiling`. It breaks no more rules than are broken now.
+    pub(super) fn best_exchange(
+        &self,
+        tableau: &mut Tableau,
+        tracker: &mut Tracker,
+        slot: usize,
+        barred: &mut [f64],
+        ceiling: f64,
+    ) -> Option<(usize, f64)> {
+        let (leaving, mut passed_over) = (self.single_term_at[tableau.columns()[slot]], Vec::new());
+        let best = loop {
+            match tableau
+                .best_exchange(slot, barred, ceiling)
+                .filter(|_| passed_over.len() < MOST_PASSED_OVER)
+            {
+                Some((column, _))
+                    if self.violation_after(tracker, leaving, self.single_term_at[column])
+                        > tracker.violation() =>
+                {
+                    barred[column] = BARRED;
+                    passed_over.push(column);
+                }
+                best => break best,
+            }
+        };
+        passed_over.into_iter().for_each(|column| barred[column] = 0.0);
+        best.and_then(|(column, rss)| Some((self.single_term_at[column]?, rss)))
     }
 
     /// Room enough for a subset of `size` free terms and two more.

@@ -7,14 +7,16 @@ use std::ops::Range;
 
 use pulp::Simd;
 
-use crate::algebra::lanes;
 use crate::algebra::padded::{Padded, add_outer, combine, vectors, vectors_mut};
+use crate::algebra::{Cholesky, lanes};
 use crate::{effort, vectorised};
 
 /// Marks a column that may not enter.
 pub(super) const BARRED: f64 = 1e100;
 /// A column whose squared residual length is below this cannot be priced from cross-products.
 const SMALLEST_PIVOT: f64 = 1e-10;
+/// With a larger entry in the inverse, as among the channels of a spectrum, updates leave too few digits.
+const LARGEST_VARIANCE: f64 = 1e6;
 
 /// The cross-products of the columns that a local search draws on.
 pub(super) struct CrossProducts {
@@ -33,6 +35,7 @@ pub(super) struct Tableau<'a> {
     direction: Padded,
     small_direction: Padded,
     rss: f64,
+    is_collinear: bool,
 }
 
 impl<'a> Tableau<'a> {
@@ -50,6 +53,7 @@ impl<'a> Tableau<'a> {
             direction: Padded::zeros(p, 1),
             small_direction: Padded::zeros(capacity, 1),
             rss: 1.0,
+            is_collinear: false,
         };
         tableau.clear();
         tableau
@@ -62,7 +66,7 @@ impl<'a> Tableau<'a> {
         self.inverse.fill(0.0);
         self.correlations.copy_from(&self.products.correlations);
         (0..self.products.gram.count()).for_each(|j| self.lengths[j] = self.products.gram.column(j)[j]);
-        self.rss = 1.0;
+        (self.rss, self.is_collinear) = (1.0, false);
     }
 
     pub(super) fn rss(&self) -> f64 {
@@ -75,7 +79,8 @@ impl<'a> Tableau<'a> {
 
     /// The effort of one update or one pricing of all exchanges.
     pub(super) fn step_work(&self) -> u64 {
-        effort::tableau_step(self.lengths.len(), self.columns.len())
+        let refreshing = if self.is_collinear { 2 + self.columns.len() as u64 / 2 } else { 0 };
+        (1 + refreshing) * effort::tableau_step(self.lengths.len(), self.columns.len())
     }
 
     /// Adds a column, unless it depends on those in the fit.
@@ -100,6 +105,7 @@ impl<'a> Tableau<'a> {
         vectorised!(|simd| combine(simd, &mut self.direction, &self.regressions, parts));
         self.columns.push(column);
         self.update(1.0 / pivot, self.correlations[column]);
+        self.refresh();
     }
 
     /// Removes a column, if it is in the fit.
@@ -114,6 +120,7 @@ impl<'a> Tableau<'a> {
         self.coefficients.swap_remove(slot);
         self.regressions.copy_within(last * stride..(last + 1) * stride, slot * stride);
         self.inverse.swap_remove_symmetric(slot, last);
+        self.refresh();
     }
 
     /// The sweep that adding and removing share; they differ in the sign of `factor`.
@@ -140,6 +147,44 @@ impl<'a> Tableau<'a> {
                 .for_each(|(length, along)| *length -= factor * along * along);
         });
         self.rss -= factor * product * product;
+    }
+
+    /// Computes everything afresh, by a Cholesky factorisation, if the columns are or were too collinear for updates.
+    fn refresh(&mut self) {
+        let count = self.columns.len();
+        let was_collinear = self.is_collinear;
+        self.is_collinear =
+            (0..count).any(|slot| !(0.0..LARGEST_VARIANCE).contains(&self.inverse.column(slot)[slot]));
+        let (CrossProducts { gram, correlations }, mut factor) = (self.products, Cholesky::default());
+        if !(was_collinear || self.is_collinear)
+            || !factor.factor(
+                &Padded::submatrix(&self.columns, |j| gram.column(j)),
+                &vec![0.0; count],
+                &|| false,
+            )
+        {
+            return;
+        }
+        self.coefficients = self.columns.iter().map(|&j| correlations[j]).collect();
+        factor.forward(&mut self.coefficients);
+        self.rss = 1.0 - self.coefficients.iter().map(|along| along * along).sum::<f64>();
+        self.columns
+            .iter()
+            .enumerate()
+            .for_each(|(slot, &j)| self.regressions.column_mut(slot).copy_from_slice(gram.column(j)));
+        factor.forward_rows(&mut self.regressions);
+        self.correlations.copy_from(correlations);
+        (0..gram.count()).for_each(|j| self.lengths[j] = gram.column(j)[j]);
+        vectorised!(|simd| for (slot, along) in self.coefficients.iter().enumerate() {
+            let coordinates = self.regressions.column(slot);
+            lanes::add_scaled(simd, &mut self.correlations, -along, coordinates);
+            self.lengths.iter_mut().zip(coordinates).for_each(|(length, along)| *length -= along * along);
+        });
+        factor.backward(&mut self.coefficients);
+        factor.backward_rows(&mut self.regressions);
+        for (slot, column) in factor.inverse().chunks(count.max(1)).enumerate() {
+            self.inverse.column_mut(slot)[..count].copy_from_slice(column);
+        }
     }
 
     /// The fall in RSS from adding one column.

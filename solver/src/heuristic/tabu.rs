@@ -12,7 +12,7 @@ use rand_chacha::ChaCha8Rng;
 use super::shortlist::Shortlist;
 use super::tableau::{BARRED, Tableau};
 use crate::algebra::padded::Padded;
-use crate::effort;
+use crate::{Tracker, effort};
 
 /// Steps without a new best for the current start, for each term, before starting again.
 const PATIENCE: usize = 6;
@@ -30,6 +30,7 @@ pub(super) struct Walk<'a> {
     /// How many free terms a subset has.
     size: usize,
     members: Vec<usize>,
+    tracker: Tracker<'a>,
     barred: Padded,
     /// The step until which each term must stay where it is.
     frozen_until: Vec<usize>,
@@ -50,6 +51,7 @@ impl<'a> Walk<'a> {
             tableau: Tableau::new(&shortlist.products, shortlist.most_columns(size).min(32)),
             size,
             members: Vec::new(),
+            tracker: shortlist.tracker(),
             barred: Padded::zeros(shortlist.products.gram.count(), 1),
             frozen_until: vec![0; shortlist.terms.len()],
             resting: Vec::new(),
@@ -64,6 +66,7 @@ impl<'a> Walk<'a> {
     pub(super) fn start_from(&mut self, terms: &[usize], banned: &[usize]) {
         self.tableau.clear();
         self.members.clear();
+        self.tracker = self.shortlist.tracker();
         self.resting.clear();
         self.frozen_until.fill(0);
         self.barred.fill(BARRED);
@@ -165,8 +168,8 @@ impl<'a> Walk<'a> {
             return false;
         }
         let rest = random.random_range(2..=self.size + 6).min(outside);
-        // Exchanges of whole groups cannot be priced at once, so they are drawn at random.
-        if self.shortlist.has_groups && random.random_bool(0.5) {
+        // Exchanges of whole groups cannot be priced at once, so they are drawn at random, as are repairs.
+        if (self.shortlist.has_groups && random.random_bool(0.5)) || self.tracker.violation() > 0 {
             self.leave(self.members[random.random_range(0..self.size)], rest);
             self.fill();
             return true;
@@ -175,10 +178,15 @@ impl<'a> Walk<'a> {
         for slot in 0..self.tableau.columns().len() {
             let Some(term) = self.shortlist.single_term_at[self.tableau.columns()[slot]] else { continue };
             if self.frozen_until[term] <= self.step
-                && let Some((column, rss)) = self.tableau.best_exchange(slot, &self.barred, ceiling)
+                && let Some((entering, rss)) = self.shortlist.best_exchange(
+                    &mut self.tableau,
+                    &mut self.tracker,
+                    slot,
+                    &mut self.barred,
+                    ceiling,
+                )
             {
-                (best, ceiling) =
-                    (self.shortlist.single_term_at[column].map(|entering| (term, entering)), rss);
+                (best, ceiling) = (Some((term, entering)), rss);
             }
         }
         self.work += 2 * self.tableau.step_work();
@@ -189,10 +197,10 @@ impl<'a> Walk<'a> {
         true
     }
 
-    /// Adds the terms that lower the RSS most, until the subset is full.
+    /// Adds the terms that break the fewest rules and lower the RSS most, until the subset is full.
     fn fill(&mut self) {
         while self.members.len() < self.size {
-            let mut best = (f64::NEG_INFINITY, 0);
+            let mut best = (usize::MAX, f64::NEG_INFINITY, 0);
             for (term, span) in self.shortlist.spans.iter().enumerate() {
                 let gain = if span.len() == 1 {
                     if self.barred[span.start] == 0.0 { self.tableau.gain(span.start) } else { continue }
@@ -202,12 +210,13 @@ impl<'a> Walk<'a> {
                     self.group_gain(term)
                 };
                 // A gain that rounding has spoilt still leaves its term eligible.
-                if gain.max(0.0) > best.0 {
-                    best = (gain.max(0.0), term);
+                let violation = self.shortlist.violation_after(&mut self.tracker, None, Some(term));
+                if violation < best.0 || (violation == best.0 && gain.max(0.0) > best.1) {
+                    best = (violation, gain.max(0.0), term);
                 }
             }
             self.work += 2 * self.shortlist.spans.len() as u64;
-            self.enter(best.1);
+            self.enter(best.2);
         }
         self.remember();
     }
@@ -227,6 +236,7 @@ impl<'a> Walk<'a> {
 
     fn enter(&mut self, term: usize) {
         self.members.push(term);
+        self.tracker.add(self.shortlist.terms[term]);
         self.set_barred(term, true);
         self.add_columns(self.shortlist.spans[term].clone());
     }
@@ -234,6 +244,7 @@ impl<'a> Walk<'a> {
     /// Takes a term out, and keeps it out for `rest` steps.
     fn leave(&mut self, term: usize, rest: usize) {
         self.members.retain(|&member| member != term);
+        self.tracker.remove(self.shortlist.terms[term]);
         self.remove_columns(self.shortlist.spans[term].clone());
         if rest > 0 { self.rest(term, rest) } else { self.set_barred(term, false) }
     }
@@ -260,7 +271,9 @@ impl<'a> Walk<'a> {
 
     fn remember(&mut self) {
         let rss = self.tableau.rss();
-        if self.found.get(self.keep - 1).is_some_and(|(worst, _)| rss.is_nan() || rss >= *worst) {
+        if self.tracker.violation() > 0
+            || self.found.get(self.keep - 1).is_some_and(|(worst, _)| rss.is_nan() || rss >= *worst)
+        {
             return;
         }
         let mut terms = self.members.clone();

@@ -27,7 +27,7 @@ use self::node::binomial;
 pub use self::splits::{PartialSum, Splits};
 use self::tree::LikelihoodTree;
 use crate::search::{self, Budget};
-use crate::{Candidates, Control, Criterion, Error, Limits, Question, Solution};
+use crate::{Answer, Candidates, Control, Criterion, Error, Limits, Question, Solution};
 
 /// Best subset by maximum likelihood. Its methods answer as those of [`Backend`](crate::Backend) do.
 ///
@@ -56,7 +56,7 @@ impl<'a> LikelihoodSearch<'a> {
     /// The best subset of each size, in the order of the sizes.
     pub fn solve(&self, limits: &Limits, control: &Control) -> Result<Vec<Solution>, Error> {
         let questions: Vec<_> = self.candidates.sizes.iter().copied().map(Question::size).collect();
-        Ok(self.answer(&questions, limits, control)?.into_iter().flatten().collect())
+        Ok(self.answer(&questions, limits, control)?.into_iter().filter_map(Answer::solution).collect())
     }
 
     /// The subset with the lowest score over all the sizes.
@@ -67,16 +67,19 @@ impl<'a> LikelihoodSearch<'a> {
         control: &Control,
     ) -> Result<Solution, Error> {
         let question = Question::lowest(criterion.clone(), self.candidates.sizes.clone());
-        self.answer(&[question], limits, control)?.pop().flatten().ok_or_else(Error::no_subset)
+        self.answer(&[question], limits, control)?
+            .pop()
+            .and_then(Answer::solution)
+            .ok_or_else(Error::no_subset)
     }
 
-    /// An answer to each question, or `None` where the time did not allow even one subset to be fitted.
+    /// An answer to each question.
     pub fn answer(
         &self,
         questions: &[Question],
         limits: &Limits,
         control: &Control,
-    ) -> Result<Vec<Option<Solution>>, Error> {
+    ) -> Result<Vec<Answer>, Error> {
         let candidates = &self.candidates;
         questions.iter().try_for_each(|question| question.check(candidates))?;
         if questions.is_empty() {

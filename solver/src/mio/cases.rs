@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::algebra::Basis;
+use crate::native::dependence::circuit;
 use crate::ranks::{RankRange, TermRanks};
 use crate::search::{Entry, Halt};
 use crate::{Problem, Question, Refit};
@@ -14,8 +15,6 @@ use crate::{Problem, Question, Refit};
 /// Beyond this many cases, or columns, one model with an assumed box is the lesser evil.
 const MOST_CASES: usize = 4096;
 const MOST_COLUMNS: usize = 256;
-/// A column with a smaller share of the largest coefficient is first assumed to have no part in a dependence.
-const NEGLIGIBLE: f64 = 1e-8;
 /// The most multiply-adds spent on the fit of all of a case's columns, which is the only bound that needs no box.
 const FULL_FIT_WORK: usize = 200_000_000;
 /// That fit leaves out dependent columns, whose rounding may shorten a subset's unit residual by this much.
@@ -131,23 +130,9 @@ impl Case {
 
 /// The first of these columns that depends on earlier ones, after those that it depends on.
 fn first_dependence(problem: &Problem, columns: &[usize]) -> Option<Vec<usize>> {
-    let sources = problem.data.short_columns();
-    let first = |columns: &[usize]| {
-        let mut basis = Basis::default();
-        let place = columns.iter().position(|&j| basis.push(sources[j].to_vec()) == 0.0)?;
-        Some((place, basis.coefficients(&basis.triangle[place])))
-    };
-    let (place, coefficients) = first(columns)?;
-    let least = NEGLIGIBLE * coefficients.iter().fold(0.0, |most: f64, b| most.max(b.abs()));
-    let circuit: Vec<usize> = (0..=place)
-        .filter(|&at| at == place || coefficients[at].abs() > least)
-        .map(|at| columns[at])
-        .collect();
-    Some(if first(&circuit).is_some_and(|(at, _)| at + 1 == circuit.len()) {
-        circuit
-    } else {
-        columns[..=place].to_vec()
-    })
+    let (sources, mut basis) = (problem.data.short_columns(), Basis::default());
+    let place = columns.iter().position(|&j| basis.push(sources[j].to_vec()) == 0.0)?;
+    circuit(problem, &columns[..=place])
 }
 
 /// The subsets that one proof is about.

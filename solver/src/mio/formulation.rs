@@ -8,6 +8,7 @@ use super::model::{Id, Model, Role, Sense, Switch};
 use super::parabola::Tangents;
 use super::perspective::Perspective;
 use super::quadratic::Quadratic;
+use crate::Constraints;
 
 /// How near to the centre, and how far from it, tangents are placed, in roots of the room above the bound.
 const SQUARE_DISTANCES: (f64, f64) = (0.03, 2.0);
@@ -49,6 +50,19 @@ impl<'a> Selection<'a> {
             }
         }
         Self { model, quadratic, binaries, links }
+    }
+
+    /// Adds a row for each rule. A term without a binary is out.
+    pub fn subject_to(mut self, constraints: &Constraints) -> Self {
+        for rule in constraints.rules() {
+            let binary = |term: usize| {
+                Some(self.binaries[self.binaries.binary_search_by_key(&term, |entry| entry.0).ok()?].1)
+            };
+            let entries: Vec<_> =
+                rule.weights.iter().filter_map(|&(term, weight)| Some((binary(term)?, weight))).collect();
+            self.model.row(entries, Sense::AtMost, rule.most);
+        }
+        self
     }
 
     /// Asks for exactly this many columns, given each term's number.

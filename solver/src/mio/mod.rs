@@ -32,7 +32,7 @@ use self::quadratic::Quadratic;
 use crate::heuristic::Incumbents;
 use crate::presolve::FreeTerms;
 use crate::search::{Budget, Entry, Heuristic, Record, Request, SolutionPool};
-use crate::{Backend, Control, Error, Limits, Problem, Progress, Question, Scale, Solution, Standardised};
+use crate::{Answer, Backend, Control, Error, Limits, Problem, Progress, Question, Scale, Standardised};
 
 /// `optimal` promises that no subset has an objective below `1 - TOLERANCE` times the reported one.
 const TOLERANCE: f64 = 1e-6;
@@ -66,7 +66,7 @@ impl Backend for Highs {
         questions: &[Question],
         limits: &Limits,
         control: &Control,
-    ) -> Result<Vec<Option<Solution>>, Error> {
+    ) -> Result<Vec<Answer>, Error> {
         let candidates = &problem.candidates;
         self.check_solvable(problem)?;
         questions.iter().try_for_each(|question| question.check(candidates))?;
@@ -107,9 +107,9 @@ impl Backend for Highs {
             });
         }
         let conclude = |proof: Option<Proof>| {
-            let mut proof = proof?;
-            proof.pool.drop_redundant_terms(candidates, |terms| Entry::least_squares(problem, terms));
-            proof.solution()
+            let Some(mut proof) = proof else { return Answer::Infeasible };
+            proof.pool.drop_redundant_terms(|terms| Entry::least_squares(problem, terms));
+            proof.answer()
         };
         Ok(joined.into_iter().map(conclude).collect())
     }
@@ -175,9 +175,8 @@ fn warm_start(problem: &Problem, questions: &[Question], budget: &Budget) -> Vec
 }
 
 /// The best of these subsets by a question.
-fn pool<'q>(problem: &Problem, question: &'q Question<'q>, entries: &[Entry]) -> SolutionPool<'q> {
-    let mut pool = SolutionPool::new(question, problem.candidates.nbest, TOLERANCE);
-    let allowed = entries.iter().filter(|entry| question.allows(entry.subset.terms.len()));
-    allowed.for_each(|entry| pool.offer(entry.clone()));
+fn pool<'q>(problem: &'q Problem, question: &'q Question<'q>, entries: &[Entry]) -> SolutionPool<'q> {
+    let mut pool = SolutionPool::new(question, &problem.candidates, TOLERANCE);
+    entries.iter().for_each(|entry| pool.offer(entry.clone()));
     pool
 }

@@ -13,7 +13,7 @@ use super::quadratic::Quadratic;
 use super::round::{End, Event, Round, TARGET};
 use super::{Highs, TOLERANCE};
 use crate::search::{Boxed, Budget, Entry, Record, SolutionPool};
-use crate::{CoefficientBounds, Control, Error, Problem, Solution, Standardised, Status};
+use crate::{Answer, CoefficientBounds, Control, Error, Problem, Standardised, Status};
 
 /// How often the limits are looked at while HiGHS is silent.
 const POLL: Duration = Duration::from_millis(5);
@@ -119,8 +119,7 @@ impl<'a> Proof<'a> {
         self
     }
 
-    /// The answer, if the pool holds any subset.
-    pub fn solution(mut self) -> Option<Solution> {
+    pub fn answer(mut self) -> Answer {
         self.record.boxed = Boxed { coefficients: self.coefficients, bound: self.boxed_bound };
         self.record.conclude(&self.pool, self.bound, self.status)
     }
@@ -130,7 +129,7 @@ impl<'a> Proof<'a> {
         let total = setting.problem.data.total_sum_of_squares();
         // No subset is worse than the empty one, which gives a target while the pool has room.
         let target = self.pool.cutoff(self.slice.ranks.clone()).min(total * (1.0 + TOLERANCE));
-        let best = &self.pool.entries()[0];
+        let rounding = self.pool.best().map_or(0.0, |best| best.high - best.low);
         // Most cases lose on their full model, and under a criterion most sizes on their penalty.
         let is_part = self.slice.width.is_some() || !self.slice.case.banned.is_empty();
         let is_outscored = is_part && self.pool.rules_out(self.bound);
@@ -140,9 +139,8 @@ impl<'a> Proof<'a> {
         }
         self.status = setting.budget.exhausted(clock());
         self.status = self.status.or((self.record.nodes >= setting.most_nodes).then_some(Status::WorkLimit));
-        self.status = self
-            .status
-            .or((best.high - best.low > REFIT_SHARE * TOLERANCE * target).then_some(Status::Imprecise));
+        self.status =
+            self.status.or((rounding > REFIT_SHARE * TOLERANCE * target).then_some(Status::Imprecise));
         if self.status.is_some() {
             return Ok(false);
         }
@@ -173,19 +171,24 @@ impl<'a> Proof<'a> {
     fn round(&self, setting: &Setting, frame: &Frame, spent: f64) -> Round {
         let Setting { highs, problem, budget, most_nodes } = setting;
         // The best subset may lie outside a case, whose full model is then the accurate fit that is known to be good.
-        let (case, best) = (&self.slice.case, &self.pool.entries()[0].subset.terms);
-        let centre = match &frame.witness {
-            Some(witness) => witness.clone(),
-            None if best.iter().any(|term| case.banned.contains(term)) => {
-                (0..problem.candidates.terms.len()).collect()
-            }
-            None => best.clone(),
-        };
+        let case = &self.slice.case;
+        let best = self
+            .pool
+            .best()
+            .map(|best| &best.subset.terms)
+            .filter(|best| !best.iter().any(|term| case.banned.contains(term)));
+        let centre = frame
+            .witness
+            .as_ref()
+            .or(best)
+            .cloned()
+            .unwrap_or_else(|| (0..problem.candidates.terms.len()).collect());
         let quadratic = Quadratic::around(problem, case, &centre, frame.scale);
         Round {
             big_m: highs.assumed_bounds(problem.data, &quadratic, frame.scale),
             quadratic,
             forced: case.chosen.clone(),
+            constraints: problem.candidates.constraints.clone(),
             size: self.slice.size,
             width: self.slice.width,
             widths: case.ranks.least.clone(),

@@ -12,7 +12,7 @@ use super::formulation::Selection;
 use super::model::Model;
 use super::quadratic::Quadratic;
 use super::screening::Screen;
-use crate::Control;
+use crate::{Constraints, Control};
 
 /// The objective to beat.
 pub(super) const TARGET: f64 = 100.0;
@@ -25,6 +25,7 @@ const LARGEST_BIG_M: f64 = 1e5;
 pub(super) struct Round {
     pub quadratic: Quadratic,
     pub forced: Vec<usize>,
+    pub constraints: Constraints,
     pub size: usize,
     /// The number of columns asked for, if any, and each term's number.
     pub width: Option<usize>,
@@ -126,7 +127,8 @@ impl Round {
         chosen: &[usize],
         intervals: &[Interval],
     ) -> Selection<'q> {
-        let mut selection = Selection::new(quadratic, chosen, self.size, intervals);
+        let mut selection =
+            Selection::new(quadratic, chosen, self.size, intervals).subject_to(&self.constraints);
         if let Some(width) = self.width {
             selection.require_width(width, &self.widths);
         }

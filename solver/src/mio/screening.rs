@@ -75,9 +75,9 @@ impl Screen<'_> {
         };
         if count == 0 {
             return Some((Vec::new(), every));
-        } else if count == open || quadratic.len() == 0 {
-            return Some((every[..count].to_vec(), every[count..].to_vec()));
-        } else if !needed.is_empty() {
+        } else if count == open {
+            return Some((every, Vec::new()));
+        } else if !needed.is_empty() || quadratic.len() == 0 {
             return Some((needed, Vec::new()));
         }
         let perspective = state.perspective.insert(Perspective::new(quadratic, count, self.halt)?);

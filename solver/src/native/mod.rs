@@ -1,10 +1,14 @@
 //! The native back end: branch and bound on cross-products, with every claim guarded against rounding.
 //!
-//! `tree` offers each node to the bounds in turn: `enumerate` for the last two terms, `pairs` where the columns
-//! outnumber the rows, `relaxation` where they have full rank. All of them work on a `reduced` problem.
+//! `tree` offers each node to the bounds in turn: `enumerate` and `minors` for the last few terms, `pairs` where
+//! the columns outnumber the rows, `relaxation` where a diagonal serves, and `blocks` where it does not. All of them
+//! work on a `reduced` problem.
 
+mod blocks;
 mod chunks;
+pub(crate) mod dependence;
 mod enumerate;
+mod minors;
 mod node;
 mod pairs;
 mod projection;
@@ -13,11 +17,12 @@ pub(crate) mod relaxation;
 mod residuals;
 mod tree;
 
+pub use self::node::Strategy;
 use self::tree::SubsetTree;
 use crate::heuristic::Incumbents;
 use crate::presolve::FreeTerms;
 use crate::search::{self, Budget, Tree};
-use crate::{Backend, Control, Error, Limits, Problem, Question, Solution};
+use crate::{Answer, Backend, Control, Error, Limits, Problem, Question};
 
 /// The built-in branch and bound.
 #[derive(Clone, Copy, Debug, Default)]
@@ -30,7 +35,19 @@ impl Backend for Native {
         questions: &[Question],
         limits: &Limits,
         control: &Control,
-    ) -> Result<Vec<Option<Solution>>, Error> {
+    ) -> Result<Vec<Answer>, Error> {
+        Strategy::Quickest.answer(problem, questions, limits, control)
+    }
+}
+
+impl Backend for Strategy {
+    fn answer(
+        &self,
+        problem: &Problem,
+        questions: &[Question],
+        limits: &Limits,
+        control: &Control,
+    ) -> Result<Vec<Answer>, Error> {
         questions.iter().try_for_each(|question| question.check(&problem.candidates))?;
         if questions.is_empty() {
             return Ok(Vec::new());
@@ -38,7 +55,7 @@ impl Backend for Native {
         // Inside the pool, a round costs no hand-over between threads.
         Ok(rayon::scope(|_| {
             let (budget, free) = (Budget::start(limits, control), FreeTerms::new(problem, questions));
-            let tree = SubsetTree::new(problem, &free, &budget.halt(0.0));
+            let tree = SubsetTree::new(problem, &free, *self, &budget.halt(0.0));
             let incumbents = Incumbents::start(problem, &free, questions, tree.is_wide(), &budget.overrun());
             search::answer(&problem.candidates, questions, (&tree, incumbents), budget)
         }))

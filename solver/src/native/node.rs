@@ -4,7 +4,9 @@ use std::any::Any;
 use std::sync::Arc;
 
 use super::chunks::Chunks;
+use super::projection::Projection;
 use super::reduced::Reduced;
+use crate::native::dependence::Dependences;
 use crate::ranks::RankRange;
 use crate::search::{Entry, Visit};
 use crate::{Problem, effort};
@@ -19,6 +21,19 @@ pub(super) trait Bound: Sync {
 /// Work that a bound deferred, with whatever it needs to go on.
 pub(super) trait Continuation: Send {
     fn resume(self: Box<Self>, explorer: &mut Explorer);
+}
+
+/// Which bounds the native search prefers. Problems that brute force can check are too small to need the strong ones,
+/// so tests ask for them.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Strategy {
+    /// Whatever suits each node.
+    Quickest,
+    /// The diagonal, and pairs, wherever they apply.
+    Diagonal,
+    /// Blocks wherever they apply.
+    Blocks,
 }
 
 pub(super) enum Node {
@@ -46,6 +61,8 @@ pub(super) struct Scratch(Vec<Box<dyn Any>>);
 pub(super) struct Explorer<'e, 'a, 'h> {
     pub(super) problem: &'e Problem<'e>,
     pub(super) visit: &'e mut Visit<'a, 'h, Node>,
+    pub(super) strategy: Strategy,
+    pub(super) dependences: &'e Dependences,
     pub(super) scratch: &'e mut Scratch,
 }
 
@@ -73,15 +90,57 @@ impl Explorer<'_, '_, '_> {
         base.rss - self.cutoff(base.ranks(&[], &Vec::from_iter(0..base.terms.len()), count))
     }
 
+    /// The lowest key of a subset of this rank whose objective is at least `bound`.
+    pub(super) fn lowest_key(&self, bound: f64, rank: usize) -> f64 {
+        self.visit.pool.lowest_key(bound * self.problem.data.total_sum_of_squares(), rank..=rank)
+    }
+
     /// Leaves a node for later, with a bound on the objective of its subsets and the ranks that they have.
     pub(super) fn defer(&mut self, node: Node, bound: f64, ranks: RankRange) {
         self.visit.defer(node, bound * self.problem.data.total_sum_of_squares(), ranks, 0.0);
     }
 
+    /// [`Constraints::propagate`](crate::Constraints::propagate), on terms of `base`.
+    pub(super) fn propagate(
+        &mut self,
+        base: &Reduced,
+        included: &mut Vec<usize>,
+        free: &mut Vec<usize>,
+        count: Option<usize>,
+    ) -> bool {
+        let constraints = &self.problem.candidates.constraints;
+        if constraints.is_empty() {
+            return true;
+        }
+        let (mut demanded, mut left) =
+            (Vec::new(), Vec::from_iter(free.iter().map(|&term| base.terms[term])));
+        self.visit.work += 4 * effort::scan(free.len() + constraints.rules().len());
+        let is_possible = constraints.propagate(&mut demanded, &mut left, &base.with_fixed(included), count);
+        included.extend(free.iter().filter(|&&term| demanded.contains(&base.terms[term])));
+        let mut left = left.into_iter().peekable();
+        free.retain(|&term| left.next_if_eq(&base.terms[term]).is_some());
+        is_possible
+    }
+
+    pub(super) fn is_constrained(&self, base: &Reduced, term: usize) -> bool {
+        self.problem.candidates.constraints.concern(base.terms[term])
+    }
+
+    /// Those of `free` that a term of `base` may need beside it.
+    pub(super) fn prerequisites(
+        &self,
+        base: &Reduced,
+        term: usize,
+        free: &[usize],
+    ) -> impl Iterator<Item = usize> {
+        let needed = self.problem.candidates.constraints.prerequisites(base.terms[term]);
+        needed.filter_map(|other| free.iter().copied().find(|&term| base.terms[term] == other))
+    }
+
     /// Refits a subset and shows it to the pool.
     pub(super) fn offer(&mut self, mut terms: Vec<usize>) {
         terms.sort_unstable();
-        if self.visit.pool.question().allows(terms.len()) && !self.visit.pool.holds(&terms) {
+        if self.visit.pool.wants(&terms) {
             let entry = Entry::least_squares(self.problem, terms);
             self.visit.work += effort::refit(self.problem.data.n(), entry.rank);
             self.visit.pool.offer(entry);
@@ -98,7 +157,23 @@ impl Explorer<'_, '_, '_> {
     /// The problem in `free` once `included` are in, from the cross-products. `None` if too few digits are left.
     pub(super) fn narrowed(&mut self, base: &Reduced, included: &[usize], free: &[usize]) -> Option<Reduced> {
         self.visit.work += effort::narrowing(free.len(), included.len());
-        super::projection::narrowed(base, included, free)
+        super::projection::narrowed(base, included, free, |others, term, offset| {
+            self.is_aliased(base, others, term, offset)
+        })
+    }
+
+    /// A bound on the objective with all the terms of `base`, or 0.
+    pub(super) fn full_fit(&mut self, base: &Reduced) -> f64 {
+        let (all, mut projection) = (Vec::from_iter(0..base.terms.len()), Projection::new(base));
+        projection.move_to(base, &all);
+        self.visit.work += 3 * effort::cholesky(base.size());
+        let rss = Some(projection.rss()).filter(|rss| rss.is_finite());
+        rss.or_else(|| Some(self.narrowed(base, &all, &[])?.rss)).unwrap_or(0.0)
+    }
+
+    /// Whether a column of `base`, by its term and offset, adds nothing to the fixed terms and these others.
+    pub(super) fn is_aliased(&self, base: &Reduced, others: &[usize], term: usize, offset: usize) -> bool {
+        self.dependences.is_aliased(self.problem, &base.with_fixed(others), base.terms[term], offset)
     }
 
     /// The same from the data, which always serves.

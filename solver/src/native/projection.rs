@@ -15,9 +15,8 @@ pub(super) struct Projection {
     /// Squared residual lengths and residual products with y, before any column and after each.
     lengths: Padded,
     correlations: Padded,
-    /// The RSS and the smallest pivot so far, likewise. After a pivot that is not positive the RSS is unknown,
-    /// which is written as minus infinity.
-    steps: Vec<(f64, f64)>,
+    /// The RSS, likewise. After a pivot that is not positive it is unknown, which is written as minus infinity.
+    steps: Vec<f64>,
 }
 
 impl Projection {
@@ -38,7 +37,7 @@ impl Projection {
         self.correlations.column_mut(0).copy_from_slice(&base.correlations);
         self.terms.clear();
         self.steps.clear();
-        self.steps.push((base.rss, f64::INFINITY));
+        self.steps.push(base.rss);
     }
 
     pub(super) fn terms(&self) -> &[usize] {
@@ -47,11 +46,7 @@ impl Projection {
 
     /// A lower bound on the objective of the pushed terms.
     pub(super) fn rss(&self) -> f64 {
-        self.steps[self.depth()].0
-    }
-
-    pub(super) fn smallest_pivot(&self) -> f64 {
-        self.steps[self.depth()].1
+        self.steps[self.depth()]
     }
 
     pub(super) fn lengths(&self) -> &[f64] {
@@ -125,19 +120,18 @@ impl Projection {
     }
 
     fn push_column(&mut self, base: &Reduced, column: usize) {
-        let (depth, pivot, (rss, smallest)) =
-            (self.depth(), self.lengths()[column], self.steps[self.depth()]);
+        let (depth, pivot, rss) = (self.depth(), self.lengths()[column], self.steps[self.depth()]);
         if depth + 1 == self.lengths.count() {
             for matrix in [&mut self.coordinates, &mut self.lengths, &mut self.correlations] {
                 matrix.grow(matrix.stride(), 2 * (depth + 1));
             }
         }
         if !(pivot > 0.0 && rss.is_finite()) {
-            return self.steps.push((f64::NEG_INFINITY, 0.0));
+            return self.steps.push(f64::NEG_INFINITY);
         }
         let scale = 1.0 / pivot.sqrt();
         let (along_y, stride) = (self.correlations()[column] * scale, self.lengths.stride());
-        self.steps.push((rss - along_y * along_y, smallest.min(pivot)));
+        self.steps.push(rss - along_y * along_y);
         let (earlier, direction) = self.coordinates.split_at_column(depth);
         let (lengths, new_lengths) = self.lengths.split_at_column(depth + 1);
         let (correlations, new_correlations) = self.correlations.split_at_column(depth + 1);
@@ -159,24 +153,56 @@ impl Projection {
 }
 
 /// Fixes `included` in and keeps only `free`. `None` if that would leave too few accurate digits.
-pub(super) fn narrowed(base: &Reduced, included: &[usize], free: &[usize]) -> Option<Reduced> {
-    let mut projection = Projection::new(base);
-    included.iter().for_each(|&term| projection.push(base, term));
-    let columns: Vec<usize> = free.iter().flat_map(|&term| base.columns(term)).collect();
-    if projection.smallest_pivot() < SMALL_PIVOT
-        || projection.rss() < SMALL_PIVOT * base.rss_scale
-        || columns.iter().any(|&j| projection.lengths()[j] < SMALL_PIVOT)
-    {
+///
+/// `is_aliased` says whether a column, by its term and offset, truly adds nothing to the fixed terms and some others.
+pub(super) fn narrowed(
+    base: &Reduced,
+    included: &[usize],
+    free: &[usize],
+    is_aliased: impl Fn(&[usize], usize, usize) -> bool,
+) -> Option<Reduced> {
+    let (mut projection, mut fixed_rank) = (Projection::new(base), base.fixed_rank);
+    // The guard makes the length of a dependent column negative.
+    let adds_nothing =
+        |projection: &Projection, others: &[usize], term: usize, j: usize| match projection.lengths()[j] {
+            length if length >= SMALL_PIVOT => Some(base.aliased[j]),
+            length => (length <= 0.0 && is_aliased(others, term, j - base.starts[term])).then_some(true),
+        };
+    for (place, &term) in included.iter().enumerate() {
+        for j in base.columns(term) {
+            if !adds_nothing(&projection, &included[..place], term, j)? {
+                projection.push_column(base, j);
+                fixed_rank += 1;
+            }
+        }
+    }
+    if projection.rss() < SMALL_PIVOT * base.rss_scale {
         return None;
+    }
+    let (mut columns, mut aliased, mut term_ranks) = (Vec::new(), Vec::new(), Vec::with_capacity(free.len()));
+    for &term in free {
+        let start = columns.len();
+        for j in base.columns(term) {
+            aliased.push(adds_nothing(&projection, included, term, j)?);
+            columns.push(j);
+        }
+        term_ranks.push(aliased[start..].iter().filter(|&&aliased| !aliased).count());
+    }
+    let mut gram = projection.gram(base, &columns);
+    let mut correlations = Padded::vector(columns.iter().map(|&j| projection.correlations()[j]));
+    for j in (0..columns.len()).filter(|&j| aliased[j]) {
+        (0..columns.len()).for_each(|i| (gram.column_mut(j)[i], gram.column_mut(i)[j]) = (0.0, 0.0));
+        (gram.column_mut(j)[j], correlations[j]) = (1.0, 0.0);
     }
     Some(Reduced {
         fixed: base.with_fixed(included),
-        fixed_rank: base.rank_with(included),
+        fixed_rank,
         terms: free.iter().map(|&term| base.terms[term]).collect(),
         starts: reduced::starts(free.iter().map(|&term| base.columns(term).len())),
-        term_ranks: free.iter().map(|&term| base.term_ranks[term]).collect(),
-        gram: projection.gram(base, &columns),
-        correlations: Padded::vector(columns.iter().map(|&j| projection.correlations()[j])),
+        term_ranks,
+        aliased,
+        gram,
+        correlations,
         rss: projection.rss(),
         ..*base
     })

@@ -23,6 +23,8 @@ pub(crate) struct Reduced {
     pub(super) starts: Vec<usize>,
     /// The rank that each free term adds to the fixed ones: its columns, less those that were found aliased.
     pub(super) term_ranks: Vec<usize>,
+    /// Whether each column was. It then stays as a unit column that is orthogonal to everything and gains nothing.
+    pub(super) aliased: Vec<bool>,
     pub(crate) gram: Padded,
     pub(crate) correlations: Padded,
     /// The objective with no free term.
@@ -49,6 +51,7 @@ impl Reduced {
         Self {
             fixed: Vec::new(),
             fixed_rank: 0,
+            aliased: vec![false; columns.len()],
             term_ranks: terms.iter().map(|&term| problem.candidates.terms[term].len()).collect(),
             terms,
             starts,
@@ -57,6 +60,21 @@ impl Reduced {
             rss: 1.0 - guard,
             rss_scale: 1.0,
             guard,
+        }
+    }
+
+    /// The same problem with its terms in this order.
+    pub(super) fn reordered(&self, order: &[usize]) -> Self {
+        let columns: Vec<usize> = order.iter().flat_map(|&term| self.columns(term)).collect();
+        Self {
+            fixed: self.fixed.clone(),
+            terms: order.iter().map(|&term| self.terms[term]).collect(),
+            starts: starts(order.iter().map(|&term| self.columns(term).len())),
+            term_ranks: order.iter().map(|&term| self.term_ranks[term]).collect(),
+            aliased: columns.iter().map(|&j| self.aliased[j]).collect(),
+            gram: Padded::submatrix(&columns, |j| self.gram.column(j)),
+            correlations: Padded::vector(columns.iter().map(|&j| self.correlations[j])),
+            ..*self
         }
     }
 

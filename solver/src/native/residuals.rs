@@ -41,12 +41,24 @@ impl Reduced {
         // by 2 r E + E^2, where 2 r |b_j| <= r^2 + b_j^2. Those are the guards on the diagonal and on the RSS.
         let guard = reduced::guard(height, m);
         let mut gram = Padded::gram(&columns.iter().map(Vec::as_slice).collect::<Vec<_>>());
-        // A dependent column stays, as a unit column that is orthogonal to everything and gains nothing.
+        let aliased = errors.iter().map(|&error| error == 0.0).collect();
         errors.iter().enumerate().for_each(|(j, error)| gram.column_mut(j)[j] = 1.0 - guard - 3.0 * error);
         let correlations = Padded::vector(columns.iter().map(|column| dot(column, &y)));
         let rss_scale = dot(&y, &y);
         let rss = rss_scale * (1.0 - guard - errors.iter().sum::<f64>())
             - 2.0 * y_error * (rss_scale.sqrt() + y_error);
-        Self { fixed, fixed_rank, terms: free, starts, term_ranks, gram, correlations, rss, rss_scale, guard }
+        Self {
+            fixed,
+            fixed_rank,
+            terms: free,
+            starts,
+            term_ranks,
+            aliased,
+            gram,
+            correlations,
+            rss,
+            rss_scale,
+            guard,
+        }
     }
 }

@@ -2,13 +2,16 @@
 
 use std::sync::Arc;
 
+use super::blocks::{self, Blocks};
 use super::chunks::Chunks;
 use super::enumerate::Enumeration;
-use super::node::{Bound, Explorer, Node, Region, Scratch};
+use super::minors::Minors;
+use super::node::{Bound, Explorer, Node, Region, Scratch, Strategy};
 use super::pairs::{self, StrongPairs};
 use super::projection::narrowed;
 use super::reduced::{Reduced, SMALL_PIVOT};
 use super::relaxation::Perspective;
+use crate::native::dependence::Dependences;
 use crate::presolve::FreeTerms;
 use crate::ranks::sums;
 use crate::search::{Halt, Open, SolutionPool, Tree, Visit};
@@ -16,27 +19,56 @@ use crate::{Problem, Question, effort};
 
 /// With more columns than this, 128 MB of cross-products, they are only ever formed for a few chunks at a time.
 const MOST_DENSE_COLUMNS: usize = 4096;
+/// Trying every subset within this effort is quicker than setting up any bound.
+const QUICK_MINORS: u64 = 30_000;
 
 pub(super) struct SubsetTree<'a> {
     problem: &'a Problem<'a>,
     free: &'a FreeTerms,
     /// What all sizes share: the problem with the forced terms in.
     root: Option<Arc<Reduced>>,
+    strategy: Strategy,
+    dependences: Dependences,
     /// In order of preference.
     bounds: Vec<Box<dyn Bound>>,
 }
 
 impl<'a> SubsetTree<'a> {
-    pub(super) fn new(problem: &'a Problem<'a>, free: &'a FreeTerms, halt: &Halt) -> Self {
+    pub(super) fn new(
+        problem: &'a Problem<'a>,
+        free: &'a FreeTerms,
+        strategy: Strategy,
+        halt: &Halt,
+    ) -> Self {
         let is_dense = problem.data.p() <= MOST_DENSE_COLUMNS.max(problem.data.n()) && !halt();
         let root = is_dense.then(|| Arc::new(reduce_from_scratch(problem, free.useful().to_vec())));
-        let bounds: Vec<Box<dyn Bound>> = vec![
-            Box::new(Enumeration),
-            Box::new(StrongPairs::ForWideData),
-            Box::new(Perspective::new(root.clone())),
-            Box::new(StrongPairs::ForDependentColumns),
-        ];
-        Self { problem, free, root, bounds }
+        let mut bounds: Vec<Box<dyn Bound>> = vec![Box::new(Enumeration), Box::new(StrongPairs::ForWideData)];
+        let diagonal = Box::new(Perspective::new(root.clone(), Blocks::suit));
+        bounds.extend(match strategy {
+            Strategy::Quickest => {
+                vec![Box::new(Minors::within(QUICK_MINORS)) as Box<dyn Bound>, diagonal, Box::new(Blocks)]
+            }
+            Strategy::Diagonal => vec![diagonal as _],
+            Strategy::Blocks => vec![Box::new(Blocks) as _],
+        });
+        bounds.push(Box::new(StrongPairs::ForDependentColumns));
+        Self { problem, free, root, strategy, dependences: Dependences::default(), bounds }
+    }
+
+    /// Whether one tree should serve all the sizes of a question. Its bound knows ranks but not numbers of terms, so
+    /// the sizes must be a run that starts low and, where terms have several columns, does not end early.
+    fn takes_one_tree(&self, question: &Question, root: &Reduced) -> bool {
+        const AMPLE_TERMS: usize = 15;
+        let Some(criterion) = &question.criterion else { return false };
+        let (first, last, forced) =
+            (question.sizes[0], question.sizes[question.sizes.len() - 1], root.fixed.len());
+        let is_ample = !root.has_groups()
+            || last - forced >= root.terms.len().min(AMPLE_TERMS).min(criterion.penalties.len() - 1);
+        self.strategy != Strategy::Diagonal
+            && first <= forced + 1
+            && last - first + 1 == question.sizes.len()
+            && is_ample
+            && Blocks::suit(root, self.problem.data.n())
     }
 
     fn expand_chunks(&self, chunks: Chunks, explorer: &mut Explorer) {
@@ -48,7 +80,15 @@ impl<'a> SubsetTree<'a> {
         self.search(&Arc::new(reduce_from_scratch(self.problem, terms)), chunks.count, explorer);
     }
 
-    fn expand_region(&self, Region { base, included, free, count }: Region, explorer: &mut Explorer) {
+    fn expand_region(&self, Region { base, mut included, mut free, count }: Region, explorer: &mut Explorer) {
+        let size = included.len() + count;
+        if !explorer.propagate(&base, &mut included, &mut free, Some(count)) {
+            return;
+        }
+        let count = size - included.len();
+        if included.is_empty() && free.len() == base.terms.len() {
+            return self.search(&base, count, explorer);
+        }
         if free.len() <= count {
             return explorer.offer_all(&base, &included, &free, count);
         }
@@ -77,6 +117,9 @@ impl Tree for SubsetTree<'_> {
 
     fn roots(&self, question: &Question, pool: &SolutionPool) -> Vec<Open<Node>> {
         let (candidates, free) = (&self.problem.candidates, self.free.useful());
+        if let Some(root) = self.root.as_ref().filter(|root| self.takes_one_tree(question, root)) {
+            return vec![Open::root(blocks::any_size(root.clone()), f64::NEG_INFINITY)];
+        }
         let width = |&term: &usize| candidates.terms[term].len();
         let root = |&size: &usize| {
             let count = size - candidates.forced.len();
@@ -84,7 +127,7 @@ impl Tree for SubsetTree<'_> {
             let fixed = self.root.as_ref().map_or(0, |root| root.fixed_rank);
             let least = fixed + if question.skips_redundant(size, candidates) { count } else { 0 };
             // With no choice to make, the first subset of a size is the only one.
-            let has_choice = if question.criterion.is_some() {
+            let has_choice = if question.criterion.is_some() || !candidates.constraints.is_empty() {
                 count <= free.len()
             } else {
                 0 < count && count < free.len()
@@ -95,13 +138,25 @@ impl Tree for SubsetTree<'_> {
     }
 
     fn expand(&self, node: Node, scratch: &mut Scratch, visit: &mut Visit<Node>) {
-        let (explorer, free) = (&mut Explorer { problem: self.problem, visit, scratch }, self.free.useful());
+        let (explorer, free) = (
+            &mut Explorer {
+                problem: self.problem,
+                visit,
+                strategy: self.strategy,
+                dependences: &self.dependences,
+                scratch,
+            },
+            self.free.useful(),
+        );
         explorer.visit.work += effort::NODE;
         match (node, &self.root) {
             (Node::Root(count), _) if count == 0 || count == free.len() => {
                 explorer.offer([&self.problem.candidates.forced, &free[..count]].concat())
             }
-            (Node::Root(count), Some(root)) => self.search(root, count, explorer),
+            (Node::Root(count), Some(root)) => {
+                let free = Vec::from_iter(0..free.len());
+                self.expand_region(Region { base: root.clone(), included: Vec::new(), free, count }, explorer)
+            }
             (Node::Root(count), None) => self.expand_chunks(Chunks::all(count, free.len()), explorer),
             (Node::Chunks(chunks), _) => self.expand_chunks(chunks, explorer),
             (Node::Region(region), _) => self.expand_region(region, explorer),
@@ -124,7 +179,9 @@ fn reduce_from_scratch(problem: &Problem, free: Vec<usize>) -> Reduced {
             return all;
         }
         let places: Vec<usize> = (0..all.terms.len()).collect();
-        if let Some(reduced) = narrowed(&all, &places[..forced.len()], &places[forced.len()..]) {
+        if let Some(reduced) =
+            narrowed(&all, &places[..forced.len()], &places[forced.len()..], |_, _, _| false)
+        {
             return reduced;
         }
     }

@@ -9,12 +9,14 @@ use rayon::prelude::*;
 use super::rounds::run_round;
 use super::state::SearchState;
 use super::{Budget, Entry, Halt, SolutionPool, TOLERANCE, Tree};
-use crate::{Candidates, Progress, Question, Solution, Status};
+use crate::{Answer, Candidates, Progress, Question, Status};
 
 /// A heuristic's effort for each unit of the proofs', where proofs are mostly out of reach and where not. With
 /// more than the latter, quick proofs are measurably slowed.
 const WIDE_RATIO: f64 = 4.0;
 const NARROW_RATIO: f64 = 0.04;
+/// The same for a criterion, whose one tree is slowed far more by a poor incumbent.
+const CHOICE_RATIO: f64 = 0.2;
 /// The effort, two CPU seconds, after which a question's rivals cost little beside its proof.
 const RIVALS_DUE: u64 = 2_000_000_000;
 
@@ -25,7 +27,7 @@ pub(crate) struct Request<'r> {
     pub(crate) best: &'r Entry,
 }
 
-/// A source of good subsets. When it is handed to the driver, it has one for each question.
+/// A source of good subsets. When it is handed to the driver, it has one for each question, constraints permitting.
 pub(crate) trait Heuristic: Sync {
     /// The effort spent so far.
     fn work(&self) -> u64;
@@ -40,7 +42,7 @@ pub(crate) trait Heuristic: Sync {
     fn fit(&self, terms: Vec<usize>) -> Entry;
 }
 
-/// An answer to each question, bar those for which not even one subset could be fitted within the limits.
+/// An answer to each question.
 ///
 /// Earlier questions have the first call on the limits, so those with a criterion go first and then the easiest.
 pub(crate) fn answer<T: Tree, H: Heuristic>(
@@ -48,9 +50,9 @@ pub(crate) fn answer<T: Tree, H: Heuristic>(
     questions: &[Question],
     (tree, heuristic): (&T, H),
     mut budget: Budget,
-) -> Vec<Option<Solution>> {
+) -> Vec<Answer> {
     let state = |question| {
-        let pool = SolutionPool::new(question, candidates.nbest, TOLERANCE);
+        let pool = SolutionPool::new(question, candidates, TOLERANCE);
         SearchState::new(question, tree.roots(question, &pool), pool)
     };
     budget.charge(heuristic.work());
@@ -61,7 +63,7 @@ pub(crate) fn answer<T: Tree, H: Heuristic>(
     driver.consult_rivals(0);
     let Driver { states, heuristic, .. } = driver;
     let conclude = |mut state: SearchState<T::Node>| {
-        state.pool.drop_redundant_terms(candidates, |terms| heuristic.fit(terms));
+        state.pool.drop_redundant_terms(|terms| heuristic.fit(terms));
         tree.review(&mut state.pool);
         state.conclude()
     };
@@ -86,6 +88,8 @@ impl<N: Send, H: Heuristic> Driver<'_, N, H> {
             self.consult_rivals(RIVALS_DUE);
             self.apply_limits(tree.is_wide());
             let proving = self.states.iter().any(SearchState::is_running);
+            let is_choosing = self.states.iter().any(|state| state.is_choice() && state.is_running());
+            let ratio = if is_choosing { ratio.max(CHOICE_RATIO) } else { ratio };
             let heuristic_is_due = !proving || (self.heuristic.work() as f64) < ratio * proof_work as f64;
             if heuristic_is_due && self.improve() {
                 continue;
@@ -169,8 +173,7 @@ impl<N: Send, H: Heuristic> Driver<'_, N, H> {
         let is_open = |state: &SearchState<N>| !state.is_settled() || state.pool.best().is_none();
         let mut open: Vec<_> = self.states.iter_mut().filter(|state| is_open(state)).collect();
         subsets.retain(|terms| {
-            open.iter().any(|state| state.question.allows(terms.len()) && !state.pool.holds(terms))
-                && self.fitted.insert(terms.clone())
+            open.iter().any(|state| state.pool.wants(terms)) && self.fitted.insert(terms.clone())
         });
         let heuristic = &self.heuristic;
         let fit = |(index, terms)| (index == 0 || !halt()).then(|| (index, heuristic.fit(terms)));
@@ -179,8 +182,7 @@ impl<N: Send, H: Heuristic> Driver<'_, N, H> {
         entries.sort_unstable_by_key(|&(index, _)| index);
         let seconds = started.elapsed().as_secs_f64() / open.len().max(1) as f64;
         for state in &mut open {
-            let allowed = entries.iter().filter(|(_, entry)| state.question.allows(entry.subset.terms.len()));
-            allowed.for_each(|(_, entry)| state.pool.offer(entry.clone()));
+            entries.iter().for_each(|(_, entry)| state.pool.offer(entry.clone()));
             state.record.seconds += seconds;
             state.update();
         }

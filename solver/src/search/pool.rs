@@ -2,6 +2,8 @@
 //!
 //! Subsets are ranked by a *key*: the objective itself, or a criterion's score where sizes compete.
 
+use std::collections::BTreeSet;
+
 use crate::ranks::RankRange;
 use crate::{Candidates, Problem, Question, Refit, Subset};
 
@@ -9,6 +11,9 @@ use crate::{Candidates, Problem, Question, Refit, Subset};
 const TIE_SHARE: f64 = 0.1;
 /// However much huge coefficients magnify rounding, a longer residual of the unit response is no exact fit.
 const LONGEST_EXACT_RESIDUAL: f64 = 1e-9;
+
+/// Copying a longer list for every worker of every round would cost more than it tells them.
+const MOST_COPIED: usize = 32;
 
 /// A subset with its accurately computed objective, in the caller's units.
 #[derive(Clone, Debug, PartialEq)]
@@ -46,18 +51,31 @@ impl Entry {
 #[derive(Clone)]
 pub(crate) struct SolutionPool<'a> {
     question: &'a Question<'a>,
+    candidates: &'a Candidates,
+    /// With a margin, one more than is wanted, which shows whether the list is cut short.
     capacity: usize,
     tolerance: f64,
     entries: Vec<Entry>,
+    listed: BTreeSet<Vec<usize>>,
     /// The lowest key that a subset which was turned away might truly have.
     best_rejected: f64,
     threshold: f64,
 }
 
 impl<'a> SolutionPool<'a> {
-    pub(crate) fn new(question: &'a Question<'a>, capacity: usize, tolerance: f64) -> Self {
-        let (best_rejected, threshold) = (f64::INFINITY, f64::INFINITY);
-        Self { question, capacity, tolerance, entries: Vec::new(), best_rejected, threshold }
+    pub(crate) fn new(question: &'a Question<'a>, candidates: &'a Candidates, tolerance: f64) -> Self {
+        let capacity = question.margin.map_or(candidates.nbest, |(_, most)| most.saturating_add(1));
+        let (entries, listed, best_rejected, threshold) =
+            (Vec::new(), BTreeSet::new(), f64::INFINITY, f64::INFINITY);
+        Self { question, candidates, capacity, tolerance, entries, listed, best_rejected, threshold }
+    }
+
+    /// A copy for a worker, which [`Self::merge`] takes back. Of a long list it has only the threshold.
+    pub(crate) fn fork(&self) -> Self {
+        if self.entries.len() <= MOST_COPIED {
+            return self.clone();
+        }
+        Self { entries: Vec::new(), listed: BTreeSet::new(), ..*self }
     }
 
     pub(crate) fn question(&self) -> &'a Question<'a> {
@@ -78,27 +96,46 @@ impl<'a> SolutionPool<'a> {
 
     /// Whether the subset with these ascending terms is listed.
     pub(crate) fn holds(&self, terms: &[usize]) -> bool {
-        self.entries.iter().any(|entry| entry.subset.terms == terms)
+        self.listed.contains(terms)
     }
 
-    /// Lists the entry if it is among the best. Equal keys go to the earlier terms.
+    /// Whether that subset could answer the question, and is not listed yet.
+    pub(crate) fn wants(&self, terms: &[usize]) -> bool {
+        self.question.allows(terms.len()) && !self.holds(terms) && self.candidates.constraints.admits(terms)
+    }
+
+    /// Lists the entry if it is wanted and among the best. Equal keys go to the earlier terms.
     pub(crate) fn offer(&mut self, entry: Entry) {
-        if self.holds(&entry.subset.terms) {
+        if !self.wants(&entry.subset.terms) {
             return;
         }
-        let key = self.key(entry.high, entry.rank);
-        let place = self.entries.partition_point(|other| {
-            (self.key(other.high, other.rank), &other.subset.terms) < (key, &entry.subset.terms)
-        });
+        let key = |entry: &Entry| self.key(entry.high, entry.rank);
+        let place = self
+            .entries
+            .partition_point(|other| (key(other), &other.subset.terms) < (key(&entry), &entry.subset.terms));
+        let best = key(self.entries.first().filter(|_| place > 0).unwrap_or(&entry));
+        let limit = self.question.margin.map_or(f64::INFINITY, |(delta, _)| best + delta);
+        self.listed.insert(entry.subset.terms.clone());
         self.entries.insert(place, entry);
-        if self.entries.len() > self.capacity
+        while let Some(last) = self.entries.last()
+            && (self.entries.len() > self.capacity || self.key(last.high, last.rank) > limit)
             && let Some(last) = self.entries.pop()
         {
+            self.listed.remove(&last.subset.terms);
             self.reject(&last);
         }
-        if let Some(last) = self.entries.get(self.capacity - 1) {
-            self.threshold = self.key(last.high * (1.0 - TIE_SHARE * self.tolerance), last.rank);
-        }
+        let last = self.entries.get(self.capacity - 1);
+        let last = last.map_or(f64::INFINITY, |last| {
+            self.key(last.high * (1.0 - TIE_SHARE * self.tolerance), last.rank)
+        });
+        // A subset that scores exactly at the limit is wanted.
+        self.threshold = self.threshold.min(last).min((limit + self.tolerance * limit.abs()).next_up());
+    }
+
+    /// The subsets to report, and whether they are all that a margin asks for, if the search has ended.
+    pub(crate) fn reported(&self) -> (&[Entry], bool) {
+        let most = self.question.margin.map_or(usize::MAX, |(_, most)| most);
+        (&self.entries[..self.entries.len().min(most)], self.entries.len() <= most)
     }
 
     /// Notes a subset that is not listed, so that the certificate allows for its rounding.
@@ -107,11 +144,8 @@ impl<'a> SolutionPool<'a> {
     }
 
     /// Takes out of the winner any term that adds nothing, where the question allows the smaller subset.
-    pub(crate) fn drop_redundant_terms(
-        &mut self,
-        candidates: &Candidates,
-        fit: impl Fn(Vec<usize>) -> Entry,
-    ) {
+    pub(crate) fn drop_redundant_terms(&mut self, fit: impl Fn(Vec<usize>) -> Entry) {
+        let candidates = self.candidates;
         let Some(first) = self.best().map(|best| best.subset.terms.clone()) else { return };
         for term in first.into_iter().rev().filter(|term| !candidates.forced.contains(term)) {
             let (best, terms) = (&self.entries[0], &self.entries[0].subset.terms);
@@ -122,6 +156,7 @@ impl<'a> SolutionPool<'a> {
             }
             let smaller = fit(terms.iter().copied().filter(|&other| other != term).collect());
             if smaller.rank == best.rank && smaller.high * (1.0 - TIE_SHARE * self.tolerance) <= best.high {
+                self.listed = BTreeSet::from([smaller.subset.terms.clone()]);
                 self.entries[0] = smaller;
             }
         }

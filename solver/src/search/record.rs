@@ -1,7 +1,7 @@
 //! The history of the search for one answer, and the certificate made from it.
 
 use super::SolutionPool;
-use crate::{Certificate, CoefficientBounds, Solution, Status, TracePoint};
+use crate::{Answer, Certificate, CoefficientBounds, Solution, Status, TracePoint};
 
 /// A better bound alone earns a point on the trace only once the time has grown by this factor.
 const TRACE_SPACING: f64 = 1.2;
@@ -42,16 +42,14 @@ impl Record {
     }
 
     /// The answer. `stopped` says why the search ended early; `None` says that every subset was examined or
-    /// ruled out. There is no answer if the pool is empty.
-    pub(crate) fn conclude(
-        mut self,
-        pool: &SolutionPool,
-        bound: f64,
-        stopped: Option<Status>,
-    ) -> Option<Solution> {
+    /// ruled out.
+    pub(crate) fn conclude(mut self, pool: &SolutionPool, bound: f64, stopped: Option<Status>) -> Answer {
         self.observe(pool, bound);
-        let mut subsets = pool.entries().iter().map(|entry| entry.subset.clone());
-        let best = subsets.next()?;
+        let (entries, is_whole) = pool.reported();
+        let mut subsets = entries.iter().map(|entry| entry.subset.clone());
+        let Some(best) = subsets.next() else {
+            return if stopped.is_none() { Answer::Infeasible } else { Answer::Unreached };
+        };
         let status = match stopped.unwrap_or(Status::Optimal) {
             claim if claim.is_proof() && !pool.is_decisive() => Status::Imprecise,
             status => status,
@@ -84,6 +82,11 @@ impl Record {
             lower_bound_within_bounds: self.boxed.bound.map(|bound| pool.lower_bound(bound)),
             coefficient_bounds: self.boxed.coefficients,
         };
-        Some(Solution { best, runners_up: subsets.collect(), certificate })
+        Answer::Found(Box::new(Solution {
+            best,
+            runners_up: subsets.collect(),
+            is_complete: proved && is_whole,
+            certificate,
+        }))
     }
 }

@@ -57,7 +57,7 @@ impl<N> Visit<'_, '_, N> {
     /// Leaves a node for later. `bound` is a lower bound on its objectives, and `fraction` its estimated part
     /// of the effort below the node being expanded. The node deferred last is taken up first.
     pub(crate) fn defer(&mut self, node: N, bound: f64, ranks: RankRange, fraction: f64) {
-        self.push(node, self.pool.lowest_key(bound, ranks).max(self.parent.bound), fraction);
+        self.push(node, self.pool.lowest_key(bound, ranks), fraction);
     }
 
     /// The same, for a node of which no more is known than of the one being expanded.
@@ -65,7 +65,9 @@ impl<N> Visit<'_, '_, N> {
         self.push(node, self.parent.bound, fraction);
     }
 
-    fn push(&mut self, node: N, bound: f64, fraction: f64) {
+    /// The same, with a bound on the keys themselves.
+    pub(crate) fn push(&mut self, node: N, bound: f64, fraction: f64) {
+        let bound = bound.max(self.parent.bound);
         self.stack.push(Open {
             node,
             bound,
@@ -107,7 +109,7 @@ pub(super) fn run_round<T: Tree>(tree: &T, states: &mut [SearchState<T::Node>], 
         let mut stacks: Vec<Vec<_>> = (0..count).map(|_| Vec::new()).collect();
         state.open.drain(..).enumerate().for_each(|(place, open)| stacks[place % count].push(open));
         workers.extend(stacks.into_iter().map(|stack| {
-            let (pool, parent) = (state.pool.clone(), Open::root((), 0.0));
+            let (pool, parent) = (state.pool.fork(), Open::root((), 0.0));
             (index, allowance, Visit { pool, work: 0, nodes: 0, halt: &halts[index], stack, parent })
         }));
     }

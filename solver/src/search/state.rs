@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::{Budget, Record, SolutionPool};
-use crate::{Question, Solution, Status};
+use crate::{Answer, Question, Status};
 
 /// A proof is given up when it is on course to need this many times what is left of the limit.
 const OUT_OF_REACH: f64 = 8.0;
@@ -131,9 +131,12 @@ impl<'a, N> SearchState<'a, N> {
     }
 
     /// The answer, which is `optimal` only if no node is left.
-    pub(crate) fn conclude(self) -> Option<Solution> {
-        let (bound, stopped) =
-            (self.bound(), (!self.is_settled()).then(|| self.stopped.unwrap_or(Status::Unproved)));
+    pub(crate) fn conclude(self) -> Answer {
+        let (bound, stopped) = (
+            self.bound(),
+            (!self.is_settled() || (self.stopped.is_some() && self.pool.best().is_none()))
+                .then(|| self.stopped.unwrap_or(Status::Unproved)),
+        );
         self.record.conclude(&self.pool, bound, stopped)
     }
 }

@@ -1,12 +1,12 @@
 //! Small seeded problems, from the ordinary to the hostile.
 
-use bestsub_solver::{Candidates, Observations, Problem, Standardised};
+use bestsub_solver::{Candidates, Constraint, Constraints, Observations, Problem, Standardised};
 use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Case {
     /// The columns.
     pub x: Vec<Vec<f64>>,
@@ -15,6 +15,27 @@ pub struct Case {
     pub intercept: bool,
     pub ridge: f64,
     pub candidates: Candidates,
+    pub rules: Vec<Rule>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Rule {
+    AtMostOne(Vec<usize>),
+    AtLeastOne(Vec<usize>),
+    Requires(usize, Vec<usize>),
+    Budget(Vec<(usize, f64)>, f64),
+}
+
+impl Rule {
+    pub fn admits(&self, subset: &[usize]) -> bool {
+        let held = |terms: &[usize]| terms.iter().filter(|term| subset.contains(term)).count();
+        match self {
+            Self::AtMostOne(terms) => held(terms) <= 1,
+            Self::AtLeastOne(terms) => held(terms) >= 1,
+            Self::Requires(term, others) => !subset.contains(term) || held(others) >= 1,
+            Self::Budget(costs, most) => subset.iter().map(|&term| costs[term].1).sum::<f64>() < most + 0.01,
+        }
+    }
 }
 
 pub fn normals(random: &mut ChaCha8Rng, n: usize) -> Vec<f64> {
@@ -30,7 +51,7 @@ impl Case {
     /// Sizes 1 to `largest` with no constraints.
     pub fn plain(x: Vec<Vec<f64>>, y: Vec<f64>, largest: usize) -> Self {
         let candidates = Candidates::columns(x.len(), 1..=largest.min(x.len()));
-        Self { x, y, weights: None, intercept: true, ridge: 0.0, candidates }
+        Self { x, y, weights: None, intercept: true, ridge: 0.0, candidates, rules: Vec::new() }
     }
 
     /// Correlated columns of either sign, and a sparse signal at the given signal-to-noise ratio.
@@ -111,11 +132,73 @@ impl Case {
         let forced = Vec::from_iter(random.random_bool(0.3).then(|| random.random_range(0..terms.len())));
         let smallest = forced.len() + *[0, 0, 0, 1, 3].choose(random).unwrap();
         let (sizes, nbest) = ((smallest..=terms.len()).collect(), *[1, 1, 1, 3].choose(random).unwrap());
-        case.candidates = Candidates { terms, forced, sizes, nbest };
+        case.candidates = Candidates { terms, forced, sizes, nbest, ..case.candidates };
         if random.random_bool(0.3) {
             case.weights = Some(normals(random, n).iter().map(|z| z.exp()).collect());
         }
         case
+    }
+
+    /// A dummy for each of a dozen levels or more, too many for a block to enumerate, beside a few other columns.
+    pub fn many_levels(seed: u64) -> Self {
+        let random = &mut ChaCha8Rng::seed_from_u64(seed ^ 0x1e7e15);
+        let (levels, n) = (random.random_range(11..=12), 36);
+        let level: Vec<usize> = (0..n)
+            .map(|row| {
+                if row < levels {
+                    row
+                } else {
+                    random.random_range(0..levels).min(random.random_range(0..levels))
+                }
+            })
+            .collect();
+        let mut x = Self::correlated(seed, n, random.random_range(1..=2), 1, 1.0).x;
+        x.extend((0..levels).map(|own| level.iter().map(|&level| f64::from(level == own)).collect()));
+        let mut case = Self::plain(x, Vec::new(), if seed.is_multiple_of(4) { 20 } else { 5 });
+        case.candidates.sizes.insert(0, 0);
+        case.candidates.nbest = *[1, 1, 4].choose(random).unwrap();
+        case.draw_response(random, [0.1, 1.0, 30.0][seed as usize % 3]);
+        case
+    }
+
+    /// A problem with rows to spare, which the block bound takes on.
+    pub fn for_blocks(seed: u64) -> Self {
+        let draw = |seed: u64, kind: u64| match kind {
+            0 => Self::many_levels(seed),
+            1..=7 => Self::aliased(seed),
+            8..=12 => Self::hostile(seed),
+            _ => Self::hostile(seed).constrained(seed),
+        };
+        (64 * seed..)
+            .map(|attempt| draw(attempt, seed % 23))
+            .find(|case| case.y.len() > case.x.len() + 3 && case.x.len() > 5)
+            .unwrap()
+    }
+
+    /// The same problem with a few side constraints of any kinds. Each is also kept as a test that shares no code with it.
+    pub fn with_rules(mut self, seed: u64) -> Self {
+        let (random, count) = (&mut ChaCha8Rng::seed_from_u64(seed ^ 0x2a1e5), self.candidates.terms.len());
+        let mut rules = Vec::new();
+        for _ in 0..random.random_range(1..=5) {
+            let wanted = count.min(random.random_range(2..=4));
+            let terms = rand::seq::index::sample(random, count, wanted).into_vec();
+            let costs = Vec::from_iter(
+                (0..count).map(|term| (term, [0.0, 0.1, 0.2, 1.0][random.random_range(0..4)])),
+            );
+            let (rule, test) = match random.random_range(0..6) {
+                0 => (Constraint::at_most_one(&terms), Rule::AtMostOne(terms)),
+                1 => (Constraint::at_least_one(&terms), Rule::AtLeastOne(terms)),
+                2 => (Constraint::budget(&costs, 1.3), Rule::Budget(costs, 1.3)),
+                _ => (
+                    Constraint::requires(terms[0], &terms[1..wanted.min(3)]),
+                    Rule::Requires(terms[0], terms[1..wanted.min(3)].to_vec()),
+                ),
+            };
+            rules.push(rule);
+            self.rules.push(test);
+        }
+        self.candidates.constraints = Constraints::new(count, rules).unwrap();
+        self
     }
 
     /// The same data under a random combination of constraints.

@@ -153,7 +153,8 @@ fn proves_the_optimum_of_a_criterion() {
             &full_rank(seed, 1.0).constrained(seed),
             seed,
             &Limits::default(),
-        );
+        )
+        .remove(0);
         assert_eq!(solution.certificate.status, Status::Optimal);
     });
 }
@@ -161,7 +162,8 @@ fn proves_the_optimum_of_a_criterion() {
 #[test]
 fn a_criterion_charges_aliased_terms_their_rank() {
     for_seeds(0..12, |seed| {
-        let solution = check_choice(&Highs::default(), &dummy_coded(seed), seed, &Limits::default());
+        let solution =
+            check_choice(&Highs::default(), &dummy_coded(seed), seed, &Limits::default()).remove(0);
         assert_eq!(solution.certificate.status, Status::Optimal);
     });
 }
@@ -208,7 +210,10 @@ fn attack(seed: u64) -> Vec<Status> {
     let backend = Highs { screening: !seed.is_multiple_of(3), big_m: seed.is_multiple_of(11).then_some(1.0) };
     let limits = Limits { work: seed.is_multiple_of(7).then_some(0.01), ..Limits::default() };
     if seed.is_multiple_of(5) {
-        return vec![check_choice(&backend, &case, seed / 5, &limits).certificate.status];
+        return check_choice(&backend, &case, seed / 5, &limits)
+            .iter()
+            .map(|solution| solution.certificate.status)
+            .collect();
     }
     let solutions = check_sizes(&backend, &case, &limits);
     solutions.iter().for_each(|solution| check_box(&case, solution));

@@ -2,28 +2,32 @@
 
 use std::time::Duration;
 
-use bestsub_solver::{Backend, Candidates, Control, Limits, Native, Question, Solution, Status};
+use bestsub_solver::{Backend, Candidates, Control, Limits, Native, Question, Solution, Status, Strategy};
 use nalgebra::{DMatrix, DVector, Matrix3, Vector3};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
 use crate::cases::{Case, mix, normals};
-use crate::checks::{Tally, check_choice, check_sizes, for_seeds, mostly_proved};
+use crate::checks::{Tally, check_choice, check_sizes, for_seeds, long_run, mostly_proved};
 use crate::truth::Truth;
 
 fn check_proved(case: &Case) {
-    for solution in check_sizes(&Native, case, &Limits::default()) {
-        assert_eq!(solution.certificate.status, Status::Optimal, "{solution:?}");
+    for strategy in [Strategy::Quickest, Strategy::Diagonal] {
+        for solution in check_sizes(&strategy, case, &Limits::default()) {
+            assert_eq!(solution.certificate.status, Status::Optimal, "{solution:?}");
+        }
     }
 }
 
 /// With no limit the search always ends, but rounding may leave it unable to name a winner.
 fn check_ended(case: &Case) -> Tally {
+    check_sizes(&Strategy::Diagonal, case, &Limits::default());
     Tally::of(case, &check_sizes(&Native, case, &Limits::default()))
 }
 
 fn check_chosen(case: &Case, seed: u64) -> Tally {
-    Tally::of(case, &[check_choice(&Native, case, seed, &Limits::default())])
+    check_choice(&Strategy::Diagonal, case, seed, &Limits::default());
+    Tally::of(case, &check_choice(&Native, case, seed, &Limits::default()))
 }
 
 fn solve(case: &Case, limits: &Limits, control: &Control) -> Vec<Solution> {
@@ -92,7 +96,7 @@ fn proves_the_optimum_of_a_criterion() {
 #[test]
 fn a_criterion_charges_aliased_terms_their_rank() {
     for_seeds(0..300, |seed| {
-        let solution = check_choice(&Native, &Case::aliased(seed), seed, &Limits::default());
+        let solution = check_choice(&Native, &Case::aliased(seed), seed, &Limits::default()).remove(0);
         assert_eq!(solution.certificate.status, Status::Optimal);
     });
 }
@@ -110,7 +114,7 @@ fn finds_the_best_subset_within_each_number_of_degrees_of_freedom() {
         });
         for (rank, answer) in answers.unwrap().into_iter().enumerate() {
             let (found, best) = (
-                truth.find(&answer.unwrap().best.terms),
+                truth.find(&answer.solution().unwrap().best.terms),
                 truth.subsets.iter().find(|rival| rival.rank <= rank),
             );
             assert!(
@@ -195,8 +199,10 @@ fn bounds_hold_at_any_limit() {
             Case::correlated(seed, 12, 20, 5, 0.05)
         };
         let limits = Limits { work: Some(1e-4 * 1.2f64.powi(seed as i32)), ..Limits::default() };
-        check_sizes(&Native, &case, &limits);
-        check_choice(&Native, &case, seed, &limits);
+        for strategy in [Strategy::Quickest, Strategy::Diagonal, Strategy::Blocks] {
+            check_sizes(&strategy, &case, &limits);
+            check_choice(&strategy, &case, seed, &limits);
+        }
     });
 }
 
@@ -284,8 +290,7 @@ fn a_costly_set_up_is_not_taken_for_a_hopeless_pace() {
 #[test]
 #[ignore = "a long run; BESTSUB_PROBLEMS sets its length"]
 fn withstands_many_random_problems() {
-    let count = std::env::var("BESTSUB_PROBLEMS").map_or(1000, |count| count.parse().unwrap());
-    mostly_proved(1000..1000 + count, |seed| {
+    mostly_proved(long_run(), |seed| {
         let case = if seed % 5 == 0 { Case::ordinary(seed) } else { Case::hostile(seed) };
         match seed % 6 {
             0 => check_ended(&case),

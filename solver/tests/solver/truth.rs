@@ -1,6 +1,8 @@
 //! Brute force in double-double arithmetic on the raw numbers, sharing no code with the solver.
 
+use std::cell::RefCell;
 use std::ops::{Add, Div, Mul, Sub};
+use std::rc::Rc;
 
 use crate::cases::Case;
 
@@ -90,7 +92,22 @@ pub struct Truth {
 }
 
 impl Truth {
-    pub fn of(case: &Case) -> Self {
+    /// Brute force takes far longer than any search, so each thread keeps its last few results.
+    pub fn of(case: &Case) -> Rc<Self> {
+        thread_local!(static RECENT: RefCell<Vec<(Case, Rc<Truth>)>> = RefCell::default());
+        RECENT.with_borrow_mut(|recent| {
+            if recent.iter().all(|(known, _)| known != case) {
+                recent.truncate(3);
+                recent.insert(0, (case.clone(), Rc::new(Self::new(case))));
+            }
+            recent
+                .iter()
+                .find(|(known, _)| known == case)
+                .map_or_else(|| Rc::new(Self::new(case)), |(_, truth)| truth.clone())
+        })
+    }
+
+    fn new(case: &Case) -> Self {
         let (n, p) = (case.y.len(), case.x.len());
         let mut weights = case.weights.clone().unwrap_or(vec![1.0; n]);
         weights.resize(n + p, case.ridge);
@@ -153,6 +170,7 @@ impl Truth {
         let candidates = &case.candidates;
         if candidates.sizes.contains(&terms.len())
             && candidates.forced.iter().all(|term| terms.contains(term))
+            && case.rules.iter().all(|rule| rule.admits(terms))
         {
             // A ridge penalty makes every column count.
             let rank = if case.ridge > 0.0 { candidates.columns_of(terms).len() } else { basis.len() };

@@ -70,7 +70,9 @@ impl<'a> Search<'a> {
             Solver::Likelihood(deviance) => LikelihoodSearch::new(&**deviance, self.candidates(&[]))?
                 .answer(&questions, limits, control)?,
         };
-        let model = |solution: Option<Solution>| solution.map(|solution| self.model(solution)).transpose();
+        let model = |answer: bestsub_solver::Answer| {
+            answer.solution().map(|solution| self.model(solution)).transpose()
+        };
         let mut models = solutions.into_par_iter().map(model).collect::<Result<Vec<_>>>()?.into_iter();
         let selected = if has_choice { models.next().flatten() } else { None };
         Ok(Path { models: models.flatten().collect(), selected, ..Path::default() })
@@ -137,6 +139,7 @@ impl<'a> Search<'a> {
             terms: terms.iter().map(|term| term.columns.clone()).collect(),
             sizes: sizes.iter().copied().filter(|size| (forced.len()..=largest).contains(size)).collect(),
             forced,
+            constraints: Default::default(),
             nbest: self.settings.nbest,
         }
     }

@@ -12,7 +12,7 @@ use super::model::{Model, Role};
 use super::quadratic::Quadratic;
 use super::round::TARGET;
 use super::{Highs, warm_start};
-use crate::search::Budget;
+use crate::search::{Budget, Entry};
 use crate::{Control, Error, Limits, Problem, Question};
 
 /// The bounds keep every subset within this factor of the best one known.
@@ -76,7 +76,13 @@ impl Highs {
         };
         let starts =
             warm_start(problem, &[Question::size(size)], &Budget::start(&Limits::default(), &control));
-        let best = starts.iter().min_by(|a, b| a.high.total_cmp(&b.high)).ok_or_else(Error::no_subset)?;
+        // Where no admissible subset is known, none is worse than the forced terms alone.
+        let (forced, constraints) = (&problem.candidates.forced, &problem.candidates.constraints);
+        let best = starts
+            .into_iter()
+            .filter(|start| constraints.admits(&start.subset.terms))
+            .min_by(|a, b| a.high.total_cmp(&b.high));
+        let best = best.unwrap_or_else(|| Entry::least_squares(problem, forced.clone()));
         let total = data.total_sum_of_squares();
         let scale = (TARGET / (best.high / total).max(LEAST_OBJECTIVE)).sqrt();
         let quadratic = Quadratic::around(problem, &Case::whole(problem), &best.subset.terms, scale);
@@ -96,7 +102,7 @@ impl Highs {
                 .zip(ellipsoid.intervals(limit))
                 .for_each(|(&j, interval)| intervals[j] = interval);
         }
-        let selection = Selection::new(&quadratic, &problem.candidates.forced, size, &intervals);
+        let selection = Selection::new(&quadratic, forced, size, &intervals).subject_to(constraints);
         let mut model = match formulation {
             Formulation::Sos1 => selection.with_squares().without_complements(),
             Formulation::Milp => selection

@@ -24,6 +24,8 @@ pub(super) struct Perspective {
     /// What all sizes share: the problem with the forced terms in, and its first diagonal.
     root: Option<Arc<Reduced>>,
     root_diagonal: OnceLock<Option<Vec<f64>>>,
+    /// Whether a stronger bound would take on a problem, given its rows, should this one find the gap too wide.
+    is_followed: fn(&Reduced, usize) -> bool,
 }
 
 impl Bound for Perspective {
@@ -37,15 +39,15 @@ impl Bound for Perspective {
                     splitter.work = 0;
                     return false;
                 };
-                relaxation.start(base.clone(), diagonal, None, count, explorer);
-                true
+                let can_decline = (self.is_followed)(base, explorer.problem.data.n());
+                relaxation.start(base.clone(), diagonal, None, (count, can_decline), explorer)
             })
     }
 }
 
 impl Perspective {
-    pub(super) fn new(root: Option<Arc<Reduced>>) -> Self {
-        Self { root, root_diagonal: OnceLock::new() }
+    pub(super) fn new(root: Option<Arc<Reduced>>, is_followed: fn(&Reduced, usize) -> bool) -> Self {
+        Self { root, root_diagonal: OnceLock::new(), is_followed }
     }
 
     fn first_diagonal(

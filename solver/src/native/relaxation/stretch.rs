@@ -9,7 +9,8 @@ use super::active_set::{ActiveSet, WarmStart};
 use super::split::{Split, Splitter, claim};
 use crate::effort;
 use crate::native::enumerate::{Enumerator, MOST_ENUMERATED};
-use crate::native::node::{Continuation, Explorer, Node, Region};
+use crate::native::minors::Minors;
+use crate::native::node::{Bound, Continuation, Explorer, Node, Region};
 use crate::native::reduced::{Reduced, SMALL_PIVOT};
 
 /// Beyond this many columns a Newton step on the diagonal costs more than it saves.
@@ -24,6 +25,11 @@ const SMALL_GAP: f64 = 0.7;
 const REFIT_AGE: usize = 3;
 const REFIT_COUNT: usize = 5;
 const REFIT_GAP: f64 = 2.0;
+/// The effort that trying every subset may take, for each price in the gap: about that of the nodes which it saves.
+const MINORS_FOR_GAP: f64 = 20_000.0;
+/// With a gap above this after fitting the diagonal, and so many terms to choose, blocks repay their slower nodes.
+const WIDE_GAP: f64 = 8.0;
+const WIDE_COUNT: usize = 7;
 /// The longest stretch, in the effort of factorising its matrix.
 const STRETCH_FACTORISATIONS: u64 = 100;
 
@@ -52,7 +58,8 @@ impl Continuation for Heir {
                 && explorer.needed(&base, *count) > 0.0
                 && let Some(diagonal) = relaxation.splitter.shrunk_to_fit(&base.gram, diagonal, halt)
             {
-                return relaxation.start(Arc::new(base), diagonal, Some(roles), *count, explorer);
+                relaxation.start(Arc::new(base), diagonal, Some(roles), (*count, false), explorer);
+                return;
             }
             relaxation.splitter.work = 0;
             let region =
@@ -97,14 +104,15 @@ pub(super) struct Relaxation {
 
 impl Relaxation {
     /// Improves `diagonal`, the one that the splitter last accepted, and searches for `count` of all the terms.
+    /// With `can_decline`, false if the gap is too wide for a diagonal.
     pub(super) fn start(
         &mut self,
         base: Arc<Reduced>,
         diagonal: Vec<f64>,
         roles: Option<WarmStart>,
-        count: usize,
+        (count, can_decline): (usize, bool),
         explorer: &mut Explorer,
-    ) {
+    ) -> bool {
         let (m, free): (_, Vec<usize>) = (base.size(), (0..base.terms.len()).collect());
         let needed = explorer.needed(&base, count);
         let steps = if m > MOST_REFITTED_COLUMNS {
@@ -124,6 +132,16 @@ impl Relaxation {
             if gain - needed < SMALL_GAP * set.price() || (explorer.visit.halt)() {
                 break;
             }
+            // A term of several columns counts for more, as the diagonal serves it badly.
+            if can_decline
+                && step + 1 == steps
+                && count * m >= WIDE_COUNT * free.len()
+                && gain - needed > WIDE_GAP * set.price()
+            {
+                explorer.visit.work +=
+                    std::mem::take(&mut self.splitter.work) + std::mem::take(&mut set.work);
+                return false;
+            }
             let weights = claims(set, &split);
             let barrier =
                 weights.iter().sum::<f64>() / m as f64 * BARRIER * if step + 1 < steps { 2.0 } else { 1.0 };
@@ -135,6 +153,7 @@ impl Relaxation {
         }
         self.resume(&Arc::new(split), &[], &free, count, &roles, explorer);
         explorer.visit.work += std::mem::take(&mut self.splitter.work);
+        true
     }
 
     fn resume(
@@ -180,8 +199,16 @@ impl Relaxation {
         explorer: &mut Explorer,
     ) {
         let base = &*split.base;
+        // Whether the last decision may have consequences under the constraints.
+        let mut is_news =
+            age == 0 || self.included.last().is_some_and(|&term| explorer.is_constrained(base, term));
         loop {
             let level = &mut self.levels[depth];
+            let Some(demanded) =
+                (if is_news { level.propagate(base, &self.included, count, explorer) } else { Some(None) })
+            else {
+                return;
+            };
             if level.free.len() <= count {
                 return explorer.offer_all(base, &self.included, &level.free, count);
             }
@@ -197,12 +224,24 @@ impl Relaxation {
                 return;
             }
             let branch = level.most_valuable(split, &self.owners);
-            let surplus = level.worth(base, branch) - price;
+            let branch = demanded
+                .or_else(|| explorer.prerequisites(base, branch, &level.free).next())
+                .unwrap_or(branch);
+            let surplus = if demanded.is_some() { f64::INFINITY } else { level.worth(base, branch) - price };
+            is_news = explorer.is_constrained(base, branch);
             if gap < price {
                 level.screen(base, price - gap);
             }
             if count <= MOST_ENUMERATED {
                 return self.enumerator.run(&split.base, &self.included, &level.free, count, explorer);
+            }
+            let minors = Minors::within((MINORS_FOR_GAP * gap / price) as u64);
+            if level.free.len() > count
+                && minors.suit(base, &level.free, count..=count, explorer)
+                && let Some(narrowed) = explorer.narrowed(base, &self.included, &level.free)
+                && minors.search(&Arc::new(narrowed), count, explorer)
+            {
+                return;
             }
             let Some(place) = level.free.iter().position(|&term| term == branch) else { continue };
             let is_far = age >= REFIT_AGE && count >= REFIT_COUNT && gap > REFIT_GAP * price;
@@ -241,6 +280,29 @@ impl Relaxation {
 }
 
 impl Level {
+    /// Drops the terms that the constraints rule out, and gives one that they demand, if any. `None` if they leave no subset.
+    fn propagate(
+        &mut self,
+        base: &Reduced,
+        included: &[usize],
+        count: usize,
+        explorer: &mut Explorer,
+    ) -> Option<Option<usize>> {
+        if explorer.problem.candidates.constraints.is_empty() {
+            return Some(None);
+        }
+        let (mut all, mut free) = (included.to_vec(), self.free.clone());
+        explorer.propagate(base, &mut all, &mut free, Some(count)).then_some(())?;
+        let demanded = &all[included.len()..];
+        if free.len() + demanded.len() < self.free.len() {
+            free.extend(demanded);
+            let dropped = self.free.iter().filter(|term| !free.contains(term));
+            dropped.flat_map(|&term| base.columns(term)).for_each(|column| self.set.exclude(column));
+            self.free = free;
+        }
+        Some(demanded.first().copied())
+    }
+
     /// The sum of `g_i^2` over a term's columns.
     #[inline(always)]
     fn worth(&self, base: &Reduced, term: usize) -> f64 {
