@@ -48,7 +48,7 @@ impl<'a> LeastSquares<'a> {
 
 /// The linear model of these terms with `ridge` times the squared coefficients of unit-length columns added to
 /// its RSS. Its degrees of freedom are the effective ones, `k - ridge trace (X'X + ridge I)^-1`.
-pub fn fit_ridge(sample: &Sample, terms: &[usize], ridge: f64) -> Result<Model> {
+pub(super) fn fit_ridge(sample: &Sample, terms: &[usize], ridge: f64) -> Result<Model> {
     let fits = LeastSquares::new(sample)?;
     let columns = columns_of(sample.data(), terms);
     let refit = Refit::new(fits.data, &columns, ridge);

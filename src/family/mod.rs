@@ -12,6 +12,7 @@ pub(crate) mod fitter;
 mod least_squares;
 mod model;
 mod newton;
+mod ridge;
 
 use bestsub_solver::Loss;
 
@@ -30,7 +31,7 @@ pub use crate::response::{Derivatives, Family};
 
 // For the tests alone.
 #[doc(hidden)]
-pub use {degeneracy::check_response, estimate::fit_terms, least_squares::fit_ridge};
+pub use {degeneracy::check_response, estimate::fit_terms, ridge::fit_ridge};
 
 /// The loss of the sample's response, on the sample's rows.
 pub fn of(sample: &Sample) -> Box<dyn Family> {

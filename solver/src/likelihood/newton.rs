@@ -326,7 +326,8 @@ impl<'a> Newton<'a> {
 }
 
 impl Regression<'_> {
-    fn penalty(&self, point: &[f64]) -> f64 {
+    /// The penalty on these coefficients.
+    pub fn penalty(&self, point: &[f64]) -> f64 {
         self.ridge.iter().zip(point).map(|(ridge, b)| ridge * b * b).sum()
     }
 }

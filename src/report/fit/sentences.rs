@@ -29,6 +29,7 @@ impl Fit {
         match self.family().definition().is_least_squares {
             true if self.has_ridge() => "RSS + ridge",
             true => "RSS",
+            false if self.settings.procedure.ridge > 0.0 => "-2 log L + ridge",
             false => "-2 log L",
         }
     }
