@@ -99,7 +99,8 @@ impl<'a> Assessor<'a> {
     fn deviance_at(&self, eta: impl Fn(usize) -> f64) -> f64 {
         let family = self.family();
         let own = Vec::from_iter(family.rows().iter().map(|&row| eta(row as usize)));
-        2.0 * (family.evaluate(&own, &mut Derivatives::default()) - family.least_loss())
+        let saturated = if self.data().family().has_baseline { 0.0 } else { family.least_loss() };
+        2.0 * (family.evaluate(&own, &mut Derivatives::default()) - saturated)
     }
 
     fn deviance(&self, eta: &[f64]) -> f64 {

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{outcome, with_offset};
 use crate::data::{Dataset, Sample};
+use crate::response::Hazards;
 
 /// A curve has up to this many points, and at least so many rows in each.
 const MOST_GROUPS: usize = 10;
@@ -30,7 +31,20 @@ pub(crate) struct Forecast {
 impl Forecast {
     /// For a model with this linear predictor on the data that it was trained on. Only Cox models have a horizon.
     pub fn new(training: &Sample, eta: &[f64], horizon: Option<f64>) -> Self {
-        let baseline = horizon.map(|_| (eta[0], vec![f64::NAN; training.data().n()]));
+        let baseline = horizon.map(|horizon| {
+            let (data, hazards) = (training.data(), Hazards::new(training.response()));
+            let own = Vec::from_iter(hazards.rows().iter().map(|&row| eta[row as usize]));
+            let centre =
+                training.rows().map(|row| with_offset(data, eta, row)).sum::<f64>() / own.len() as f64;
+            let mut sums =
+                vec![0.0; data.strata().into_iter().flatten().max().map_or(1, |&last| last as usize + 1)];
+            let steps = hazards.steps(&own, centre, &[]);
+            steps
+                .iter()
+                .filter(|step| step.time <= horizon)
+                .for_each(|step| sums[step.stratum] += step.hazard);
+            (centre, sums)
+        });
         Self { baseline }
     }
 

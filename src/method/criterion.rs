@@ -16,6 +16,8 @@ use crate::{Degeneracy, Error, Result, family};
 pub enum Criterion {
     /// `-2l + 2d`.
     Aic,
+    /// `AIC + 2K(K + 1) / (n - K - 1)`, with `K` all the parameters: `d`, any intercept, and a linear model's variance.
+    Aicc,
     /// `-2l + d ln n`.
     Bic,
     /// `-2l + 2d ln ln n`.
@@ -36,6 +38,7 @@ impl Criterion {
     pub fn label(self) -> &'static str {
         match self {
             Self::Aic => "AIC",
+            Self::Aicc => "AICc",
             Self::Bic => "BIC",
             Self::Hqc => "HQC",
             Self::Ebic { .. } => "EBIC",
@@ -68,6 +71,7 @@ impl Criterion {
             log_n,
             p: data.candidate_columns() as f64,
             intercept: data.has_intercept(),
+            has_variance: family::is_least_squares(sample),
         })
     }
 }
@@ -104,6 +108,7 @@ pub struct Scorer {
     log_n: f64,
     p: f64,
     intercept: bool,
+    has_variance: bool,
 }
 
 impl Scorer {
@@ -118,6 +123,11 @@ impl Scorer {
         match self.criterion {
             _ if d > self.most_freedom as f64 => f64::INFINITY,
             Criterion::Aic => 2.0 * d,
+            Criterion::Aicc => {
+                let count = d + f64::from(self.intercept) + f64::from(self.has_variance);
+                let left = self.n as f64 - count - 1.0;
+                if left > 0.0 { 2.0 * d + 2.0 * count * (count + 1.0) / left } else { f64::INFINITY }
+            }
             Criterion::Bic => bic,
             Criterion::Hqc => 2.0 * d * self.log_n.max(1.0).ln(),
             Criterion::Ebic { gamma } => {
@@ -156,6 +166,7 @@ impl Scorer {
     pub fn for_solver(&self, most_columns: usize) -> bestsub_solver::Criterion {
         let penalties = (0..=most_columns.min(self.p as usize).min(self.most_freedom))
             .map(|d| self.penalty(d as f64))
+            .take_while(|penalty| penalty.is_finite())
             .collect();
         bestsub_solver::Criterion { loss: self.loss, penalties }
     }

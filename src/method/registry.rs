@@ -26,6 +26,7 @@ static METHODS: &[&Definition<BuildMethod>] = &[
 
 static RULES: &[&Definition<BuildRule>] = &[
     &criteria::AIC,
+    &criteria::AICC,
     &criteria::BIC,
     &criteria::HQC,
     &criteria::EBIC,

@@ -13,3 +13,4 @@ mod support;
 mod clinical;
 mod compare;
 mod study;
+mod validate;

@@ -4,6 +4,7 @@
 mod support;
 
 mod best_subset;
+mod evaluation;
 mod exposure;
 mod extending;
 mod family;
@@ -13,6 +14,7 @@ mod reading;
 mod roles;
 mod stability;
 mod stepwise;
+mod validation;
 
 mod elastic_net;
 mod rivals;

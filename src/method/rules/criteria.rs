@@ -16,6 +16,8 @@ use crate::method::procedure::BuildRule;
 
 /// Akaike (1974).
 pub static AIC: Definition<BuildRule> = Definition::new("aic", "AIC", &|_, _| rule(Criterion::Aic));
+/// Hurvich and Tsai (1989).
+pub static AICC: Definition<BuildRule> = Definition::new("aicc", "AICc", &|_, _| rule(Criterion::Aicc));
 /// Schwarz (1978).
 pub static BIC: Definition<BuildRule> = Definition::new("bic", "BIC", &|_, _| rule(Criterion::Bic));
 /// Hannan and Quinn (1979).
@@ -75,6 +77,14 @@ impl Tuner for Criterion {
     }
 
     fn check(&self, data: &Dataset) -> Result<()> {
+        if *self == Self::Aicc {
+            let forced = data.terms().iter().filter(|term| term.forced).map(|term| term.columns.len());
+            let least = self.on(&Sample::whole(data))?.penalty(forced.sum::<usize>() as f64);
+            return require_all([(
+                least.is_finite(),
+                "these rows are too few for any model to have an AICc",
+            )]);
+        }
         if *self != Self::Cp {
             return Ok(());
         }

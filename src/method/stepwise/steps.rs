@@ -215,6 +215,13 @@ impl<'a> StepScorer<'a> {
         match (&self.measure, self.direction) {
             // A term that the others span leaves first, whatever the rule.
             _ if step.width == 0 => f64::NEG_INFINITY,
+            // A model too large to have an AICc must shrink, and loses as little fit as it can.
+            (Measure::Score(criterion), direction) if position.rank >= criterion.penalties.len() => {
+                match direction {
+                    Direction::Backward => -1.0 / step.objective.max(f64::MIN_POSITIVE),
+                    Direction::Forward => f64::INFINITY,
+                }
+            }
             (Measure::Score(criterion), _) => {
                 criterion.score(step.objective, self.rank_after(position, step))
                     - criterion.score(position.objective, position.rank)

@@ -17,6 +17,7 @@ pub(crate) struct Hazards<'a> {
 /// The rise in a stratum's cumulative hazard at one time of events: Breslow's estimate, or its form for Efron's rule.
 pub(crate) struct Step {
     pub stratum: usize,
+    pub time: f64,
     pub hazard: f64,
     /// Its variance, were the coefficients known.
     pub variance: f64,
@@ -60,6 +61,7 @@ impl<'a> Hazards<'a> {
                     .strata
                     .as_ref()
                     .map_or(0, |strata| strata[cox.rows[place] as usize] as usize),
+                time: self.time_of(place),
                 hazard: weight * scale * inverses.iter().sum::<f64>(),
                 variance: weight * inverses.iter().map(|inverse| (scale * inverse).powi(2)).sum::<f64>(),
                 slopes: means
