@@ -22,7 +22,7 @@ pub(crate) use dispersion::{dispersion, overdispersion};
 pub use estimate::{Covariance, Estimate, Inference, estimate};
 pub(crate) use estimate::{estimate_columns, law, refit_near, terms_of};
 pub(crate) use firth::{apply_firth, check_firth, firth};
-pub use model::{Model, Variant};
+pub use model::{Model, NearSubsets, Variant};
 pub(crate) use newton::{Likelihood, NewtonFit};
 
 use crate::data::Sample;

@@ -29,6 +29,16 @@ impl Variant {
     }
 }
 
+/// The subsets that score within some distance of a criterion's choice.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct NearSubsets {
+    /// The choice, and then the others by their scores.
+    pub subsets: Vec<Subset>,
+    /// Whether it is proved that none is missing.
+    pub is_complete: bool,
+}
+
 /// One fitted model, by index into its data set.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Model {
@@ -54,6 +64,8 @@ pub struct Model {
     pub certificate: Option<Box<Certificate>>,
     /// The next best subsets of this size, where they were asked for.
     pub runners_up: Vec<Subset>,
+    /// The subsets of any size that are nearly as good as this choice, where they were asked for.
+    pub near_best: Option<NearSubsets>,
     /// Why the coefficients are not to be trusted, if they are not.
     pub degeneracy: Option<Degeneracy>,
 }

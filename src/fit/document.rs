@@ -40,6 +40,9 @@ pub struct Fit {
     /// How the rule came to it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub choice: Option<Choice>,
+    /// The models that score nearly as well as the chosen one, where they were asked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub near_best: Option<super::NearBest>,
     /// What the other back end said, if it was asked.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub verification: Option<super::Verification>,
@@ -78,7 +81,7 @@ pub struct FittedModel {
     pub objective: Option<f64>,
     /// The degrees of freedom that criteria charge, the intercept not counted.
     pub degrees_of_freedom: f64,
-    /// `aic`, `bic`, `hqc`, `ebic` and `mbic2`, and `cp` where it is the rule.
+    /// `aic`, `bic`, `hqc`, `ebic` and `mbic2`; `aicc` where it is defined; and `cp` where it is the rule.
     pub criteria: IndexMap<String, f64>,
     /// The penalty of a penalised model.
     pub lambda: Option<f64>,

@@ -10,11 +10,11 @@
 //! # Ok::<(), bestsub::Error>(())
 //! ```
 
-mod concordance;
 mod document;
 mod forecast;
 mod model_file;
 mod naming;
+mod near_best;
 mod predict;
 mod saved;
 mod survival;
@@ -22,10 +22,11 @@ mod uncertainty;
 mod verification;
 mod warnings;
 
-pub use concordance::concordance;
+pub use crate::evaluation::concordance;
 pub use document::{Fit, FittedModel, Settings};
 pub use forecast::{Forecast, Interval};
 pub use model_file::ModelFile;
+pub use near_best::{NearBest, NearModel, TermWeight};
 pub use predict::Equation;
 pub use saved::{Pick, SavedFit};
 pub use survival::{Baseline, FollowUp, ProportionalHazards, ScoreTest};
@@ -62,6 +63,7 @@ pub fn fit(data: &Prepared, procedure: &Procedure, control: &Control) -> Result<
         .models
         .iter()
         .map(|model| if is_alone { namer.in_full(model) } else { namer.on_path(model, path.models.len()) });
+    let near_best = NearBest::around(&path, &sample, &procedure)?;
     Ok(Fit {
         seed: procedure.seed,
         description: data.description.clone(),
@@ -69,11 +71,16 @@ pub fn fit(data: &Prepared, procedure: &Procedure, control: &Control) -> Result<
         criterion_sample_size: family::effective_size(&sample),
         standard_deviations: namer.standard_deviations(&path),
         follow_up: namer.baselines.as_ref().map_or_else(Vec::new, |all| all.follow_up.clone()),
-        warnings: warnings::warnings(&sample, &procedure, &path),
+        warnings: [
+            warnings::warnings(&sample, &procedure, &path),
+            near_best.iter().flat_map(NearBest::warning).collect(),
+        ]
+        .concat(),
         interrupted: control.is_interrupted(),
         models: models.collect::<Result<_>>()?,
         selected: path.selected.as_ref().map(|model| namer.in_full(model)).transpose()?,
         choice: path.choice,
+        near_best,
         verification: None,
         settings: Settings { data: data.roles.clone(), procedure: procedure.clone() },
     })

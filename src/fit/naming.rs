@@ -28,7 +28,9 @@ impl<'a> Namer<'a> {
         // Cp costs a fit of the full model.
         let cp = procedure.criterion().filter(|&criterion| criterion == Criterion::Cp);
         let criteria =
-            [Criterion::Aic, Criterion::Bic, Criterion::Hqc, ebic, Criterion::Mbic2].into_iter().chain(cp);
+            [Criterion::Aic, Criterion::Aicc, Criterion::Bic, Criterion::Hqc, ebic, Criterion::Mbic2]
+                .into_iter()
+                .chain(cp);
         let scorers = criteria.map(|criterion| Ok((criterion.label().to_lowercase(), criterion.on(sample)?)));
         let standardised = family::is_least_squares(sample).then(|| sample.standardised()).transpose()?;
         let total_sum_of_squares = standardised.map(|data| data.total_sum_of_squares());
@@ -65,7 +67,12 @@ impl<'a> Namer<'a> {
             log_likelihood: model.log_likelihood,
             objective: self.procedure.method.is_search().then(|| self.objective(model)).transpose()?,
             degrees_of_freedom: model.degrees_of_freedom,
-            criteria: self.scorers.iter().map(|(name, scorer)| (name.clone(), scorer.score(model))).collect(),
+            criteria: self
+                .scorers
+                .iter()
+                .map(|(name, scorer)| (name.clone(), scorer.score(model)))
+                .filter(|(name, score)| name != "aicc" || score.is_finite())
+                .collect(),
             lambda: model.lambda,
             variant: model.variant,
             degeneracy: model.degeneracy,

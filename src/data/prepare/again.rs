@@ -43,6 +43,7 @@ impl Prepared {
             start,
             counts,
             no_intercept,
+            cluster: self.roles.cluster.clone().filter(|name| frame.names.contains(name)),
             ..Roles::default()
         };
         let (roles, _, plan) = frame.plan(&roles)?;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::settings::{Backend, BestSubset};
 use crate::data::{Dataset, Sample};
-use crate::error::{option_set, require_all};
+use crate::error::{option, option_set, require_all};
 use crate::family::{self, Model};
 use crate::method::algorithm::{Algorithm, Scope, Task, largest_up_to, path_sizes};
 use crate::method::criterion::Criterion;
@@ -12,20 +12,20 @@ use crate::method::named::Definition;
 use crate::method::procedure::{BuildMethod, Procedure};
 use crate::method::selector::{Path, Selector, run};
 use crate::method::sizes::Sizes;
+use crate::options::Options;
 use crate::{Control, Result};
 
-const OPTIONS: &[&str] = &["big_m", "ridge", "nbest", "time_limit", "time_limit_per_k", "work_limit"];
+const OPTIONS: &[&str] =
+    &["big_m", "ridge", "nbest", "within", "max_models", "time_limit", "time_limit_per_k", "work_limit"];
 
 pub static NATIVE: Definition<BuildMethod> = Definition {
     options: OPTIONS.split_at(1).1,
-    ..Definition::new("bss", "best subset", &|_, procedure| {
-        Ok(Arc::new(Exact::new(Backend::Native, procedure)))
-    })
+    ..Definition::new("bss", "best subset", &|_, procedure| Exact::checked(Backend::Native, procedure))
 };
 pub static HIGHS: Definition<BuildMethod> = Definition {
     options: OPTIONS,
     ..Definition::new("bss-highs", "best subset (HiGHS)", &|_, procedure| {
-        Ok(Arc::new(Exact::new(Backend::Highs, procedure)))
+        Exact::checked(Backend::Highs, procedure)
     })
 };
 
@@ -33,14 +33,37 @@ pub static HIGHS: Definition<BuildMethod> = Definition {
 struct Exact(BestSubset);
 
 impl Exact {
+    fn checked(backend: Backend, procedure: &Procedure) -> Result<Arc<dyn Algorithm>> {
+        let (is_plain, within) = (procedure.within.is_none(), option("within"));
+        let apart = |name: &str, is_absent: bool| {
+            (is_plain || is_absent, format!("give {within} or {}, not both", option(name)))
+        };
+        require_all([
+            (
+                is_plain || procedure.criterion().is_some(),
+                format!("{within} needs a criterion, as in {}", option_set("select", "bic")),
+            ),
+            (
+                !is_plain || !procedure.given().contains_key("max_models"),
+                format!("{} is for {within}", option("max_models")),
+            ),
+            apart("firth", !procedure.firth),
+            apart("nbest", procedure.nbest == 1),
+            // A ridge makes the degrees of freedom depend on the subset, so nothing bounds the score.
+            apart("ridge", procedure.ridge == 0.0),
+        ])?;
+        Ok(Arc::new(Self::new(backend, procedure)))
+    }
+
     fn new(backend: Backend, procedure: &Procedure) -> Self {
+        let within = procedure.within.map(|delta| (delta, procedure.max_models));
         let Procedure { nbest, ridge, big_m, .. } = *procedure;
-        Self(BestSubset { sizes: Vec::new(), nbest, ridge, backend, big_m, ..BestSubset::default() })
+        Self(BestSubset { sizes: Vec::new(), nbest, within, ridge, backend, big_m, ..BestSubset::default() })
     }
 
     fn search(&self, task: Task, sizes: &[usize]) -> BestSubset {
-        let nbest = if task.is_shown { self.0.nbest } else { 1 };
-        BestSubset { sizes: sizes.to_vec(), nbest, limits: task.limits, ..self.0.clone() }
+        let (nbest, within) = if task.is_shown { (self.0.nbest, self.0.within) } else { (1, None) };
+        BestSubset { sizes: sizes.to_vec(), nbest, within, limits: task.limits, ..self.0.clone() }
     }
 }
 

@@ -60,6 +60,9 @@ pub struct BestSubset {
     pub most_freedom: Option<usize>,
     /// How many of the best subsets of each size to find.
     pub nbest: usize,
+    /// With a criterion and no ridge: a distance from the best score within which to find every subset, and the most
+    /// of them to keep.
+    pub within: Option<(f64, usize)>,
     /// The penalty on the squared coefficients of unit-length columns.
     pub ridge: f64,
     /// Who solves a linear model.
@@ -79,6 +82,7 @@ impl Default for BestSubset {
             criterion_sizes: None,
             most_freedom: None,
             nbest: 1,
+            within: None,
             ridge: 0.0,
             backend: Backend::Native,
             big_m: None,

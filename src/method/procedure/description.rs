@@ -19,6 +19,13 @@ use crate::{DEFAULT_SEED, Error, Result};
 /// More penalties than anyone can tell apart.
 const LONGEST_GRID: usize = 1_000_000;
 
+/// So many near-best models are refitted in seconds, and make a few megabytes of JSON.
+const USUAL_MODELS: usize = 10_000;
+
+fn is_usual_room(models: &usize) -> bool {
+    *models == USUAL_MODELS
+}
+
 /// Checks a method's parameter and its options into settings of its own.
 pub type BuildMethod = dyn Fn(Option<f64>, &Procedure) -> Result<Arc<dyn Algorithm>> + Sync;
 /// The same for a rule.
@@ -120,6 +127,12 @@ options! {
             ridge: f64 = 0.0, "L", not_negative => "finite and not negative";
             /// How many of the best subsets of each size to find.
             nbest: usize = 1, "N", |&n| n >= 1 => "at least 1";
+            /// With a criterion, also find every model that scores within this of the best.
+            #[serde(skip_serializing_if = "Option::is_none")]
+            within: Option<f64> = None, "DELTA", not_negative => "finite and not negative";
+            /// The most of those models that are kept.
+            #[serde(skip_serializing_if = "is_usual_room")]
+            max_models: usize = USUAL_MODELS, "N", |&n| n >= 1 => "at least 1";
             /// A bound on the size of every coefficient, for HiGHS to assume in place of proved bounds.
             big_m: Option<f64> = None, "M", positive => "finite and positive";
             /// Estimate the chosen logistic model by Firth's penalised likelihood, with profile-likelihood intervals.

@@ -2,6 +2,7 @@
 
 mod estimates;
 mod figures;
+mod near_best;
 mod records;
 mod sentences;
 mod tables;
@@ -29,6 +30,7 @@ impl Report for Fit {
         } else {
             self.add_coefficients(&mut page, &listed);
         }
+        self.add_near_best(&mut page, near_best::IN_TERMINAL);
         self.add_verification(&mut page);
         page.finding(self.finding());
         for warning in &self.warnings {
@@ -49,6 +51,7 @@ impl Report for Fit {
         }
         page.paragraph(self.setting().data_line());
         self.add_chosen(&mut page);
+        self.add_near_best(&mut page, near_best::IN_BROWSER);
         let listed = self.listed_models();
         page.heading("The models");
         for figure in self.figures(&listed) {

@@ -68,11 +68,16 @@ impl Fit {
             }
         };
         let stopped = self.interrupted.then(|| "The run was interrupted.".into());
-        [Some(opening), self.proof_of_choice().or_else(|| self.proof_of_sizes()), stopped]
-            .into_iter()
-            .flatten()
-            .collect::<Vec<_>>()
-            .join(" ")
+        [
+            Some(opening),
+            self.proof_of_choice().or_else(|| self.proof_of_sizes()),
+            self.near_best_sentence(),
+            stopped,
+        ]
+        .into_iter()
+        .flatten()
+        .collect::<Vec<_>>()
+        .join(" ")
     }
 
     fn proof_of_choice(&self) -> Option<String> {

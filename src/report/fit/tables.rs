@@ -18,7 +18,7 @@ pub(super) fn objective(value: impl Into<Option<f64>>) -> Cell {
     Cell::rounded(value, |value| significant(value, 7))
 }
 
-fn differences(from: &[String], to: &[String]) -> String {
+pub(super) fn differences(from: &[String], to: &[String]) -> String {
     let only = |these: &[String], those: &[String], word: &str| {
         let those: HashSet<_> = those.iter().collect();
         let names = listed(these.iter().filter(|name| !those.contains(name)));
