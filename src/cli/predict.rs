@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::Session;
 use super::flags::Flags;
 use super::output::{Format, OutFlag};
-use crate::data::{Frame, ReadOptions};
+use super::table_flags::TableFlags;
 use crate::fit::{Forecast, Pick, SavedFit};
 use crate::report::{Cell, CsvWriter, Page, Table, write_json};
 use crate::wording::counted;
@@ -47,7 +47,7 @@ pub struct Arguments {
     #[command(flatten)]
     out: OutFlag,
     #[command(flatten)]
-    reading: Flags<ReadOptions>,
+    table: TableFlags,
 }
 
 #[derive(Serialize)]
@@ -63,11 +63,10 @@ impl Arguments {
         if self.fit == Path::new("-") && self.data == self.fit {
             return Err(Error::input("the fit and the data cannot both come from standard input"));
         }
-        self.out.check(&[&self.fit, &self.data])?;
+        self.out.check(&[self.table.inputs(&self.data), vec![&self.fit]].concat())?;
         let pick = self.k.map(Pick::Size).or(self.lambda.map(Pick::Lambda)).unwrap_or_default();
         let equation = SavedFit::read(&self.fit)?.equation(pick)?;
-        let frame =
-            Frame::read(&self.data, &ReadOptions { keep_empty_rows: true, ..self.reading.0.clone() })?;
+        let frame = self.table.read(&self.data, true)?;
         frame.notes().iter().for_each(|note| session.note(note));
         let columns = equation.forecast(&frame, &self.forecast.0)?;
         if equation.degeneracy().is_some() {

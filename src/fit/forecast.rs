@@ -168,7 +168,7 @@ impl Equation {
             let levels: Option<IndexSet<_>> =
                 strata.iter().map(|labels| labels.get(place).cloned()).collect();
             let levels = Vec::from_iter(levels.ok_or_else(|| damaged("strata"))?);
-            Ok((frame.levels_named(name, &levels)?, levels))
+            Ok((self.holding(frame, name)?.levels_named(name, &levels)?, levels))
         };
         let columns = names.iter().enumerate().map(labels_in).collect::<Result<Vec<_>>>()?;
         let known = IndexSet::<Vec<&String>>::from_iter(strata.iter().map(Vec::from_iter));

@@ -1,9 +1,12 @@
 //! One model applied to new rows.
 
+use std::borrow::Cow;
+
 use bestsub_solver::algebra::add_scaled;
 
 use super::forecast::Extras;
 use crate::data::{FamilyName, Frame, Predictor};
+use crate::formula::Formula;
 use crate::{Degeneracy, Result};
 
 /// A model that can be applied to any frame with its columns, in any order.
@@ -15,6 +18,8 @@ pub struct Equation {
     degeneracy: Option<Degeneracy>,
     /// The column that is added to the linear predictor.
     pub(super) offset: Option<String>,
+    /// The formula of the fit, which may compute the offset and the strata.
+    pub(super) formula: Option<Formula>,
     /// Each predictor in the model, with a coefficient for each of its columns.
     effects: Vec<(Predictor, Vec<f64>)>,
 }
@@ -27,12 +32,18 @@ impl Equation {
             intercept: intercept.unwrap_or(0.0),
             degeneracy,
             offset: None,
+            formula: None,
             effects: Vec::new(),
         }
     }
 
     pub(super) fn add(&mut self, predictor: Predictor, coefficients: Vec<f64>) {
         self.effects.push((predictor, coefficients));
+    }
+
+    /// A frame with the column of the offset or of a stratum: this one, unless the formula computes that column.
+    pub(super) fn holding<'a>(&self, frame: &'a Frame, name: &str) -> Result<Cow<'a, Frame>> {
+        self.formula.as_ref().map_or(Ok(Cow::Borrowed(frame)), |formula| formula.holding(frame, name))
     }
 
     /// Why the coefficients are not to be trusted, if they are not.
@@ -65,12 +76,13 @@ impl Equation {
     pub fn linear_predictor(&self, frame: &Frame) -> Result<Vec<f64>> {
         let mut sums = vec![self.intercept; frame.rows()];
         if let Some(column) = &self.offset {
-            add_scaled(&mut sums, 1.0, frame.numbers_named(column)?);
+            add_scaled(&mut sums, 1.0, self.holding(frame, column)?.numbers_named(column)?);
         }
         for (predictor, coefficients) in &self.effects {
-            if predictor.levels.is_empty() {
-                let values = frame.numbers_named(&predictor.name)?;
-                sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += coefficients[0] * value);
+            if predictor.recipe.is_some() || predictor.levels.is_empty() {
+                for (column, &coefficient) in predictor.columns_for(frame)?.zip(coefficients) {
+                    add_scaled(&mut sums, coefficient, &column);
+                }
             } else {
                 let effect = |level: usize| level.checked_sub(1).map_or(0.0, |dummy| coefficients[dummy]);
                 let levels = frame.levels_named(&predictor.name, &predictor.levels)?;

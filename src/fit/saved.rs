@@ -13,6 +13,7 @@ use super::{Baseline, Equation, Fit, FittedModel, FollowUp};
 use crate::data::{FamilyName, Predictor};
 use crate::error::option;
 use crate::family::Covariance;
+use crate::formula::Formula;
 use crate::method::Sizes;
 use crate::table;
 use crate::{Degeneracy, Error, FORMAT_VERSION, Result};
@@ -57,6 +58,7 @@ struct SavedSettings {
 struct SavedRoles {
     family: FamilyName,
     offset: Option<String>,
+    formula: Option<String>,
     weights: Option<String>,
     #[serde(default)]
     strata: Vec<String>,
@@ -99,6 +101,7 @@ impl From<&Fit> for SavedFit {
                 data: SavedRoles {
                     family: fit.settings.data.family,
                     offset: fit.settings.data.offset.clone(),
+                    formula: fit.settings.data.formula.clone(),
                     weights: fit.settings.data.weights.clone(),
                     strata: fit.settings.data.strata.clone(),
                 },
@@ -162,11 +165,10 @@ impl SavedFit {
             follow_up: self.follow_up.clone(),
             baseline: model.baseline.clone(),
         };
+        equation.formula = self.settings.data.formula.as_deref().map(Formula::parse).transpose()?;
         let mut unused = model.coefficients.clone();
         for predictor in &self.predictors {
-            if predictor.dummies.len() != predictor.levels.len().saturating_sub(1)
-                || predictor.levels.len() == 1
-            {
+            if !predictor.is_sound() {
                 return Err(Error::input(format!(
                     "the saved fit is damaged: the levels of '{}' do not match its columns",
                     predictor.name

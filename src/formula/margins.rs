@@ -5,12 +5,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use indexmap::{IndexMap, IndexSet};
-
 use super::expansion::HIGHEST_ORDER;
-use super::parser::expression;
 use super::syntax::{Expression, Node};
-use crate::data::Term;
 
 /// What a variable is a product of, each as often as its power.
 pub(crate) fn factors(variable: &Expression) -> Vec<String> {
@@ -40,7 +36,7 @@ pub(crate) fn factors(variable: &Expression) -> Vec<String> {
 }
 
 /// For each monomial, given as its ascending factors, the others that divide it with none in between.
-fn nearest_divisors(monomials: &[Vec<usize>]) -> Vec<Vec<usize>> {
+pub(crate) fn nearest_divisors(monomials: &[Vec<usize>]) -> Vec<Vec<usize>> {
     let mut places: HashMap<&[usize], Vec<usize>> = HashMap::new();
     monomials.iter().zip(0..).for_each(|(monomial, place)| places.entry(monomial).or_default().push(place));
     let of = |monomial: &Vec<usize>| {
@@ -63,35 +59,4 @@ fn nearest_divisors(monomials: &[Vec<usize>]) -> Vec<Vec<usize>> {
 pub(crate) fn divides(lower: &[usize], higher: &[usize]) -> bool {
     let mut higher = higher.iter();
     lower.iter().all(|factor| higher.any(|other| other == factor))
-}
-
-/// Gives terms their margins, from the variables of their products by term name. A variable that is not in our
-/// notation is a factor of its own, and a product of no term, as of a column that was set aside, plays no part.
-pub(crate) fn add_margins(terms: &mut [Term], products: &IndexMap<String, Vec<Vec<String>>>) {
-    let (mut known, mut owners, mut monomials) = (IndexSet::new(), Vec::new(), Vec::new());
-    let of =
-        |text: &String| expression(text).map_or_else(|_| vec![text.clone()], |variable| factors(&variable));
-    for (owner, term) in terms.iter().enumerate() {
-        for product in products.get(&term.name).into_iter().flatten() {
-            let mut monomial =
-                Vec::from_iter(product.iter().flat_map(of).map(|factor| known.insert_full(factor).0));
-            monomial.sort_unstable();
-            // A constant, or a product too long to walk down from.
-            if (1..=HIGHEST_ORDER).contains(&monomial.len()) {
-                owners.push(owner);
-                monomials.push(monomial);
-            }
-        }
-    }
-    link(terms, &monomials, &owners);
-}
-
-/// Adds to the term that owns each monomial the owners of its nearest divisors.
-pub(crate) fn link(terms: &mut [Term], monomials: &[Vec<usize>], owners: &[usize]) {
-    for (lower, &term) in nearest_divisors(monomials).iter().zip(owners) {
-        let margins = &mut terms[term].margins;
-        margins.extend(lower.iter().map(|&piece| owners[piece]).filter(|&other| other != term));
-        margins.sort_unstable();
-        margins.dedup();
-    }
 }

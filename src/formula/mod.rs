@@ -16,9 +16,12 @@ mod syntax;
 pub(crate) use coding::Basis;
 pub use coding::Coding;
 pub(crate) use expansion::{Expansion, HIGHEST_ORDER, Product};
+pub(crate) use parser::expression;
 pub use recipe::{Recipe, Variable};
 pub(crate) use recipe::{codes_missing, width};
 pub(crate) use syntax::Expression;
+
+use std::borrow::Cow;
 
 use crate::Result;
 use crate::table::{Column, Frame};
@@ -55,7 +58,12 @@ impl Formula {
             match call.function() {
                 Some("offset") => formula.add_offset(call.arguments("object", [])?.0.clone()),
                 Some("strata") => {
-                    formula.strata.extend(call.listed().iter().map(|given| given.value.clone()))
+                    for given in call.listed() {
+                        formula.strata.push(
+                            if given.value.is_factor() { given.value.coded_part()? } else { &given.value }
+                                .clone(),
+                        );
+                    }
                 }
                 Some("cluster") if formula.cluster.is_some() => {
                     return Err(call.place.fault("one cluster is the most"));
@@ -110,16 +118,19 @@ impl Formula {
         self.response.add_to(frame, response_has_labels)?;
         self.start.iter().try_for_each(|start| start.add_to(frame, false))?;
         self.event.iter().chain(&self.cluster).try_for_each(|labels| labels.add_to(frame, true))?;
-        self.add_exposure_columns(frame)
+        self.offset.iter().try_for_each(|offset| offset.add_to(frame, false))?;
+        self.strata.iter().try_for_each(|stratum| stratum.add_to(frame, true))
     }
 
-    /// The same for the offset and the strata, which new rows need too.
-    pub fn add_exposure_columns(&self, frame: &mut Frame) -> Result<()> {
-        self.offset.iter().try_for_each(|offset| offset.add_to(frame, false))?;
-        self.strata
-            .iter()
-            .filter(|stratum| stratum.as_column().is_none())
-            .try_for_each(|stratum| stratum.add_to(frame, true))
+    /// For new rows, a frame with the column of this name, which may be the offset or a stratum that it computes.
+    pub fn holding<'a>(&self, frame: &'a Frame, name: &str) -> Result<Cow<'a, Frame>> {
+        let is_wanted = |part: &&Expression| part.as_column().is_none() && part.to_string() == name;
+        let values = match (self.offset.iter().find(is_wanted), self.strata.iter().find(is_wanted)) {
+            (Some(offset), _) => Column::Numbers(offset.numbers(frame)?),
+            (_, Some(stratum)) => stratum.computed(frame)?,
+            _ => return Ok(Cow::Borrowed(frame)),
+        };
+        frame.beside(name.into(), values).map(Cow::Owned)
     }
 }
 

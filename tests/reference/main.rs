@@ -7,6 +7,7 @@ mod support;
 mod best_likelihood;
 mod best_linear;
 mod clinical;
+mod formula;
 mod stability;
 mod stepwise;
 

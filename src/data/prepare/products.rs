@@ -215,7 +215,7 @@ impl Products<'_> {
             }
             term_of.push(terms.len() - 1);
         }
-        margins::link(&mut terms, &self.monomials(pieces)?, &term_of);
+        super::margins::link(&mut terms, &self.monomials(pieces)?, &term_of);
         let mut names = Vec::from_iter(terms.iter_mut().map(|term| std::mem::take(&mut term.name)));
         make_distinct(&mut names);
         if !self.roles.include.is_empty() {
