@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from harness import ROOT, Bench, Row
+from harness import ROOT, Argument, Bench, Row
 
 REAL = ROOT.parent / "shared" / "reference" / "real"
 RESAMPLES = 1000
@@ -31,3 +31,11 @@ def run(bench: Bench) -> Iterator[Row]:
     if bench.wants(work):
         ours = bench.bestsub("validate", ROOT / "data" / "pbc.csv", "--family", "cox", *COX, repeats=1)
         yield Row(work, ours.wall, peak_megabytes=ours.peak_megabytes)
+    for name, family in (("crime", "linear"), ("attrition", "logistic")):
+        work, path = f"all models within 6 of the best BIC, {name}", REAL / f"{name}.csv.gz"
+        if bench.wants(work) and path.exists():
+            fit: list[Argument] = ["fit", path, "-y", "y", "--family", family, "--select", "bic", "--format", "json"]
+            alone, ours = bench.bestsub(*fit, repeats=1), bench.bestsub(*fit, "--within", 6, repeats=1)
+            near = ours.json()["near_best"]
+            note = f"{len(near['models'])} models, {'complete' if near['complete'] else 'incomplete'}"
+            yield Row(work, ours.wall, "the best alone", alone.wall, ours.peak_megabytes, note)

@@ -39,6 +39,9 @@ pub struct Arguments {
     /// Use the model with this penalty
     #[arg(long, value_name = "L", conflicts_with = "k")]
     lambda: Option<f64>,
+    /// Average the predictions of the near-best models of a fit with --within, by their weights
+    #[arg(long, conflicts_with_all = ["k", "lambda"])]
+    averaged: bool,
     #[command(flatten)]
     forecast: Flags<Forecast>,
     /// The form of the result [default: csv, or what the name given to --out implies]
@@ -64,13 +67,18 @@ impl Arguments {
             return Err(Error::input("the fit and the data cannot both come from standard input"));
         }
         self.out.check(&[self.table.inputs(&self.data), vec![&self.fit]].concat())?;
-        let pick = self.k.map(Pick::Size).or(self.lambda.map(Pick::Lambda)).unwrap_or_default();
+        let pick = self.k.map(Pick::Size).or(self.lambda.map(Pick::Lambda));
+        let pick = pick.or(self.averaged.then_some(Pick::Averaged)).unwrap_or_default();
         let equation = SavedFit::read(&self.fit)?.equation(pick)?;
         let frame = self.table.read(&self.data, true)?;
         frame.notes().iter().for_each(|note| session.note(note));
         let columns = equation.forecast(&frame, &self.forecast.0)?;
-        if equation.degeneracy().is_some() {
-            session.note("The fit warned that this model's coefficients cannot be trusted.");
+        if let Some(cause) = equation.degeneracy() {
+            session.note(if cause.is_redundancy() {
+                "A column of this model was redundant in the fit, and counts as 0: predictions hold for rows in which it still is."
+            } else {
+                "The fit warned that this model's coefficients cannot be trusted."
+            });
         }
         let incomplete =
             (0..frame.rows()).filter(|&row| columns.values().any(|column| column[row].is_nan())).count();
@@ -96,6 +104,7 @@ impl Arguments {
             Format::Json => {
                 let mut settings = serde_json::json!(self.forecast.0);
                 (settings["k"], settings["lambda"]) = (self.k.into(), self.lambda.into());
+                settings["averaged"] = self.averaged.into();
                 write_json(
                     out,
                     &Predictions { settings, predictions, others: columns.iter().skip(1).collect() },

@@ -3,6 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 
+use super::averaged::Ensemble;
 use super::predict::Equation;
 use super::{Baseline, FollowUp};
 use crate::data::Frame;
@@ -46,6 +47,8 @@ pub(super) struct Extras {
     /// The model's columns, in the order of its covariances.
     pub columns: Vec<String>,
     pub covariance: Option<Covariance>,
+    /// The models that this one is the average of, if it is an average.
+    pub ensemble: Option<Ensemble>,
     pub is_penalised: bool,
     pub weights: Option<String>,
     /// The columns that define strata, and each stratum's labels in them.
@@ -86,6 +89,15 @@ impl Equation {
         require_all([
             (asked.times.is_none() || family.has_baseline, option("times") + " is for Cox models"),
             (
+                self.extras.ensemble.is_none() || (asked.times.is_none() && asked.interval.is_none()),
+                format!(
+                    "{} and {} are for one model, not with {}",
+                    option("times"),
+                    option("interval"),
+                    option("averaged")
+                ),
+            ),
+            (
                 asked.interval != Some(Interval::Prediction) || family.is_least_squares,
                 format!("{} is for linear models: use confidence", option_set("interval", "prediction")),
             ),
@@ -93,7 +105,8 @@ impl Equation {
         let (eta, strata) = (self.linear_predictor(frame)?, self.strata(frame, asked.times.is_some())?);
         let spread = asked.interval.map(|_| self.spread(frame, asked.level)).transpose()?;
         let shown = |eta: f64| if asked.link { eta } else { (family.inverse_link)(eta) };
-        let mut columns = IndexMap::from([("prediction".into(), eta.iter().copied().map(shown).collect())]);
+        let predictions = if asked.link { eta.clone() } else { self.responses(frame, &eta)? };
+        let mut columns = IndexMap::from([("prediction".into(), predictions)]);
         if let Some(spread) = &spread {
             let noise = self.noise(frame, spread.covariance, asked.interval)?;
             let variance =

@@ -10,6 +10,7 @@
 //! # Ok::<(), bestsub::Error>(())
 //! ```
 
+mod averaged;
 mod document;
 mod forecast;
 mod model_file;

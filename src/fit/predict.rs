@@ -55,7 +55,7 @@ impl Equation {
     ///
     /// The risk score is the linear predictor. A row that lacks a value which the model needs gets NaN.
     pub fn predict(&self, frame: &Frame) -> Result<Vec<f64>> {
-        Ok(self.linear_predictor(frame)?.into_iter().map(self.family.definition().inverse_link).collect())
+        self.responses(frame, &self.linear_predictor(frame)?)
     }
 
     /// One of the model's columns in new rows.

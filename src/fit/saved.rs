@@ -8,6 +8,7 @@ use std::path::Path;
 use indexmap::IndexMap;
 use serde::Deserialize;
 
+use super::averaged::Ensemble;
 use super::forecast::Extras;
 use super::{Baseline, Equation, Fit, FittedModel, FollowUp};
 use crate::data::{FamilyName, Predictor};
@@ -34,6 +35,8 @@ pub enum Pick {
     Size(usize),
     /// The one with this penalty.
     Lambda(f64),
+    /// The weighted average of the near-best models.
+    Averaged,
 }
 
 /// The models of a fit, as far as predictions need them.
@@ -47,6 +50,7 @@ pub struct SavedFit {
     follow_up: Vec<FollowUp>,
     models: Vec<SavedModel>,
     selected: Option<SavedModel>,
+    near_best: Option<Ensemble>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -64,7 +68,7 @@ struct SavedRoles {
     strata: Vec<String>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 struct SavedModel {
     k: usize,
     lambda: Option<f64>,
@@ -111,6 +115,7 @@ impl From<&Fit> for SavedFit {
             follow_up: fit.follow_up.clone(),
             models: fit.models.iter().map(saved).collect(),
             selected: fit.selected.as_ref().map(saved),
+            near_best: fit.near_best.as_ref().map(Ensemble::from),
         }
     }
 }
@@ -148,15 +153,33 @@ impl SavedFit {
 
     /// One of the models, ready to predict.
     pub fn equation(&self, pick: Pick) -> Result<Equation> {
+        if pick == Pick::Averaged {
+            return self.averaged();
+        }
         let model = self.model(pick)?;
         // The selected model says more than its twin on the path.
         let is_twin = |selected: &&SavedModel| {
             selected.lambda == model.lambda && selected.coefficients.keys().eq(model.coefficients.keys())
         };
-        let model = self.selected.as_ref().filter(is_twin).unwrap_or(model);
+        self.equation_of(self.selected.as_ref().filter(is_twin).unwrap_or(model))
+    }
+
+    fn averaged(&self) -> Result<Equation> {
+        let ensemble = self.near_best.as_ref().ok_or_else(|| {
+            Error::input(format!("{} needs a fit with {}", option("averaged"), option("within")))
+        })?;
+        let ((intercept, coefficients), degeneracy) = (ensemble.average()?, ensemble.degeneracy());
+        let mut equation =
+            self.equation_of(&SavedModel { intercept, coefficients, degeneracy, ..SavedModel::default() })?;
+        equation.extras.ensemble = Some(ensemble.clone());
+        Ok(equation)
+    }
+
+    fn equation_of(&self, model: &SavedModel) -> Result<Equation> {
         let mut equation = Equation::new(self.settings.data.family, model.intercept, model.degeneracy);
         equation.offset.clone_from(&self.settings.data.offset);
         equation.extras = Extras {
+            ensemble: None,
             columns: model.coefficients.keys().cloned().collect(),
             covariance: model.covariance.clone(),
             is_penalised: model.refitted || model.lambda.is_some(),
@@ -193,7 +216,7 @@ impl SavedFit {
         let sizes = Sizes::new(all.clone().map(|model| model.k))
             .map_err(|_| Error::input("the saved fit holds no model"))?;
         match pick {
-            Pick::Selected => self.selected.as_ref().or(self.models.first().filter(|_| self.models.len() == 1)).ok_or_else(|| {
+            Pick::Selected | Pick::Averaged => self.selected.as_ref().or(self.models.first().filter(|_| self.models.len() == 1)).ok_or_else(|| {
                 Error::input(format!("the fit holds several models and chose none: give {} (it has {sizes}), or fit with {}", option("k"), option("select")))
             }),
             Pick::Size(k) => all.find(|model| model.k == k).ok_or_else(|| {

@@ -79,3 +79,35 @@ fn what_cannot_be_predicted_is_refused_by_name() {
         &["--k", "--select"],
     );
 }
+
+#[test]
+fn averaged_predictions_need_near_best_models_and_keep_the_offset() {
+    let folder = tempfile::tempdir().unwrap();
+    let saved = folder.path().join("fit.json");
+    let fit = "fit data/birthwt.csv -y ftv --family poisson --offset ui -x age,lwt,ht,smoke";
+    let predict = |flags: &str| {
+        let mut command = bestsub("predict");
+        command.arg(&saved).arg("data/birthwt.csv").args(flags.split_whitespace());
+        command
+    };
+    stdout(bestsub(&format!("{fit} --select aic --out")).arg(&saved));
+    assert_refused(&mut predict("--averaged"), &["--within"]);
+    stdout(bestsub(&format!("{fit} --select aic --within 5 --out")).arg(&saved));
+    assert_refused(&mut predict("--averaged --interval confidence"), &["one model"]);
+    let document: serde_json::Value = serde_json::from_slice(&std::fs::read(&saved).unwrap()).unwrap();
+    // The first row has an age of 19, a weight of 182 and an offset of 1.
+    let share = |model: &serde_json::Value| {
+        let of = |name: &str| model["coefficients"][name].as_f64().unwrap_or(0.0);
+        let eta = 1.0 + model["intercept"].as_f64().unwrap() + 19.0 * of("age") + 182.0 * of("lwt");
+        model["weight"].as_f64().unwrap() * eta.exp()
+    };
+    let expected = document["near_best"]["models"].as_array().unwrap().iter().map(share).sum();
+    assert_close(
+        crate::support::json(&mut predict("--averaged"))["predictions"][0].as_f64().unwrap(),
+        expected,
+        1e-12,
+    );
+    for flags in ["", "--select cv", "--select bic --nbest 2", "--select bic --method forward"] {
+        assert_refused(&mut bestsub(&format!("{fit} --within 2 {flags}")), &["--within"]);
+    }
+}

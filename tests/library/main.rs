@@ -9,6 +9,7 @@ mod exposure;
 mod extending;
 mod family;
 mod fuzzing;
+mod near_best;
 mod published_layouts;
 mod reading;
 mod roles;

@@ -8,8 +8,10 @@ mod best_likelihood;
 mod best_linear;
 mod clinical;
 mod formula;
+mod near_best;
 mod stability;
 mod stepwise;
+mod validation;
 
 mod glmnet;
 mod rivals;

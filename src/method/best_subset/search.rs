@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::{Backend, BestSubset};
 use crate::data::Sample;
 use crate::error::{option, option_set};
-use crate::family::{self, ShiftedDeviance};
+use crate::family::{self, NearSubsets, ShiftedDeviance};
 use crate::method::stepwise::{Origin, StepRule, TwoWaySteps};
 use crate::method::{Model, Path, Scope, Scorer, Selector, Stepwise};
 use crate::response::Proof;
@@ -70,10 +70,12 @@ impl<'a> Search<'a> {
             Solver::Likelihood(deviance) => LikelihoodSearch::new(&**deviance, self.candidates(&[]))?
                 .answer(&questions, limits, control)?,
         };
-        let model = |answer: bestsub_solver::Answer| {
-            answer.solution().map(|solution| self.model(solution)).transpose()
+        let is_set = |place: usize| place == 0 && has_choice && self.settings.within.is_some();
+        let model = |(place, answer): (usize, bestsub_solver::Answer)| {
+            answer.solution().map(|solution| self.model(solution, is_set(place))).transpose()
         };
-        let mut models = solutions.into_par_iter().map(model).collect::<Result<Vec<_>>>()?.into_iter();
+        let mut models =
+            solutions.into_par_iter().enumerate().map(model).collect::<Result<Vec<_>>>()?.into_iter();
         let selected = if has_choice { models.next().flatten() } else { None };
         Ok(Path { models: models.flatten().collect(), selected, ..Path::default() })
     }
@@ -121,7 +123,13 @@ impl<'a> Search<'a> {
             let methods: [&dyn Selector; 4] = [&forward, &Stepwise::backward(rule), &upwards, &downwards];
             methods.into_par_iter().filter_map(best).collect()
         };
-        Some(Question::lowest(scorer.for_solver(sample.data().p()), sizes).no_worse_than(rivals))
+        let question = Question::lowest(scorer.for_solver(sample.data().p()), sizes).no_worse_than(rivals);
+        Some(
+            self.settings
+                .within
+                .into_iter()
+                .fold(question, |question, (delta, most)| question.within(delta, most)),
+        )
     }
 
     /// The least-squares problem of these sizes.
@@ -144,7 +152,8 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn model(&self, mut solution: Solution) -> Result<Model> {
+    /// With `is_set`, the runners-up are the near-best subsets of any size.
+    fn model(&self, mut solution: Solution, is_set: bool) -> Result<Model> {
         let model = match &self.solver {
             Solver::LeastSquares(_) => {
                 family::fit_ridge(self.sample, &solution.best.terms, self.settings.ridge)?
@@ -162,7 +171,12 @@ impl<'a> Search<'a> {
                 model
             }
         };
+        let near_best = is_set.then(|| NearSubsets {
+            subsets: [solution.best].into_iter().chain(solution.runners_up.drain(..)).collect(),
+            is_complete: solution.is_complete,
+        });
         Ok(Model {
+            near_best,
             certificate: Some(Box::new(solution.certificate)),
             runners_up: solution.runners_up,
             ..model

@@ -29,7 +29,10 @@ impl Fit {
                     [None, inference.map(|test| test.lower), inference.map(|test| test.upper)].map(Cell::from)
                 }
             };
-            let first = [name.as_str().into(), (*estimate).into(), (*standard_error).into()];
+            // A redundant column is held at 0.
+            let is_redundant = *estimate == 0.0 && standard_error.is_none();
+            let estimate = if is_redundant { Cell::Rounded(0.0, "NA".into()) } else { (*estimate).into() };
+            let first = [name.as_str().into(), estimate, (*standard_error).into()];
             let last =
                 [p_value(inference.map(|test| test.p_value))].into_iter().chain(ratio_cells(*ratio_per_sd));
             table.push(first.into_iter().chain(interval).chain(last));
