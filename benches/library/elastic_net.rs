@@ -12,14 +12,25 @@ pub fn read(file: &str, family: &str) -> Outcome<Dataset> {
     let data = Frame::read(file, &ReadOptions::default())?.prepare(&Roles::linear("y"))?.dataset;
     let response = match (family, data.response()) {
         ("logistic", Response::Linear(y)) => Response::Logistic(y.iter().map(|&y| y > 0.0).collect()),
-        ("cox", Response::Linear(y)) => Response::Cox {
+        ("poisson", Response::Linear(y)) => {
+            Response::Poisson(y.iter().map(|y| (y / 10.0 + 0.5).exp().floor()).collect())
+        }
+        ("cox" | "strata" | "intervals", Response::Linear(y)) => Response::Cox {
             time: y.iter().map(|y| (-y / 10.0).exp()).collect(),
             event: (1..=y.len()).map(|row| row % 4 != 0).collect(),
             ties: Ties::Breslow,
         },
         _ => return Ok(data),
     };
-    Ok(Dataset::new(data.x().clone(), data.column_names().to_vec(), response)?)
+    let (rows, data) =
+        (1..=data.n() as u32, Dataset::new(data.x().clone(), data.column_names().to_vec(), response)?);
+    Ok(match (family, data.response().clone()) {
+        ("strata", _) => data.with_strata(rows.map(|row| row % 3).collect())?,
+        ("intervals", Response::Cox { time, .. }) => {
+            data.with_starts(rows.zip(time).map(|(row, time)| time * f64::from(row % 5) / 5.0).collect())?
+        }
+        _ => data,
+    })
 }
 
 /// Each call starts from the raw data, so standardising and cross-products are counted.

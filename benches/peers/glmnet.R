@@ -32,9 +32,14 @@ result <- if (arguments[2] == "ten_paths") {
   path <- function(alpha) glmnet(x, y, alpha = alpha, nlambda = 1000)
   list(paths = cpu_seconds(function() lapply(1:10 / 10, path)), violation = violation(path(0.5), 0.5))
 } else {
-  family <- c(linear = "gaussian", logistic = "binomial", cox = "cox")[[arguments[2]]]
-  response <- switch(family,
-    gaussian = y, binomial = y > 0, cox = survival::Surv(exp(-y / 10), seq_along(y) %% 4 != 0)
+  family <- c(linear = "gaussian", logistic = "binomial", poisson = "poisson", cox = "cox", strata = "cox",
+              intervals = "cox")[[arguments[2]]]
+  rows <- seq_along(y)
+  time <- exp(-y / 10)
+  survival <- survival::Surv(time, rows %% 4 != 0)
+  response <- switch(arguments[2],
+    linear = y, logistic = y > 0, poisson = floor(exp(y / 10 + 0.5)), cox = survival,
+    strata = stratifySurv(survival, rows %% 3), intervals = survival::Surv(time * (rows %% 5) / 5, time, rows %% 4 != 0)
   )
   alpha <- as.numeric(arguments[3])
   list(

@@ -10,18 +10,29 @@ library(survival)
 response <- if (task == "resample") arguments[4] else "y"
 predictors <- setdiff(names(d), all.vars(str2lang(response)))
 if (task != "resample" && family == "logistic") d$y <- d$y > 0
-if (task != "resample" && family == "cox") d$y <- Surv(exp(-d$y / 10), seq_along(d$y) %% 4 != 0)
+if (task != "resample" && family == "poisson") d$y <- floor(exp(d$y / 10 + 0.5))
+if (task != "resample" && family %in% c("cox", "strata", "intervals")) {
+  row <- seq_along(d$y)
+  time <- exp(-d$y / 10)
+  d$y <- if (family == "intervals") Surv(time * (row %% 5) / 5, time, row %% 4 != 0) else Surv(time, row %% 4 != 0)
+  d$stratum <- row %% 3
+}
+kept <- if (family == "strata") "strata(stratum)"
 
 fit <- function(terms, rows) {
-  formula <- reformulate(terms, str2lang(response), env = environment())
+  formula <- reformulate(c(terms, kept), str2lang(response), env = environment())
   switch(family,
     linear = lm(formula, rows),
     logistic = glm(formula, binomial, rows),
-    cox = coxph(formula, rows)
+    poisson = glm(formula, poisson, rows),
+    coxph(formula, rows)
   )
 }
 # step() refits where it is called, so its caller must hold `rows` too.
-backward <- function(rows) labels(terms(step(fit(predictors, rows), trace = 0)))
+backward <- function(rows) {
+  chosen <- step(fit(predictors, rows), list(lower = reformulate(c("1", kept))), direction = "backward", trace = 0)
+  setdiff(labels(terms(chosen)), kept)
+}
 
 work <- switch(task,
   backward = function() backward(d),

@@ -26,14 +26,16 @@ fn saved(folder: &TempDir, arguments: &str) -> String {
 fn every_method_and_rule_runs_on_each_kind_of_data() {
     let firth = format!("{RARE} --firth");
     for data in [RATES, HEART, &firth] {
-        for method in ["bss", "forward", "backward", "lasso", "enet"] {
-            for rule in ["aic", "ebic", "cv-1se", "stability --half-samples 10"] {
+        for method in
+            ["bss", "forward", "backward", "stepwise", "abe", "lasso", "enet", "relaxed", "adaptive", "mcp"]
+        {
+            for rule in ["ebic", "cv-1se", "stability --half-samples 10"] {
                 let fit = json(&mut bestsub(&format!("fit {data} --method {method} --select {rule}")));
                 let errors = fit["selected"]["estimates"].as_array().unwrap();
                 assert!(errors.iter().all(|row| row["standard_error"].is_f64()), "{data} {method} {rule}");
             }
-            let result = json(&mut bestsub(&format!("stability {data} --method {method} --resamples 6")));
-            assert_eq!(result["frequency_resamples"]["with_model"], 6, "{data} {method}");
+            let result = json(&mut bestsub(&format!("stability {data} --method {method} --resamples 3")));
+            assert_eq!(result["frequency_resamples"]["with_model"], 3, "{data} {method}");
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Adding and dropping terms in a logistic or Cox model, with few candidates ever fitted.
+//! Adding and dropping terms in a model fitted by maximum likelihood, with few candidates ever fitted.
 //!
 //! A candidate's first Newton step `z`, taken to first order in the fitted probabilities, is a feasible point of
 //! its dual problem, and so bounds its deviance from below for the price of one product with the design. With
