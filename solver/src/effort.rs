@@ -142,3 +142,9 @@ pub(crate) fn minors(m: usize, count: usize) -> u64 {
     (0.08 * sets(count) + 0.5 * sets(count.saturating_sub(1)) + 30.0 * sets(count.saturating_sub(2)))
         .min(1e15) as u64
 }
+
+/// The first Newton steps of some terms, with their divergences, once the information on m columns is formed.
+pub(crate) fn first_steps(splits: usize, m: usize, terms: usize, is_network: bool) -> u64 {
+    let flows = if is_network { network_pass(splits, terms) } else { 0 };
+    (terms * (400 + splits * (m + 30) / 40)) as u64 + flows + 2 * cholesky(m)
+}

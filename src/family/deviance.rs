@@ -41,6 +41,11 @@ impl ShiftedDeviance {
         Ok(Self { shift: (-2.0 * least).max(0.0), family, likelihood })
     }
 
+    /// The penalty on each column for this ridge; none for 0.
+    pub fn ridges(&self, sample: &Sample, ridge: f64) -> Result<Vec<f64>> {
+        if ridge == 0.0 { Ok(Vec::new()) } else { super::ridge::penalties(sample, &self.likelihood, ridge) }
+    }
+
     /// Turns the search's objectives into minus twice the log-likelihood. The gap stays as it is.
     pub fn shift_back(&self, solution: &mut Solution) {
         let Solution { best, runners_up, certificate, .. } = solution;

@@ -97,5 +97,4 @@ fn what_has_no_mixed_integer_model_is_refused() {
     assert_eq!(folder.path().read_dir().unwrap().count(), 0);
     assert_refused(bestsub(LOGISTIC).arg("--verify"), &["--verify", "linear"]);
     assert_refused(bestsub(LOGISTIC).args(["--backend", "highs"]), &["linear"]);
-    assert_refused(bestsub(LOGISTIC).args(["--ridge", "1"]), &["--ridge", "linear"]);
 }

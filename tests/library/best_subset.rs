@@ -7,7 +7,7 @@ use bestsub::family::{check_response, fit_ridge, fit_terms};
 use bestsub::method::{BestSubset, Criterion, Model, Selector};
 use bestsub::replicate::random_stream;
 use bestsub::{Control, Degeneracy, Limits, Status};
-use nalgebra::DMatrix;
+use nalgebra::{DMatrix, DVector};
 use rand::Rng;
 use rand::seq::IndexedRandom;
 use rand_distr::StandardNormal;
@@ -178,8 +178,124 @@ fn attack(seed: u64) -> Vec<Status> {
     }
 }
 
+/// A problem with enough rows for the perspective bound, and with what strains it: rare and separating dummies, full
+/// sets of dummies, sums, heavy tails, strong effects, heavy ties, strata and extreme weights.
+fn rugged(seed: u64) -> Dataset {
+    let random = &mut random_stream(seed, "rugged", 0);
+    let (n, p) = (*[20, 40, 80].choose(random).unwrap(), random.random_range(6..=7));
+    let (mut columns, mut widths) = (Vec::<DVector<f64>>::new(), Vec::new());
+    while columns.len() < p {
+        let (noise, before) =
+            (DVector::from_fn(n, |_, _| random.sample::<f64, _>(StandardNormal)), columns.len());
+        let dummies = |levels| {
+            (0..levels)
+                .map(|level| {
+                    noise.map(|x| f64::from((1.5 * x.abs()).min(f64::from(levels - 1)) as u8 == level))
+                })
+                .collect::<Vec<_>>()
+        };
+        let kind = random.random_range(0..12);
+        match (kind, &columns[..]) {
+            (0 | 1, _) => columns.push(noise.map(|x| f64::from(x > 1.3))),
+            (2, _) => columns.push(noise.map(|x| x.powi(5))),
+            (3, [.., last]) => columns.push(last + noise * 10f64.powi(-random.random_range(0..5))),
+            (4, [.., first, second]) => columns.push(first + second),
+            (5, _) => columns.extend(dummies(random.random_range(2..=4))),
+            (6, _) => columns.extend(dummies(3).split_off(1)),
+            _ => columns.push(noise),
+        }
+        columns.truncate(p);
+        let added = columns.len() - before;
+        widths.extend(if kind == 6 { vec![added] } else { vec![1; added] });
+    }
+    let x = DMatrix::from_columns(&columns);
+    let eta = (&x * DVector::from_fn(p, |_, _| *[0.0, 0.0, 0.4, -0.6, 2.0].choose(random).unwrap()))
+        .map(|eta| eta.clamp(-6.0, 6.0));
+    let (family, grain) = (random.random_range(0..5), *[1.0, 5.0, 1e6].choose(random).unwrap());
+    let waits: Vec<f64> = eta.iter().map(|eta| -random.random::<f64>().ln() / eta.exp()).collect();
+    let response = match family {
+        0 | 1 => Response::Logistic(waits.iter().map(|&wait| wait < 0.6).collect()),
+        2 => Response::Poisson(waits.iter().map(|wait| (1.0 / wait).min(20.0).floor()).collect()),
+        _ => Response::Cox {
+            time: waits.iter().map(|wait| (grain * wait).ceil()).collect(),
+            event: (0..n).map(|_| random.random_bool(0.7)).collect(),
+            ties: if family == 3 { Ties::Efron } else { Ties::Breslow },
+        },
+    };
+    let (mut data, mut end) = (dataset(x, response), 0);
+    let term = |&width: &usize| {
+        end += width;
+        let (kind, forced) = (
+            if width > 1 { TermKind::Group } else { data.terms()[0].kind.clone() },
+            random.random_bool(0.03),
+        );
+        Term { columns: end - width..end, kind, forced, ..data.terms()[end - 1].clone() }
+    };
+    let terms = widths.iter().map(term).collect();
+    data = data.with_terms(terms).unwrap();
+    if family > 2 && random.random_bool(0.2) {
+        data = data.with_strata((0..n).map(|_| random.random_range(0..3)).collect()).unwrap();
+    }
+    let decades = *[0.0, 0.0, 0.5, 3.0].choose(random).unwrap();
+    data.with_weights((0..n).map(|_| 10f64.powf(decades * random.random_range(-1.0..1.0))).collect()).unwrap()
+}
+
+/// Solves one rugged problem, for every size or by a criterion, and gives the statuses.
+fn strain(seed: u64) -> Vec<Status> {
+    let (data, random) = (rugged(seed), &mut random_stream(seed, "strain", 0));
+    let (sample, search) = (
+        Sample::whole(&data),
+        BestSubset { nbest: *[1, 1, 1, 3].choose(random).unwrap(), ..all_sizes(&data) },
+    );
+    match random.random_range(0..8) {
+        _ if check_response(&sample).is_err() => Vec::new(),
+        0 => {
+            check_ridge(&sample, &BestSubset { ridge: *[1e-4, 0.02, 1.0].choose(random).unwrap(), ..search })
+        }
+        kind @ 1..=3 => {
+            vec![check_choice(&sample, &search, [Criterion::Aic, Criterion::Bic, Criterion::Mbic2][kind - 1])]
+        }
+        _ => check_path(&sample, &search),
+    }
+}
+
+/// Checks a path under a ridge penalty against every subset, and gives the statuses.
+fn check_ridge(sample: &Sample, search: &BestSubset) -> Vec<Status> {
+    let objective = |model: &Model| {
+        let unit = model
+            .columns
+            .iter()
+            .zip(&model.coefficients)
+            .map(|(&j, b)| b * sample.standardised().unwrap().scales()[j].length);
+        deviance(model) + search.ridge * unit.map(|b| b * b).sum::<f64>()
+    };
+    let (mut least, path) = (BTreeMap::new(), search.select(sample, &Control::default()).unwrap());
+    for terms in subsets(sample.data()).filter(|terms| search.sizes.contains(&terms.len())) {
+        let own = objective(&fit_ridge(sample, &terms, search.ridge).unwrap());
+        least.entry(terms.len()).and_modify(|least: &mut f64| *least = least.min(own)).or_insert(own);
+    }
+    for model in &path.models {
+        let (bound, least) = (
+            model.certificate.as_ref().unwrap().lower_bound,
+            least[&model.terms.len()] + slack(sample, model),
+        );
+        assert!(
+            bound <= least && (status(model) != Status::Optimal || objective(model) <= least),
+            "{least} beats {model:?}"
+        );
+        assert!(
+            status(model) != Status::Optimal || objective(model) - bound <= slack(sample, model),
+            "{model:?}"
+        );
+    }
+    path.models.iter().map(status).collect()
+}
+
 /// Attacks with every seed, names all that fail, and counts the answers by status.
-fn tally(seeds: impl ParallelIterator<Item = u64>) -> BTreeMap<&'static str, usize> {
+fn tally(
+    attack: fn(u64) -> Vec<Status>,
+    seeds: impl ParallelIterator<Item = u64>,
+) -> BTreeMap<&'static str, usize> {
     let outcomes: Vec<_> =
         seeds.map(|seed| std::panic::catch_unwind(|| attack(seed)).map_err(|_| seed)).collect();
     let failed: Vec<u64> = outcomes.iter().filter_map(|outcome| outcome.clone().err()).collect();
@@ -359,9 +475,77 @@ fn an_interrupted_search_still_gives_a_model_of_each_size() {
 }
 
 #[test]
+fn the_perspective_bound_never_claims_falsely_on_rugged_data() {
+    let counts = tally(strain, (0..200).into_par_iter());
+    assert!(counts["optimal"] > 50 * counts.get("imprecise").unwrap_or(&0), "{counts:?}");
+}
+
+#[test]
+fn a_ridge_fit_meets_its_optimality_conditions_even_under_separation() {
+    let plain = draw("logistic", 60, 3, 1);
+    let event: Vec<bool> = plain.column(0).iter().map(|&x| x > 0.0).collect();
+    let (weights, ridge) = (plain.weights().unwrap(), 0.01);
+    let data =
+        dataset(plain.x().clone(), Response::Logistic(event.clone())).with_weights(weights.to_vec()).unwrap();
+    let model = BestSubset { ridge, sizes: vec![3], ..BestSubset::default() }
+        .choose(&Sample::whole(&data), &Control::default())
+        .unwrap();
+    assert_eq!((model.degeneracy, status(&model)), (None, Status::Optimal));
+    let eta = (data.x() * DVector::from_vec(model.coefficients.clone())).add_scalar(model.intercept.unwrap());
+    let sum = |part: &dyn Fn(usize) -> f64| (0..60).map(|i| weights[i] * part(i)).sum::<f64>();
+    let residual = |i: usize| f64::from(event[i]) - 1.0 / (1.0 + (-eta[i]).exp());
+    assert!(sum(&residual).abs() < 1e-9);
+    assert_close(model.log_likelihood, sum(&|i| (1.0 - residual(i).abs()).ln()), 1e-10);
+    for (j, b) in model.coefficients.iter().enumerate() {
+        let (x, mean) = (data.column(j), sum(&|i| data.column(j)[i]) / sum(&|_| 1.0));
+        assert_close(sum(&|i| x[i] * residual(i)), ridge * b * sum(&|i| (x[i] - mean).powi(2)), 1e-8);
+    }
+    assert!((1.0..3.0).contains(&model.degrees_of_freedom));
+}
+
+#[test]
+fn a_ridge_gives_proofs_with_more_columns_than_rows() {
+    (0..12u64).into_par_iter().for_each(|seed| {
+        let data = draw(LIKELIHOODS[seed as usize % 3], 10, 13, seed);
+        let search =
+            BestSubset { ridge: [0.05, 0.5][seed as usize / 6], sizes: vec![3, 4], ..BestSubset::default() };
+        assert_eq!(check_ridge(&Sample::whole(&data), &search), [Status::Optimal; 2]);
+    });
+    let (data, limits) = (draw("logistic", 60, 500, 2), Limits { work: Some(2.0), ..Limits::default() });
+    let search = BestSubset { ridge: 0.5, sizes: vec![6], limits, ..BestSubset::default() };
+    assert_eq!(status(&search.choose(&Sample::whole(&data), &Control::default()).unwrap()), Status::Optimal);
+}
+
+#[test]
+fn sixty_columns_are_proved_with_little_work_even_with_a_dummy_for_every_level() {
+    for family in LIKELIHOODS {
+        let plain = draw(family, 500, 60, 2);
+        let level = |row: usize, factor: usize| plain.x()[(row, 4 * factor)].abs().min(2.0) as usize;
+        let x = DMatrix::from_fn(500, 60, |i, j| {
+            if j < 45 { plain.x()[(i, j)] } else { f64::from(level(i, j / 3 - 15) == j % 3) }
+        });
+        let (data, limits) =
+            (dataset(x, plain.response().clone()), Limits { work: Some(3.0), ..Limits::default() });
+        let search = BestSubset {
+            sizes: vec![8],
+            criterion_sizes: Some((0..=60).collect()),
+            criterion: Some(Criterion::Bic),
+            limits,
+            ..BestSubset::default()
+        };
+        let path = search.select(&Sample::whole(&data), &Control::default()).unwrap();
+        assert_eq!(
+            [status(&path.models[0]), status(&path.selected.unwrap())],
+            [Status::Optimal; 2],
+            "{family}"
+        );
+    }
+}
+
+#[test]
 fn likelihoods_never_claim_falsely_on_hostile_data() {
     // The further seeds have narrow margins of separation, and rare dummies on which Newton steps overshoot.
-    let counts = tally((0..100).into_par_iter().chain([397, 4829, 10457, 21189, 28811, 36842]));
+    let counts = tally(attack, (0..100).into_par_iter().chain([397, 4829, 10457, 21189, 28811, 36842]));
     assert!(counts["optimal"] > 10 * counts.get("imprecise").unwrap_or(&0), "{counts:?}");
 }
 
@@ -369,5 +553,6 @@ fn likelihoods_never_claim_falsely_on_hostile_data() {
 #[ignore = "long: BESTSUB_PROBLEMS sets the number of problems"]
 fn likelihoods_never_claim_falsely_in_a_long_run() {
     let problems = std::env::var("BESTSUB_PROBLEMS").map_or(20_000, |count| count.parse().unwrap());
-    println!("{problems} problems, with these answers: {:?}", tally((0..problems).into_par_iter()));
+    println!("{problems} rugged problems: {:?}", tally(strain, (0..problems).into_par_iter()));
+    println!("{} hostile problems: {:?}", problems / 4, tally(attack, (0..problems / 4).into_par_iter()));
 }

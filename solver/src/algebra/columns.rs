@@ -2,12 +2,14 @@
 
 use pulp::Simd;
 
-use super::padded::Padded;
+use super::padded::{Padded, vectors, vectors_mut};
 use super::{add_scaled, gram, lanes};
 use crate::vectorised;
 
 /// Rows that are weighted at a time, so that the copy stays in cache.
 const STRIPE_ROWS: usize = 1024;
+/// Rows that are multiplied at a time: four of the widest vectors.
+pub(crate) const PANEL_ROWS: usize = 32;
 
 /// `out = X b`, over as many columns as there are coefficients.
 pub fn combine(columns: &[&[f64]], coefficients: &[f64], out: &mut [f64]) {
@@ -114,5 +116,55 @@ pub fn weighted_gram(weights: &[f64], columns: &[&[f64]], out: &mut [f64]) {
         });
         gram(&Vec::from_iter((0..columns.len()).map(|j| scaled.column(j))), &mut part);
         add_scaled(out, 1.0, &part);
+    }
+}
+
+/// `out = X A`, for the first rows of each column of A.
+pub(crate) fn multiply(columns: &[&[f64]], coefficients: &Padded, out: &mut Padded) {
+    let rows = columns.first().map_or(0, |column| column.len());
+    out.reshape(rows.next_multiple_of(PANEL_ROWS), coefficients.count());
+    let mut panel = Padded::zeros(PANEL_ROWS, columns.len());
+    vectorised!(|simd| for first in (0..rows).step_by(PANEL_ROWS) {
+        for (packed, column) in panel.as_chunks_mut::<PANEL_ROWS>().0.iter_mut().zip(columns) {
+            match column[first..].first_chunk() {
+                Some(whole) => *packed = *whole,
+                None => *packed = std::array::from_fn(|i| column.get(first + i).copied().unwrap_or(0.0)),
+            }
+        }
+        for j in (0..coefficients.count()).step_by(4) {
+            // A short tile repeats its last column, so that one kernel serves every shape.
+            let targets: [usize; 4] = std::array::from_fn(|k| (j + k).min(coefficients.count() - 1));
+            multiply_panel(simd, &panel, coefficients, targets, (out, first));
+        }
+    });
+}
+
+#[inline(always)]
+#[allow(clippy::needless_range_loop)]
+fn multiply_panel<S: Simd>(
+    simd: S,
+    panel: &Padded,
+    coefficients: &Padded,
+    targets: [usize; 4],
+    (out, first): (&mut Padded, usize),
+) {
+    let (packed, mut weights): (_, [&[f64]; 4]) = (panel.as_chunks::<PANEL_ROWS>().0, [&[]; 4]);
+    for k in 0..4 {
+        weights[k] = &coefficients.column(targets[k])[..packed.len()];
+    }
+    for top in (0..PANEL_ROWS).step_by(4 * S::F64_LANES) {
+        let mut sums = [[simd.splat_f64s(0.0); 4]; 4];
+        for (j, column) in packed.iter().enumerate() {
+            let column = &vectors::<S>(&column[top..])[..4];
+            for k in 0..4 {
+                let weight = simd.splat_f64s(weights[k][j]);
+                for i in 0..4 {
+                    sums[k][i] = simd.mul_add_e_f64s(weight, column[i], sums[k][i]);
+                }
+            }
+        }
+        for k in 0..4 {
+            vectors_mut::<S>(&mut out.column_mut(targets[k])[first + top..])[..4].copy_from_slice(&sums[k]);
+        }
     }
 }

@@ -12,6 +12,7 @@ mod updatable;
 pub use basis::Basis;
 pub(crate) use basis::magnification;
 pub use cholesky::Cholesky;
+pub(crate) use columns::{PANEL_ROWS, multiply};
 pub use columns::{add_combination, combine, products, weighted_gram, write_products};
 pub(crate) use compress::compress;
 pub use cross_products::{cross_products, gram};

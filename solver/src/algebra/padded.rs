@@ -42,9 +42,13 @@ impl Padded {
 
     /// The inner products of the columns with each other.
     pub(crate) fn gram(columns: &[&[f64]]) -> Self {
-        let m = columns.len();
+        Self::filled(columns.len(), |out| super::gram(columns, out))
+    }
+
+    /// A square matrix that `fill` writes without padding.
+    pub(crate) fn filled(m: usize, fill: impl FnOnce(&mut [f64])) -> Self {
         let mut gram = Self::zeros(m, m);
-        super::gram(columns, &mut gram[..m * m]);
+        fill(&mut gram[..m * m]);
         // Spread out in place, from the last column back.
         for j in (0..m).rev() {
             let stride = gram.stride;
@@ -52,6 +56,14 @@ impl Padded {
             gram.column_mut(j)[m..].fill(0.0);
         }
         gram
+    }
+
+    pub(crate) fn trace(&self) -> f64 {
+        (0..self.count).map(|j| self.column(j)[j]).sum()
+    }
+
+    pub(crate) fn add_to_diagonal(&mut self, values: &[f64]) {
+        values.iter().enumerate().for_each(|(j, value)| self.column_mut(j)[j] += value);
     }
 
     /// Takes a new shape, all zeros, keeping the allocation.

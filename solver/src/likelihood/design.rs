@@ -1,9 +1,11 @@
 //! A likelihood together with the columns that its linear predictor is made of.
 
+use std::sync::OnceLock;
+
 use super::newton::Magnitudes;
 use super::{Deviance, Splits};
 use crate::algebra::padded::Padded;
-use crate::algebra::{Basis, Cholesky, dot};
+use crate::algebra::{Basis, Cholesky, compress, dot};
 use crate::ranks::TermRanks;
 use crate::search::Budget;
 use crate::{Candidates, Standardised, effort};
@@ -22,13 +24,20 @@ pub(super) struct Design<'a> {
     pub deviance: &'a dyn Deviance,
     pub data: &'a Standardised,
     pub candidates: &'a Candidates,
+    /// Each column's ridge penalty, or none; and the least of them, or 0.
+    ridges: &'a [f64],
     pub ridge: f64,
     pub ranks: TermRanks,
     /// The data's columns. Without a ridge, those of one term are made orthogonal, which changes no subset's span.
     columns: Padded,
+    /// The same inner products in few rows.
+    compressed: OnceLock<Vec<f64>>,
+    null_vectors: OnceLock<Vec<Vec<f64>>>,
     /// The objective where every coefficient is 0.
     pub origin: f64,
     pub magnitudes: Magnitudes,
+    /// No row, and no difference between two means of rows, is longer than this.
+    pub longest_contrast: f64,
     /// Whether all the columns together are known to be independent.
     pub is_independent: bool,
     /// Whether the likelihood has opted into the perspective bound.
@@ -38,9 +47,16 @@ pub(super) struct Design<'a> {
 }
 
 impl<'a> Design<'a> {
-    pub fn new(deviance: &'a dyn Deviance, candidates: &'a Candidates, ridge: f64, budget: &Budget) -> Self {
+    pub fn new(
+        deviance: &'a dyn Deviance,
+        candidates: &'a Candidates,
+        ridges: &'a [f64],
+        budget: &Budget,
+    ) -> Self {
         let (data, mut expansion) = (deviance.design(), deviance.expansion());
         let (n, p) = (data.n(), data.p());
+        let live = ridges.iter().zip(data.scales()).filter(|(_, scale)| scale.length > 0.0);
+        let ridge = live.map(|(&ridge, _)| ridge).reduce(f64::min).unwrap_or(0.0);
         let origin = expansion.move_to(&vec![0.0; n]);
         let slope_length = 2.0 * dot(expansion.residuals(), expansion.residuals()).sqrt();
         let mut columns = Padded::zeros(n, p + 1);
@@ -56,16 +72,22 @@ impl<'a> Design<'a> {
                     .for_each(|(j, own)| columns.column_mut(j)[..n].copy_from_slice(own));
             }
         }
+        let mut squares = vec![0.0; n];
+        (0..=p).for_each(|j| squares.iter_mut().zip(columns.column(j)).for_each(|(sum, x)| *sum += x * x));
         let limit = budget.work_left().min(budget.seconds_left(0.0) * effort::UNIT);
         let mut design = Self {
             deviance,
             data,
             candidates,
+            ridges,
             ridge,
             ranks: TermRanks::new(data, candidates),
             columns,
+            compressed: OnceLock::new(),
+            null_vectors: OnceLock::new(),
             origin,
             magnitudes: Magnitudes { row_weight: slope_length / (n as f64).sqrt(), slope_length },
+            longest_contrast: 2.0 * squares.into_iter().fold(0.0, f64::max).sqrt(),
             is_independent: ridge >= LEAST_EIGENVALUE * slope_length / (n as f64).sqrt() && ridge > 0.0,
             has_splits: expansion.splits(&mut Splits::default()),
             longest_step: STEP_SHARE * limit + STEP_GRACE,
@@ -85,9 +107,48 @@ impl<'a> Design<'a> {
         columns.iter().map(|&j| self.column(j)).collect()
     }
 
+    /// A column with the same inner products as the real one, and no more rows than need be.
+    pub fn short_column(&self, j: usize) -> &[f64] {
+        let count = self.data.p() + 1;
+        if !self.data.is_compressible() {
+            return self.column(j);
+        }
+        let compressed = self.compressed.get_or_init(|| compress(&self.values(&Vec::from_iter(0..count))));
+        &compressed[j * count..][..count]
+    }
+
+    /// Combinations of the columns that are 0, with a 1 for the last column of each. Columns that are only nearly
+    /// dependent take no part.
+    pub fn null_vectors(&self) -> &[Vec<f64>] {
+        self.null_vectors.get_or_init(|| {
+            let (mut basis, mut columns, mut vectors) = (Basis::default(), Vec::new(), Vec::new());
+            let is_sought = !self.is_independent && self.ridge == 0.0 && self.can_bound(self.data.p());
+            for j in self.columns_of(&Vec::from_iter((0..self.candidates.terms.len()).filter(|_| is_sought)))
+            {
+                let magnification = basis.push(self.short_column(j).to_vec());
+                if magnification == 0.0 {
+                    let (mut vector, coefficients) =
+                        (vec![0.0; self.data.p() + 1], basis.coefficients(&basis.triangle[columns.len()]));
+                    columns
+                        .iter()
+                        .zip(coefficients)
+                        .chain([(&j, -1.0)])
+                        .for_each(|(&i, coefficient)| vector[i] = -coefficient);
+                    vectors.push(vector);
+                }
+                if magnification > 0.0 && magnification < LARGEST_MAGNIFICATION {
+                    columns.push(j)
+                } else {
+                    basis.split_off(columns.len());
+                }
+            }
+            vectors
+        })
+    }
+
     /// The ridge penalty of each of these columns, or none at all.
     pub fn ridges(&self, columns: &[usize]) -> Vec<f64> {
-        let penalty = |&j: &usize| if j == self.data.p() { 0.0 } else { self.ridge };
+        let penalty = |&j: &usize| self.ridges.get(j).copied().unwrap_or(0.0);
         columns.iter().filter(|_| self.ridge > 0.0).map(penalty).collect()
     }
 
@@ -112,12 +173,17 @@ impl<'a> Design<'a> {
         self.is_independent || is_well_conditioned(&Padded::gram(columns))
     }
 
-    /// Whether the information on this many columns is of use as a bound, and can be formed within the limits.
-    /// Without a ridge, half as many columns as there are rows can usually separate them.
+    /// Whether the information on this many columns is of use as a bound, and can be afforded. Without a ridge, half as
+    /// many columns as there are rows can usually separate them. With one, the data add little to it beyond as many.
     pub fn can_bound(&self, columns: usize) -> bool {
+        columns <= self.data.n() / if self.ridge > 0.0 { 1 } else { 2 } && self.can_afford(columns)
+    }
+
+    /// Whether the steps of a bound on this many columns are short beside the limits.
+    pub fn can_afford(&self, columns: usize) -> bool {
         let n = self.data.n();
-        let effort = effort::information(n, columns).max(effort::dual_bound(n, columns, columns, false));
-        (2 * columns <= n || (self.ridge > 0.0 && columns <= 2 * n)) && effort as f64 <= self.longest_step
+        effort::information(n, columns).max(effort::dual_bound(n, columns, columns, false)) as f64
+            <= self.longest_step
     }
 }
 

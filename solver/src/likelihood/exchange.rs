@@ -25,6 +25,8 @@ const LEAST_GAIN: f64 = 1e-6;
 pub(super) struct Candidate {
     /// Ascending, forced terms included.
     pub terms: Vec<usize>,
+    /// The number of constraints that it breaks, which counts before the objective.
+    pub broken: usize,
     pub objective: f64,
     pub coefficients: Coefficients,
 }
@@ -33,18 +35,20 @@ impl Candidate {
     /// Fits the terms, giving up once they cannot reach `rival`.
     pub fn new(fitter: &mut Fitter, mut terms: Vec<usize>, near: &Coefficients, rival: f64) -> Self {
         terms.sort_unstable();
-        let columns = fitter.design.columns_of(&terms);
+        let (columns, broken) =
+            (fitter.design.columns_of(&terms), fitter.design.candidates.constraints.broken(&terms).len());
         match RoughFit::new(fitter, near.on(columns.clone()), (0.0, rival)) {
-            Some(fit) => Self { terms, objective: fit.estimate(), coefficients: fit.coefficients() },
+            Some(fit) => Self { terms, broken, objective: fit.estimate(), coefficients: fit.coefficients() },
             None => Self {
                 terms,
+                broken,
                 objective: fitter.design.origin,
                 coefficients: Coefficients::default().on(columns),
             },
         }
     }
 
-    /// The terms outside the subset, most promising first.
+    /// The terms outside the subset, most promising first among those that break the fewest constraints.
     pub fn entrants(&self, fitter: &mut Fitter) -> Vec<usize> {
         let (design, Coefficients { columns, values }) = (fitter.design, &self.coefficients);
         fitter
@@ -62,6 +66,9 @@ impl Candidate {
         let mut ranked: Vec<(f64, usize)> =
             outside.map(|term| (design.live_columns(term).map(score).sum(), term)).collect();
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let mut tracker = design.candidates.constraints.tracker();
+        self.terms.iter().for_each(|&term| tracker.add(term));
+        ranked.sort_by_cached_key(|&(_, term)| tracker.violation_after(None, Some(term)));
         ranked.into_iter().map(|(_, term)| term).collect()
     }
 
@@ -71,15 +78,22 @@ impl Candidate {
         for term in self.entrants(fitter).into_iter().filter(|term| !barred.contains(term)).take(FITTED) {
             let next = Self::new(fitter, [&self.terms[..], &[term]].concat(), &self.coefficients, rival);
             rival = rival.min(next.objective);
-            best = best.filter(|best| best.objective <= next.objective).or(Some(next));
+            best = best.filter(|best| best.key() <= next.key()).or(Some(next));
         }
         best
+    }
+
+    /// With this term added at a coefficient of 0.
+    pub fn padded(&self, term: usize) -> Self {
+        let mut terms = self.terms.clone();
+        terms.insert(terms.partition_point(|&other| other < term), term);
+        Self { terms, ..self.clone() }
     }
 
     /// With the least needed term left out, unless all are forced.
     pub fn shrunk(&self, fitter: &mut Fitter) -> Option<Self> {
         let smaller = self.unforced(fitter.design).into_iter().map(|term| self.without(fitter, &[term]));
-        smaller.min_by(|a, b| a.objective.total_cmp(&b.objective))
+        smaller.min_by(|a, b| a.broken.cmp(&b.broken).then(a.objective.total_cmp(&b.objective)))
     }
 
     /// With a random part replaced by the best of the other terms.
@@ -110,7 +124,11 @@ impl Candidate {
 
     /// Whether this is another subset, and a better one.
     pub fn beats(&self, other: &Self) -> bool {
-        self.terms != other.terms && self.objective < (1.0 - LEAST_GAIN) * other.objective
+        self.terms != other.terms && self.key() < (other.broken, (1.0 - LEAST_GAIN) * other.objective)
+    }
+
+    fn key(&self) -> (usize, f64) {
+        (self.broken, self.objective)
     }
 
     fn unforced(&self, design: &Design) -> Vec<usize> {

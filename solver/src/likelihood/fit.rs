@@ -1,6 +1,6 @@
 //! The accurate word on a subset: a converged fit, between rigorous bounds.
 
-use super::design::Design;
+use super::design::{Design, LARGEST_MAGNIFICATION};
 use super::newton::{Iterate, Newton, Regression};
 use crate::algebra::{Basis, combine, dot, products};
 use crate::search::{Entry, Halt};
@@ -10,6 +10,8 @@ use crate::{Subset, effort};
 const CONVERGED: f64 = 1e-12;
 /// An objective below this share of the origin's is 0 to rounding: the subset separates the rows completely.
 const PERFECT: f64 = 1e-12;
+/// So few columns are made orthogonal without a look at the clock.
+const UNINTERRUPTED_COLUMNS: usize = 32;
 
 /// Coefficients for some unit columns. Every other column has 0.
 #[derive(Clone, Debug, Default)]
@@ -73,7 +75,17 @@ impl<'a> Fitter<'a> {
             return self.converge(regression, &start.values, |point| point.to_vec());
         }
         let (mut basis, mut predictor) = (Basis::default(), vec![0.0; n]);
-        values.iter().for_each(|column| _ = basis.push(column.to_vec()));
+        for column in &values {
+            if basis.directions.len() >= UNINTERRUPTED_COLUMNS && (self.newton.halt)() {
+                return Fit {
+                    objective: design.origin,
+                    lower: 0.0,
+                    upper: design.origin,
+                    rank: values.len(),
+                };
+            }
+            basis.push(column.to_vec());
+        }
         self.newton.work += effort::refit(n, values.len());
         let kept: Vec<usize> = (0..values.len()).filter(|&position| !basis.is_dependent(position)).collect();
         let directions: Vec<&[f64]> = kept.iter().map(|&position| &basis.directions[position][..]).collect();
@@ -108,5 +120,16 @@ impl<'a> Fitter<'a> {
         let residuals = self.newton.expansion.residuals();
         let error = 8.0 * f64::EPSILON * length * dot(residuals, residuals).sqrt();
         Fit { objective, lower: (lower - error).max(0.0), upper: objective + error, rank }
+    }
+
+    /// Whether each column is a combination of the earlier ones. `None` if one is too nearly so to be either.
+    pub fn aliased(&mut self, columns: impl ExactSizeIterator<Item = usize>) -> Option<Vec<bool>> {
+        if self.design.is_independent {
+            return Some(vec![false; columns.len()]);
+        }
+        let mut basis = Basis::default();
+        self.newton.work += effort::refit(self.design.short_column(0).len(), columns.len());
+        let magnifications = columns.map(|j| basis.push(self.design.short_column(j).to_vec()));
+        magnifications.map(|size| (size < LARGEST_MAGNIFICATION).then_some(size == 0.0)).collect()
     }
 }

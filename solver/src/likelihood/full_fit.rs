@@ -14,6 +14,8 @@ use crate::effort;
 
 /// A node gets a fit of its own when enumerating its first child would cost this many times as much.
 const FIT_PAYS: f64 = 2.0;
+/// Objectives this close are beyond what a rough fit, or the perspective bound, can tell apart.
+pub(super) const TIE: f64 = 1e-6;
 
 /// The last fit of all the terms of a node or of an ancestor.
 #[derive(Clone, Default)]
@@ -40,7 +42,10 @@ impl Node {
         let design = fitter.design;
         let start = self.start(design.columns_of(self.chosen.iter().chain(&self.free)));
         let Some(fit) = RoughFit::new(fitter, start, (0.0, cutoff)) else { return };
-        let needs_care = !fit.trusted && fit.estimate() > cutoff;
+        // Only an accurate fit can close a node that ties, or bound one whose columns are nearly dependent.
+        let is_tie = (fit.estimate() - cutoff).abs() <= TIE * fit.estimate();
+        let needs_care =
+            is_tie || (!fit.trusted && (fit.estimate() > cutoff || self.full_fit.model.is_none()));
         self.bound =
             self.bound.max(if needs_care { fitter.fit(fit.coefficients()).lower } else { fit.bound() });
         if self.bound > cutoff {

@@ -1,7 +1,7 @@
 //! Best subset for likelihoods that no cross-products can sum up, such as the logistic and Cox's.
 //!
 //! Every bound comes from a feasible point of the dual problem, so an unconverged or separated fit gives a weak bound
-//! or none, never a false one. `tree` is the search; `full_fit` and `last_term` are its bounds; `fit` has
+//! or none, never a false one. `tree` is the search; `perspective` and `full_fit` are its bounds; `fit` has
 //! the accurate word on a subset; and `incumbents` finds good subsets.
 
 mod design;
@@ -10,9 +10,9 @@ mod exchange;
 mod fit;
 mod full_fit;
 mod incumbents;
-mod last_term;
 mod newton;
 mod node;
+mod perspective;
 mod quadratic_model;
 mod rough_fit;
 mod splits;
@@ -27,7 +27,7 @@ use self::node::binomial;
 pub use self::splits::{PartialSum, Splits};
 use self::tree::LikelihoodTree;
 use crate::search::{self, Budget};
-use crate::{Answer, Candidates, Control, Criterion, Error, Limits, Question, Solution};
+use crate::{Answer, Candidates, Control, Criterion, Error, Limits, Question, Scale, Solution};
 
 /// Best subset by maximum likelihood. Its methods answer as those of [`Backend`](crate::Backend) do.
 ///
@@ -35,22 +35,25 @@ use crate::{Answer, Candidates, Control, Criterion, Error, Limits, Question, Sol
 pub struct LikelihoodSearch<'a> {
     deviance: &'a dyn Deviance,
     candidates: Candidates,
-    ridge: f64,
+    ridges: Vec<f64>,
 }
 
 impl<'a> LikelihoodSearch<'a> {
     /// Checks the candidates against the design.
     pub fn new(deviance: &'a dyn Deviance, candidates: Candidates) -> Result<Self, Error> {
         candidates.check(deviance.design().p())?;
-        Ok(Self { deviance, candidates, ridge: 0.0 })
+        Ok(Self { deviance, candidates, ridges: Vec::new() })
     }
 
-    /// Adds `ridge |b|^2` to the objective, with `b` on unit-length columns.
-    pub fn with_ridge(self, ridge: f64) -> Result<Self, Error> {
-        let is_valid = ridge.is_finite() && ridge >= 0.0;
-        is_valid
-            .then_some(Self { ridge, ..self })
-            .ok_or_else(|| Error::invalid("the ridge penalty must be finite and not negative"))
+    /// Adds `sum ridges_j b_j^2` to the objective, with `b` on the design's unit columns.
+    pub fn with_ridge(self, ridges: Vec<f64>) -> Result<Self, Error> {
+        let scales = self.deviance.design().scales();
+        let is_valid =
+            |(ridge, scale): (&f64, &Scale)| scale.length == 0.0 || (ridge.is_finite() && *ridge > 0.0);
+        if !ridges.is_empty() && (ridges.len() != scales.len() || !ridges.iter().zip(scales).all(is_valid)) {
+            return Err(Error::invalid("each column's ridge penalty must be finite and positive"));
+        }
+        Ok(Self { ridges, ..self })
     }
 
     /// The best subset of each size, in the order of the sizes.
@@ -100,11 +103,10 @@ impl<'a> LikelihoodSearch<'a> {
         let answers = rayon::scope(|_| {
             let mut budget = Budget::start(limits, control);
             let (design, halt) =
-                (Design::new(self.deviance, candidates, self.ridge, &budget), budget.halt(0.0));
+                (Design::new(self.deviance, candidates, &self.ridges, &budget), budget.halt(0.0));
             let (incumbents, mut fitter) =
-                (Incumbents::start(&design, &ordered, &halt), Fitter::new(&design, &halt));
-            let free = incumbents.most_promising(&mut fitter);
-            let tree = LikelihoodTree::new(&mut fitter, free);
+                (Incumbents::start(&design, &ordered, &budget), Fitter::new(&design, &halt));
+            let tree = LikelihoodTree::new(&mut fitter);
             budget.charge(fitter.newton.work);
             search::answer(candidates, &ordered, (&tree, incumbents), budget)
         });

@@ -194,7 +194,7 @@ impl<'a> Newton<'a> {
 
     /// Minus half the gradient of the objective, at the coefficients that the expansion was last moved to.
     pub(super) fn score(&mut self, regression: Regression, point: &[f64]) -> Vec<f64> {
-        self.work += effort::data_pass(self.predictor.len(), point.len());
+        self.work += effort::data_pass(self.predictor.len(), regression.columns.len());
         let mut score = products(regression.columns, self.expansion.residuals());
         score.iter_mut().zip(regression.ridge).zip(point).for_each(|((score, ridge), b)| *score -= ridge * b);
         score
@@ -255,42 +255,22 @@ impl<'a> Newton<'a> {
 
     /// The iterate at the point that the expansion was last moved to, if it is finite.
     fn iterate_at(&mut self, regression: Regression, point: DVector<f64>, objective: f64) -> Option<Iterate> {
-        let derivatives = self.derivatives(regression, &point);
-        self.iterate_from(regression.columns, point, objective, derivatives)
-    }
-
-    /// The gradient and the Hessian at the coefficients that the expansion was last moved to.
-    pub(super) fn derivatives(
-        &mut self,
-        regression: Regression,
-        point: &DVector<f64>,
-    ) -> (DVector<f64>, DMatrix<f64>) {
         let mut hessian = DMatrix::zeros(point.len(), point.len());
-        self.work += effort::weighted_gram(self.predictor.len(), point.len());
         if !point.is_empty() {
             self.expansion.information(regression.columns, hessian.as_mut_slice());
         }
         regression.ridge.iter().enumerate().for_each(|(j, ridge)| hessian[(j, j)] += ridge);
-        (-2.0 * DVector::from_vec(self.score(regression, point.as_slice())), 2.0 * hessian)
-    }
-
-    /// The Newton step from these derivatives, and its bound, if they are finite.
-    pub(super) fn iterate_from(
-        &mut self,
-        columns: &[&[f64]],
-        point: DVector<f64>,
-        objective: f64,
-        (gradient, hessian): (DVector<f64>, DMatrix<f64>),
-    ) -> Option<Iterate> {
+        let (gradient, hessian) =
+            (-2.0 * DVector::from_vec(self.score(regression, point.as_slice())), 2.0 * hessian);
         let Magnitudes { row_weight, slope_length } = self.magnitudes;
-        self.work += effort::newton_step(point.len());
+        self.work += effort::information(self.predictor.len(), point.len());
         if !(objective + gradient.sum() + hessian.sum()).is_finite() {
             return None;
         }
         let negligible = STATIONARY * slope_length;
         let (factor, damping) = damped_factor(&hessian, DAMPING * negligible);
         let step = -factor.solve(&gradient);
-        let (decrement, spread) = (-gradient.dot(&step), self.spread(columns, step.as_slice()));
+        let (decrement, spread) = (-gradient.dot(&step), self.spread(regression.columns, step.as_slice()));
         if !(decrement + spread).is_finite() {
             return None;
         }

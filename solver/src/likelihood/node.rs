@@ -5,8 +5,9 @@ use std::sync::Arc;
 use super::design::Design;
 use super::fit::Coefficients;
 use super::full_fit::FullFit;
-use crate::Question;
+use super::perspective::Inheritance;
 use crate::ranks::RankRange;
+use crate::{Constraints, Question};
 
 /// The subsets that hold `chosen`, and from `fewest` to `most` of the free terms.
 #[derive(Clone, Default)]
@@ -16,13 +17,27 @@ pub(super) struct Node {
     pub free: Vec<usize>,
     pub fewest: usize,
     pub most: usize,
-    /// Free terms that the perspective bound cannot price, being dependent or separating, and so grants to all.
+    /// Free terms that the perspective bound cannot price, since they all but separate some rows, and so grants to all.
     pub unpriced: Vec<usize>,
     /// No subset has a lower objective.
     pub bound: f64,
+    /// Where a criterion has been bounded size by size: the bound and the ranks at which its score could be lowest.
+    pub weakest: Option<(f64, RankRange)>,
+    pub perspective: Inheritance,
     pub full_fit: FullFit,
     /// Coefficients near those of the node's subsets, if better ones than the full fit gives are known.
     pub start: Option<Arc<Coefficients>>,
+}
+
+/// What is to become of a node, which may have lost subsets that cannot matter.
+pub(super) enum Verdict {
+    Closed,
+    /// It is to be taken up once more.
+    Again(Node),
+    SplitSizes(Node),
+    Branch(Node, usize),
+    /// It needs another kind of bound.
+    NoBound(Node),
 }
 
 impl Node {
@@ -88,8 +103,25 @@ impl Node {
         self.without_free(terms)
     }
 
+    /// What the constraints leave of the node, if anything.
+    pub fn admissible(self, constraints: &Constraints) -> Option<Self> {
+        if constraints.is_empty() {
+            return Some(self);
+        }
+        let (mut demanded, mut free) = (Vec::new(), self.free.clone());
+        let count = (self.fewest == self.most).then_some(self.most);
+        constraints.propagate(&mut demanded, &mut free, &self.chosen, count).then_some(())?;
+        free.extend(&demanded);
+        free.sort_unstable();
+        let barred =
+            Vec::from_iter(self.free.iter().copied().filter(|term| free.binary_search(term).is_err()));
+        self.excluding(&barred)?.including(&demanded)
+    }
+
     fn without_free(mut self, terms: &[usize]) -> Option<Self> {
-        self.free.retain(|term| !terms.contains(term));
+        let mut terms = terms.to_vec();
+        terms.sort_unstable();
+        self.free.retain(|term| terms.binary_search(term).is_err());
         self.unpriced.retain(|term| !terms.contains(term));
         self.most = self.most.min(self.free.len());
         (self.fewest <= self.most).then_some(self)

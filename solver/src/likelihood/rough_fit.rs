@@ -6,7 +6,7 @@ use super::newton::{Iterate, Regression};
 /// The largest condition number at which a Hessian vouches for its own accuracy: half the digits are left.
 pub(super) const LARGEST_CONDITION: f64 = 1e8;
 /// A step this short leaves the bounds close to those of a converged fit: psi is within 6% of its limit.
-const SHORT_STEP: f64 = 0.15;
+pub(super) const SHORT_STEP: f64 = 0.15;
 /// An objective below this share of the origin's is heading for 0, and will bound nothing.
 const SEPARATED: f64 = 1e-7;
 

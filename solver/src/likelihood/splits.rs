@@ -11,6 +11,11 @@
 //! A logistic row is one split, between its predictor and 0. A Poisson row is the limit where r goes to 0. Nested
 //! risk sets share their joins, so a Cox model has about one split for each row.
 
+use std::ops::Range;
+
+use crate::algebra::padded::Padded;
+use crate::vectorised;
+
 /// The splits of a likelihood at one predictor. Weights are those of the log-likelihood.
 #[derive(Debug, Default)]
 pub struct Splits {
@@ -96,3 +101,103 @@ impl Splits {
         self.shares.extend(self.joins.iter().map(|join| join.shares[0]));
     }
 }
+
+/// Columns that pass through the network together, to hide the latency of each join.
+const ABREAST: usize = 8;
+
+/// Working memory for a pass through the network: some columns' values at each row and then each join.
+#[derive(Default)]
+pub(super) struct Abreast(Vec<[f64; ABREAST]>);
+
+impl Splits {
+    pub(super) fn len(&self) -> usize {
+        self.curvatures.len()
+    }
+
+    /// Whether splits feed others, so that a change in their shares changes the others' flows.
+    pub(super) fn is_network(&self) -> bool {
+        !self.joins.is_empty() || self.curvatures.is_empty()
+    }
+
+    /// The contrasts of the columns with these values: the values themselves, or for a network those `written`.
+    pub(super) fn contrasts_in<'a>(&self, written: &'a Padded, values: Vec<&'a [f64]>) -> Vec<&'a [f64]> {
+        if self.is_network() {
+            (0..values.len()).map(|j| &written.column(j)[..self.len()]).collect()
+        } else {
+            values
+        }
+    }
+
+    /// Writes each column's contrast at each join of a network.
+    pub(super) fn contrasts(&self, columns: &[&[f64]], means: &mut Abreast, out: &mut Padded) {
+        let (means, count) = (&mut means.0, self.joins.len());
+        means.resize(self.rows + 2 * count, [0.0; ABREAST]);
+        out.reshape(count, columns.len());
+        let (means, contrasts) = means.split_at_mut(self.rows + count);
+        vectorised!(|_simd| for (group, columns) in columns.chunks(ABREAST).enumerate() {
+            gather(columns, &mut means[..self.rows]);
+            for (index, (join, contrast)) in self.joins.iter().zip(contrasts.iter_mut()).enumerate() {
+                let [first, second] = join.sources.map(|source| means[source as usize]);
+                *contrast = std::array::from_fn(|j| first[j] - second[j]);
+                means[self.rows + index] =
+                    std::array::from_fn(|j| join.shares[0] * first[j] + join.shares[1] * second[j]);
+            }
+            scatter(contrasts, group * ABREAST..group * ABREAST + columns.len(), out);
+        });
+    }
+
+    /// Writes the relative change in each join's flow, when each join sends `weight * column` more to its first side
+    /// and as much less to its second.
+    pub(super) fn flow_changes(
+        &self,
+        weights: &[f64],
+        columns: &[&[f64]],
+        flows: &mut Abreast,
+        out: &mut Padded,
+    ) {
+        let (flows, count) = (&mut flows.0, self.joins.len());
+        flows.resize(self.rows + 2 * count, [0.0; ABREAST]);
+        out.reshape(count.next_multiple_of(crate::algebra::PANEL_ROWS), columns.len());
+        let (flows, moved) = flows[..2 * count].split_at_mut(count);
+        vectorised!(|_simd| for (group, columns) in columns.chunks(ABREAST).enumerate() {
+            gather(columns, moved);
+            flows.fill([0.0; ABREAST]);
+            for (index, (join, moved)) in self.joins.iter().zip(moved.iter_mut()).enumerate().rev() {
+                let inflow = flows[index];
+                for (side, weight) in [weights[index], -weights[index]].into_iter().enumerate() {
+                    if let Some(next) = (join.sources[side] as usize).checked_sub(self.rows) {
+                        let (before, share) = (flows[next], join.shares[side]);
+                        flows[next] =
+                            std::array::from_fn(|j| before[j] + weight * moved[j] + share * inflow[j]);
+                    }
+                }
+                let scale = join.flow.max(f64::MIN_POSITIVE).recip();
+                *moved = std::array::from_fn(|j| scale * inflow[j]);
+            }
+            scatter(moved, group * ABREAST..group * ABREAST + columns.len(), out);
+        });
+    }
+}
+
+#[inline(always)]
+fn gather(columns: &[&[f64]], rows: &mut [[f64; ABREAST]]) {
+    let columns: [_; ABREAST] = std::array::from_fn(|j| &columns[j.min(columns.len() - 1)][..rows.len()]);
+    for (index, row) in rows.iter_mut().enumerate() {
+        *row = std::array::from_fn(|j| columns[j][index]);
+    }
+}
+
+#[inline(always)]
+fn scatter(rows: &[[f64; ABREAST]], columns: Range<usize>, out: &mut Padded) {
+    for (first, rows) in (0..).step_by(SCATTERED_ROWS).zip(rows.chunks(SCATTERED_ROWS)) {
+        for (j, column) in columns.clone().enumerate() {
+            out.column_mut(column)[first..]
+                .iter_mut()
+                .zip(rows)
+                .for_each(|(out, row)| *out = row[j % ABREAST]);
+        }
+    }
+}
+
+/// Rows that stay in the first cache while each of their columns is copied out.
+const SCATTERED_ROWS: usize = 256;

@@ -5,7 +5,6 @@ use rayon::prelude::*;
 
 use super::{Backend, BestSubset};
 use crate::data::Sample;
-use crate::error::{option, option_set};
 use crate::family::{self, NearSubsets, ShiftedDeviance};
 use crate::method::stepwise::{Origin, StepRule, TwoWaySteps};
 use crate::method::{Model, Path, Scope, Scorer, Selector, Stepwise};
@@ -37,13 +36,6 @@ impl<'a> Search<'a> {
             (Backend::Highs, Some(Proof::Likelihood)) => {
                 return Err(Error::input("HiGHS solves linear models only"));
             }
-            (Backend::Native, Some(Proof::Likelihood)) if settings.ridge != 0.0 => {
-                return Err(Error::input(format!(
-                    "{} is for linear models: for shrinkage here, use {}",
-                    option("ridge"),
-                    option_set("method", "enet")
-                )));
-            }
             (Backend::Native, Some(Proof::Likelihood)) => {
                 Solver::Likelihood(Box::new(ShiftedDeviance::new(sample, settings.ridge > 0.0)?))
             }
@@ -68,6 +60,7 @@ impl<'a> Search<'a> {
                 backend.answer(&self.problem(&[])?, &questions, limits, control)?
             }
             Solver::Likelihood(deviance) => LikelihoodSearch::new(&**deviance, self.candidates(&[]))?
+                .with_ridge(deviance.ridges(self.sample, self.settings.ridge)?)?
                 .answer(&questions, limits, control)?,
         };
         let is_set = |place: usize| place == 0 && has_choice && self.settings.within.is_some();
@@ -160,14 +153,16 @@ impl<'a> Search<'a> {
             }
             Solver::Likelihood(deviance) => {
                 deviance.shift_back(&mut solution);
-                let mut model = family::fit_terms(self.sample, &solution.best.terms)?;
+                let mut model = family::fit_ridge(self.sample, &solution.best.terms, self.settings.ridge)?;
                 // Without a finite maximum, the search follows the likelihood further than the refit does.
                 if model.degeneracy == Some(Degeneracy::Separation) {
                     model.log_likelihood = model.log_likelihood.max(-0.5 * solution.best.objective);
                 }
                 // The two fits differ by rounding, which must not leave the bound above the objective.
-                let bound = &mut solution.certificate.lower_bound;
-                *bound = bound.min(-2.0 * model.log_likelihood);
+                if self.settings.ridge == 0.0 {
+                    let bound = &mut solution.certificate.lower_bound;
+                    *bound = bound.min(-2.0 * model.log_likelihood);
+                }
                 model
             }
         };

@@ -15,7 +15,7 @@
 
 use pulp::Simd;
 
-use super::split::Split;
+use super::split::Scaled;
 use crate::algebra::lanes;
 use crate::algebra::padded::{BLOCK, Padded, add_outer, combine, vectors, vectors_mut};
 use crate::{effort, vectorised};
@@ -45,11 +45,11 @@ struct Slot {
 
 /// The roles of the active columns, enough to start another solve near this one.
 #[derive(Clone, Default)]
-pub(super) struct WarmStart(Vec<(usize, f64, bool)>);
+pub(crate) struct WarmStart(Vec<(usize, f64, bool)>);
 
 impl WarmStart {
     /// The same roles under new column numbers, without the columns that have none.
-    pub(super) fn renumbered(&self, number: impl Fn(usize) -> Option<usize>) -> Self {
+    pub(crate) fn renumbered(&self, number: impl Fn(usize) -> Option<usize>) -> Self {
         Self(
             self.0.iter().filter_map(|&(column, sign, whole)| Some((number(column)?, sign, whole))).collect(),
         )
@@ -67,7 +67,7 @@ const ENTRY_COSTS: usize = 1; // OUT unless free and idle
 const GRADIENT: usize = 2; // g
 
 #[derive(Default)]
-pub(super) struct ActiveSet {
+pub(crate) struct ActiveSet {
     slots: Vec<Slot>,
     inverse: Padded,
     by_slot: Padded,
@@ -78,14 +78,16 @@ pub(super) struct ActiveSet {
     count: f64,
     room: f64,
     threshold: f64,
-    pub(super) work: u64,
+    /// t is never taken below this, which makes r a limit and gives each term a price of its own.
+    pub(crate) least_threshold: f64,
+    pub(crate) work: u64,
 }
 
 impl ActiveSet {
     /// Starts afresh, with `count` terms to choose among the `free` columns.
-    pub(super) fn reset(
+    pub(crate) fn reset(
         &mut self,
-        split: &Split,
+        split: &Scaled,
         included: impl Iterator<Item = usize>,
         free: impl Iterator<Item = usize>,
         count: usize,
@@ -116,7 +118,7 @@ impl ActiveSet {
         }
     }
 
-    pub(super) fn copy_from(&mut self, other: &Self) {
+    pub(crate) fn copy_from(&mut self, other: &Self) {
         self.slots.clone_from(&other.slots);
         self.inverse.copy_from(&other.inverse);
         self.by_slot.copy_from(&other.by_slot);
@@ -125,24 +127,29 @@ impl ActiveSet {
         self.work += effort::rank_one(self.inverse.count(), self.inverse.count());
     }
 
-    pub(super) fn roles(&self) -> WarmStart {
+    pub(crate) fn roles(&self) -> WarmStart {
         let free = self.slots.iter().filter(|slot| slot.role != Role::Included);
         WarmStart(free.map(|slot| (slot.column, slot.direction.signum(), slot.role == Role::Whole)).collect())
     }
 
     /// `t^2` at the last solve: what one more term is worth.
-    pub(super) fn price(&self) -> f64 {
+    pub(crate) fn price(&self) -> f64 {
         self.threshold * self.threshold
     }
 
     /// g at the last solve.
-    pub(super) fn gradient(&self) -> &[f64] {
+    pub(crate) fn gradient(&self) -> &[f64] {
         self.by_column.column(GRADIENT)
+    }
+
+    /// The active columns at the last solve, each with its x.
+    pub(crate) fn solution(&self) -> impl Iterator<Item = (usize, f64)> {
+        self.slots.iter().zip(self.by_slot.column(SOLUTION)).map(|(slot, &x)| (slot.column, x))
     }
 
     /// For each free active column at the last solve: its number, its share `|x_i| / t`, and about how much the
     /// bound would fall without it.
-    pub(super) fn active(&self, split: &Split) -> impl Iterator<Item = (usize, f64, f64)> {
+    pub(crate) fn active(&self, split: &Scaled) -> impl Iterator<Item = (usize, f64, f64)> {
         let x = self.by_slot.column(SOLUTION);
         self.slots.iter().enumerate().filter(|(_, slot)| slot.role != Role::Included).map(move |(i, slot)| {
             // The curvature with the others refitted says what excluding a column costs, and its own curvature what
@@ -155,7 +162,7 @@ impl ActiveSet {
     }
 
     /// Takes a column out for good.
-    pub(super) fn exclude(&mut self, column: usize) {
+    pub(crate) fn exclude(&mut self, column: usize) {
         if let Some(slot) = self.slot_of(column) {
             self.deactivate(slot);
         }
@@ -164,7 +171,7 @@ impl ActiveSet {
     }
 
     /// Puts a term in for good. At least one more must remain to be chosen.
-    pub(super) fn include(&mut self, split: &Split, columns: std::ops::Range<usize>) {
+    pub(crate) fn include(&mut self, split: &Scaled, columns: std::ops::Range<usize>) {
         for column in columns {
             self.by_column.column_mut(COSTS)[column] = 0.0;
             match self.slot_of(column) {
@@ -184,7 +191,15 @@ impl ActiveSet {
     }
 
     /// A bound on the gain. It stops once that is below `needed`, or plainly cannot get there.
-    pub(super) fn solve(&mut self, split: &Split, needed: f64) -> f64 {
+    pub(crate) fn solve(&mut self, split: &Scaled, needed: f64) -> f64 {
+        self.solve_while(split, |gain, slack, price| {
+            gain >= needed && slack > SLACK_SHARE * (gain - needed).min(price)
+        })
+    }
+
+    /// The same for as long as `is_worth_it` says so of the gain, its slack and the price. The relaxation's own value
+    /// lies within the slack below the gain.
+    pub(crate) fn solve_while(&mut self, split: &Scaled, is_worth_it: impl Fn(f64, f64, f64) -> bool) -> f64 {
         let mut moves_left = 24 + split.costs.len() + 4 * self.count as usize;
         loop {
             while let Some(slot) = self.worst_misfit().filter(|_| moves_left > 0) {
@@ -199,9 +214,7 @@ impl ActiveSet {
                 }
             }
             let (gain, slack, entering) = vectorised!(|simd| self.evaluate(simd, split));
-            // The relaxation's own value lies within the slack below the bound.
-            let worth_going_on =
-                gain >= needed && slack > SLACK_SHARE * (gain - needed).min(self.price()) && moves_left > 0;
+            let worth_going_on = is_worth_it(gain, slack, self.price()) && moves_left > 0;
             // Once rounding has blown x up, even a column that is out can look violated.
             let is_idle = |column: usize| self.by_column.column(ENTRY_COSTS)[column] < OUT;
             let Some(column) = entering.filter(|&column| worth_going_on && is_idle(column)) else {
@@ -215,10 +228,10 @@ impl ActiveSet {
     /// Computes t and x for the present roles, and finds the column whose x most contradicts its role.
     fn worst_misfit(&mut self) -> Option<usize> {
         let used = self.slots.len().next_multiple_of(BLOCK);
-        let stride = self.by_slot.stride();
+        let (stride, least) = (self.by_slot.stride(), self.least_threshold);
         let (known, x) = self.by_slot.split_at_column(SOLUTION);
         let part = |index: usize| &known[index * stride..][..used];
-        let t = vectorised!(|simd| place(simd, [part(FIT), part(SLOPE), part(SIGNS)], self.room, x));
+        let t = vectorised!(|simd| place(simd, [part(FIT), part(SLOPE), part(SIGNS)], self.room, least, x));
         self.threshold = t;
         let (mut worst, mut worst_slot) = (1e-9 * t.abs(), usize::MAX);
         for (index, (slot, &x)) in self.slots.iter().zip(x.iter()).enumerate() {
@@ -237,7 +250,7 @@ impl ActiveSet {
 
     /// The bound, the part of it that idle columns add, and the best of those to activate.
     #[inline(always)]
-    fn evaluate<S: Simd>(&mut self, simd: S, split: &Split) -> (f64, f64, Option<usize>) {
+    fn evaluate<S: Simd>(&mut self, simd: S, split: &Scaled) -> (f64, f64, Option<usize>) {
         let (x, stride, price) = (self.by_slot.column(SOLUTION), split.quadratic.stride(), self.price());
         let (costs, gradient) = self.by_column.split_at_column(GRADIENT);
         lanes::copy(simd, gradient, &split.linear);
@@ -269,7 +282,7 @@ impl ActiveSet {
         }
         self.work += effort::combination(stride, self.slots.len());
         // A NaN or an infinity in x or t reaches this sum, and such a bound closes nothing.
-        let gain = quadratic + self.count * price + simd.reduce_sum_f64s(surplus) + split.base.guard * size;
+        let gain = quadratic + self.count * price + simd.reduce_sum_f64s(surplus) + split.guard * size;
         let gain = if gain.is_finite() { gain } else { f64::INFINITY };
         (gain, simd.reduce_sum_f64s(slack), lanes::largest(simd, &self.violations).map(|(column, _)| column))
     }
@@ -279,7 +292,7 @@ impl ActiveSet {
         if idle { None } else { self.slots.iter().position(|slot| slot.column == column) }
     }
 
-    fn activate(&mut self, split: &Split, column: usize, sign: f64, role: Role) {
+    fn activate(&mut self, split: &Scaled, column: usize, sign: f64, role: Role) {
         let (slot, cost, cross) = (self.slots.len(), split.costs[column], split.quadratic.column(column));
         if slot == self.inverse.count() {
             self.inverse.grow(slot + BLOCK, slot + BLOCK);
@@ -360,13 +373,14 @@ impl ActiveSet {
 
 /// Writes `x = M c - t M u` and returns t.
 #[inline(always)]
-fn place<S: Simd>(simd: S, [fit, slope, signs]: [&[f64]; 3], room: f64, x: &mut [f64]) -> f64 {
+fn place<S: Simd>(simd: S, [fit, slope, signs]: [&[f64]; 3], room: f64, least: f64, x: &mut [f64]) -> f64 {
     let parts = vectors::<S>(fit).iter().zip(vectors::<S>(slope));
     let (mut above, mut below) = (simd.splat_f64s(0.0), simd.splat_f64s(0.0));
     for ((&fit, &slope), &sign) in parts.clone().zip(vectors::<S>(signs)) {
         (above, below) = (simd.mul_add_e_f64s(sign, fit, above), simd.mul_add_e_f64s(sign, slope, below));
     }
     let t = simd.reduce_sum_f64s(above) / (room + simd.reduce_sum_f64s(below));
+    let t = if least > 0.0 { t.max(least) } else { t };
     for (x, (&fit, &slope)) in vectors_mut::<S>(x).iter_mut().zip(parts) {
         *x = simd.mul_add_e_f64s(simd.splat_f64s(-t), slope, fit);
     }

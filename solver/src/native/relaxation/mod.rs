@@ -8,7 +8,8 @@ mod stretch;
 
 use std::sync::{Arc, OnceLock};
 
-pub(crate) use self::split::{Splitter, claim};
+pub(crate) use self::active_set::{ActiveSet, WarmStart};
+pub(crate) use self::split::{Scaled, Splitter, claim};
 use self::stretch::{MOST_REFITTED_COLUMNS, Relaxation};
 use super::node::{Bound, Explorer};
 use super::reduced::Reduced;

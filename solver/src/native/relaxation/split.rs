@@ -19,41 +19,67 @@ const STEP_REACH: f64 = 2.5;
 const NEAR_CLAIM: f64 = 0.05;
 const LEAST_CLAIM: f64 = 0.002;
 
-/// A reduced problem with its columns rescaled so that `D = I`.
-pub(crate) struct Split {
-    pub(in crate::native) base: Arc<Reduced>,
-    pub(super) diagonal: Vec<f64>,
+/// The gain `2 c'x - x'G x`, with the columns rescaled so that `D = I`.
+pub(crate) struct Scaled {
+    pub(crate) diagonal: Vec<f64>,
     /// `D^-1/2 G D^-1/2 - I`.
     pub(super) quadratic: Padded,
-    /// `D^-1/2 X'y`.
-    pub(super) linear: Padded,
+    /// `D^-1/2 c`.
+    pub(crate) linear: Padded,
     /// For each column, the share of one term that it uses up: one over its term's width.
-    pub(super) costs: Vec<f64>,
+    pub(crate) costs: Vec<f64>,
     /// The diagonal over that of G: how much of a column's apparent gain is real.
     pub(super) fidelity: Padded,
+    /// The rounding that G may have, relative to its diagonal.
+    pub(super) guard: f64,
 }
 
-impl Split {
-    /// `diagonal` must come from a [`Splitter`] that was given `base.gram`.
-    pub(super) fn new(base: Arc<Reduced>, diagonal: Vec<f64>) -> Self {
-        let m = base.size();
+impl Scaled {
+    /// `diagonal` must come from a [`Splitter`] that was given `gram`.
+    pub(crate) fn new(
+        gram: &Padded,
+        linear: &[f64],
+        diagonal: Vec<f64>,
+        costs: Vec<f64>,
+        guard: f64,
+    ) -> Self {
+        let m = gram.count();
         let scales = Padded::vector(diagonal.iter().map(|d| 1.0 / d.sqrt()));
         let mut quadratic = Padded::zeros(m, m);
         vectorised!(|_simd| {
             for j in 0..m {
                 let column = quadratic.column_mut(j);
-                for ((entry, product), scale) in column.iter_mut().zip(base.gram.column(j)).zip(scales.iter())
-                {
+                for ((entry, product), scale) in column.iter_mut().zip(gram.column(j)).zip(scales.iter()) {
                     *entry = product * (scale * scales[j]);
                 }
                 column[j] -= 1.0;
             }
         });
-        let linear = Padded::vector((0..m).map(|j| base.correlations[j] * scales[j]));
-        let fidelity = Padded::vector((0..m).map(|j| diagonal[j] / base.gram.column(j)[j]));
+        let linear = Padded::vector((0..m).map(|j| linear[j] * scales[j]));
+        let fidelity = Padded::vector((0..m).map(|j| diagonal[j] / gram.column(j)[j]));
+        Self { diagonal, quadratic, linear, costs, fidelity, guard }
+    }
+}
+
+/// A reduced problem, scaled.
+pub(crate) struct Split {
+    pub(in crate::native) base: Arc<Reduced>,
+    scaled: Scaled,
+}
+
+impl Split {
+    pub(super) fn new(base: Arc<Reduced>, diagonal: Vec<f64>) -> Self {
         let widths = (0..base.terms.len()).map(|term| base.columns(term).len());
         let costs = widths.flat_map(|width| std::iter::repeat_n(1.0 / width as f64, width)).collect();
-        Self { base, diagonal, quadratic, linear, costs, fidelity }
+        Self { scaled: Scaled::new(&base.gram, &base.correlations, diagonal, costs, base.guard), base }
+    }
+}
+
+impl std::ops::Deref for Split {
+    type Target = Scaled;
+
+    fn deref(&self) -> &Scaled {
+        &self.scaled
     }
 }
 
