@@ -70,6 +70,7 @@ pub fn data_of(expected: &Value, adjust: impl FnOnce(&mut Roles)) -> Prepared {
     let mut roles = match expected["family"].as_str().unwrap() {
         "gaussian" => Roles::linear(response.as_str().unwrap()),
         "binomial" => Roles::logistic(response.as_str().unwrap()),
+        "poisson" => Roles::poisson(response.as_str().unwrap()),
         _ => Roles::cox(response[0].as_str().unwrap(), response[1].as_str().unwrap()),
     };
     roles.predictors = strings(&expected["predictors"]);
