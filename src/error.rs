@@ -61,6 +61,8 @@ pub enum Degeneracy {
     TooFewRows,
     /// The iterations did not converge.
     NotConverged,
+    /// A user's own method gave an error, no answer or nonsense.
+    MethodFailed,
 }
 
 impl Degeneracy {

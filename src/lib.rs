@@ -1,6 +1,7 @@
 //! Variable selection: best subsets with a proof of optimality, stepwise, elastic net and stability.
 
 pub mod cli;
+mod clock;
 pub mod compare;
 pub mod data;
 #[doc(hidden)]

@@ -18,8 +18,9 @@ class _BestSubset(Selector):
         Who proves a linear model's subsets.
     nbest : int
         How many of the best subsets of each size to find.
-    ridge : float
-        The penalty on the squared coefficients of unit-length columns.
+    ridge : float, sequence of float or "tuned"
+        The penalty on the squared coefficients of unit-length columns. The rule chooses among several, or among seven
+        from 0 to 3 for "tuned".
     time_limit, time_limit_per_k, work_limit : float, optional
         Seconds in all, seconds for each size, and counted effort, which gives the same result on every run.
         With none of them the limit is 60 seconds. A fit that stops unproved gives an `UnprovedWarning`.
@@ -29,7 +30,7 @@ class _BestSubset(Selector):
     _: KW_ONLY
     backend: str = "native"
     nbest: int = 1
-    ridge: float = 0.0
+    ridge: ArrayLike = 0.0
     time_limit: float | None = None
     time_limit_per_k: float | None = None
     work_limit: float | None = None
@@ -39,14 +40,20 @@ class _BestSubset(Selector):
         if self.backend not in methods:
             raise ValueError(f"backend must be 'native' or 'highs', not {self.backend!r}")
         same_names = ("k", "nbest", "ridge", "time_limit", "time_limit_per_k", "work_limit")
-        return {"method": methods[self.backend]} | {name: getattr(self, name) for name in same_names}
+        settings = {"method": methods[self.backend]} | {name: getattr(self, name) for name in same_names}
+        is_tuned = isinstance(self.ridge, str) and self.ridge == "tuned"
+        if self.backend == "native" and (is_tuned or np.ndim(self.ridge) > 0):
+            settings |= {"method": "bss-ridge", "ridge": None, "ridges": None if is_tuned else self.ridge}
+        return settings
 
 
 @dataclass(eq=False, repr=False)
 class _Stepwise(Selector):
     _PARAMETERS = """
-    direction : {"forward", "backward"}
+    direction : {"forward", "backward", "both"}
         Whether terms enter or leave.
+    change_in_estimate : float, optional
+        The threshold of augmented backward elimination: a term stays if dropping it changes another's coefficient so much.
     wald : bool
         Whether backward elimination by `p=` uses Wald tests in place of likelihood-ratio tests.
     """
@@ -54,19 +61,29 @@ class _Stepwise(Selector):
     k: Sizes = None
     _: KW_ONLY
     direction: str = "forward"
+    change_in_estimate: float | None = None
     wald: bool = False
 
     def _method(self) -> Settings:
-        if self.direction not in ("forward", "backward"):
-            raise ValueError(f"direction must be 'forward' or 'backward', not {self.direction!r}")
-        return {"method": self.direction, "k": self.k, "tuning": {"wald": self.wald}}
+        methods = {"forward": "forward", "backward": "backward", "both": "stepwise"}
+        if self.direction not in methods:
+            raise ValueError(f"direction must be 'forward' or 'backward', or 'both', not {self.direction!r}")
+        if self.change_in_estimate is not None:
+            if self.direction != "backward":
+                raise ValueError("change_in_estimate is for direction='backward'")
+            methods["backward"] = f"abe:{self.change_in_estimate}"
+        return {"method": methods[self.direction], "k": self.k, "tuning": {"wald": self.wald}}
 
 
 @dataclass(eq=False, repr=False)
 class _ElasticNetPath(Selector):
     _PARAMETERS = """
+    method : {"enet", "relaxed", "adaptive", "mcp", "scad", "ridge"}
+        The penalty. "mcp:3" and "scad:3.7" give gamma.
+    split_factors : bool
+        Whether the columns of a factor or group are penalised singly, as in glmnet.
     l1_ratio : float
-        The Lasso's share of the penalty, which glmnet and the command call alpha. 1 is the Lasso.
+        The Lasso's share of an elastic net's penalty, which glmnet and the command call alpha. 1 is the Lasso.
     penalties : float or sequence of float, optional
         glmnet's lambda, in place of the automatic grid. One penalty needs no rule. The chosen one becomes
         `penalty_`, and those of the path `penalties_`.
@@ -78,14 +95,20 @@ class _ElasticNetPath(Selector):
 
     k: Sizes = None
     _: KW_ONLY
+    method: str = "enet"
+    split_factors: bool = False
     l1_ratio: float = 0.5
     penalties: ArrayLike | None = None
     n_penalties: int | None = None
     penalty_min_ratio: float | None = None
 
     def _method(self) -> Settings:
+        if str(self.method).partition(":")[0] not in ("enet", "relaxed", "adaptive", "mcp", "scad", "ridge"):
+            raise ValueError(f"method must be enet, relaxed, adaptive, mcp, scad or ridge, not {self.method!r}")
+        net = "lasso" if self.l1_ratio == 1 else f"enet:{self.l1_ratio}"
         return {
-            "method": "lasso" if self.l1_ratio == 1 else f"enet:{self.l1_ratio}",
+            "method": net if self.method == "enet" else self.method,
+            "split_factors": self.split_factors,
             "k": self.k,
             "lambda": None if self.penalties is None else np.ravel(self.penalties),
             "lambdas": self.n_penalties,

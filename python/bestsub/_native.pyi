@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 _Floats: TypeAlias = NDArray[np.float64]
 _Block: TypeAlias = tuple[list[str], _Floats, dict[int, list[str]]]
 _Running: TypeAlias = tuple[int, Callable[[str, int, int], object] | None]
+_Functions: TypeAlias = Sequence[tuple[str, Callable[[_Floats, str], str]]]
 
 VERSION: str
 DEFAULT_SEED: int
@@ -32,12 +33,18 @@ def stability(
     blocks: Sequence[_Block], roles: str, procedure: str, resampling: str, running: _Running, /
 ) -> Outcome: ...
 def validate(
-    blocks: Sequence[_Block], test: Sequence[_Block], roles: str, settings: str, running: _Running, /
+    blocks: Sequence[_Block],
+    test: Sequence[_Block],
+    roles: str,
+    settings: str,
+    functions: _Functions,
+    running: _Running,
+    /,
 ) -> Outcome: ...
-def compare(blocks: Sequence[_Block], settings: str, running: _Running, /) -> Outcome: ...
+def compare(blocks: Sequence[_Block], settings: str, functions: _Functions, running: _Running, /) -> Outcome: ...
 def simulate(
     blocks: Sequence[_Block], design: str, replicate: int, seed: int, running: _Running, /
-) -> tuple[_Floats, _Floats, str]: ...
+) -> tuple[_Floats, list[tuple[str, _Floats]], str]: ...
 def concordance(time: list[float], event: list[bool], risk: list[float], /) -> float: ...
 def check_dense_size(rows: int, columns: int, /) -> None: ...
 def command(arguments: list[str], /) -> int: ...

@@ -186,13 +186,14 @@ class Validation(_Result):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Simulated:
-    """One simulated data set: predictors `X`, response `y`, the names of the true terms, and the design."""
+    """One simulated data set: predictors `X`, response `y`, the true terms, the design and the coefficients."""
 
     X: pd.DataFrame
-    y: pd.Series
+    y: pd.Series | pd.DataFrame
     true_terms: list[str]
     design: dict[str, Any]
     description: str
+    coefficients: pd.Series
 
     def to_frame(self) -> pd.DataFrame:
         """The response and then the predictors, as `bestsub simulate` writes them."""

@@ -13,6 +13,7 @@ from sklearn.base import clone
 from bestsub import _estimators, _native
 from bestsub._calls import Progress, as_json, given, running
 from bestsub._data import Block, Table, in_pandas, predictors
+from bestsub._own import Methods, named
 from bestsub._results import Comparison, SelectionWarning, Simulated, Stability, UnprovedWarning, Validation
 from bestsub._selector import Selector, Sizes
 
@@ -23,6 +24,10 @@ _METHODS: dict[str, tuple[str, dict[str, object]]] = {
     "backward": ("Stepwise", {"direction": "backward"}),
     "lasso": ("ElasticNetPath", {"l1_ratio": 1.0}),
     "enet": ("ElasticNetPath", {}),
+    "bss-ridge": ("BestSubset", {"ridge": "tuned"}),
+    "stepwise": ("Stepwise", {"direction": "both"}),
+    "abe": ("Stepwise", {"direction": "backward", "change_in_estimate": 0.05}),
+    **{name: ("ElasticNetPath", {"method": name}) for name in ("relaxed", "adaptive", "mcp", "scad", "ridge")},
 }
 
 
@@ -43,6 +48,13 @@ def _warn_unless_proved(shares: Sequence[float | None], of: str) -> None:
         warnings.warn(message, UnprovedWarning, stacklevel=3)
 
 
+def _response(
+    family: str | None, coefficients: object, prevalence: float | None, censoring: float | None, fit_intercept: bool
+) -> dict[str, object]:
+    shares = {"prevalence": prevalence, "censoring": censoring}
+    return given({"family": family, "coefficients": coefficients, **shares, "no_intercept": not fit_intercept})
+
+
 def compare(
     matrix: Table | None = None,
     *,
@@ -53,8 +65,13 @@ def compare(
     true: int | None = None,
     position: str | None = None,
     snr: float | None = None,
+    family: str | None = None,
+    coefficients: str | Sequence[float] | None = None,
+    prevalence: float | None = None,
+    censoring: float | None = None,
+    fit_intercept: bool = True,
     replicates: int | None = None,
-    methods: str | Sequence[str] | None = None,
+    methods: Methods = None,
     rules: str | Sequence[str] | None = None,
     k: Sizes = None,
     rule_k: Sizes = None,
@@ -62,6 +79,7 @@ def compare(
     time_limit: float | None = None,
     time_limit_per_k: float | None = None,
     work_limit: float | None = None,
+    timing: bool = False,
     seed: int | None = None,
     threads: int | None = None,
     progress: Progress = None,
@@ -70,16 +88,30 @@ def compare(
     """Runs several methods on the same simulated replicates, and scores them against the truth.
 
     With no arguments it compares best subset, forward selection, the Lasso and two elastic nets on the bundled
-    expression data. The data are described as in `simulate`. `methods` are among `bss`, `bss-highs`, `forward`,
-    `backward`, `lasso` and `enet:ALPHA`. `rules` are those of the estimators' `select`, and `best`, which peeks at
-    the truth. `options` are any others of the methods and rules, such as `folds`, `gamma`, `tau` or `ridge`.
+    expression data. The data are described as in `simulate`. `methods` are the command's, such as `bss`, `relaxed`
+    or `enet:0.1`, and your own: functions of `(X, y)`, scikit-learn estimators, or pairs of a name and either. `rules`
+    are those of the estimators' `select`, `validation`, and `best`, which peeks at the truth. `timing` adds each
+    method's CPU time.
+    `options` are any others of the methods and rules, such as `folds`, `gamma`, `tau` or `ridge`.
     """
     drawn = given({"design": design, "n": n, "p": p, "rho": rho, "true": true, "position": position, "snr": snr})
+    drawn |= _response(family, coefficients, prevalence, censoring, fit_intercept)
+    names, functions = named(methods)
     limits = {"time_limit": time_limit, "time_limit_per_k": time_limit_per_k, "work_limit": work_limit}
-    contest = {"methods": _listed(methods), "rules": _listed(rules), "k": k, "lambdas": lambdas, "options": options}
-    settings = as_json({"design": drawn, "replicates": replicates, "seed": seed, "rule_k": rule_k, **contest, **limits})
+    contest = {"methods": names, "rules": _listed(rules), "k": k, "lambdas": lambdas, "options": options}
+    settings = as_json(
+        {
+            "design": drawn,
+            "replicates": replicates,
+            "seed": seed,
+            "rule_k": rule_k,
+            "timing": timing,
+            **contest,
+            **limits,
+        }
+    )
     with running(threads, progress) as runner:
-        result = Comparison(_native.compare(_blocks(matrix), settings, runner))
+        result = Comparison(_native.compare(_blocks(matrix), settings, functions, runner))
     _warn_unless_proved([row["share_certified"] for row in result.to_dict()["summary"]], "replicates")
     return result
 
@@ -94,23 +126,32 @@ def simulate(
     true: int | None = None,
     position: str | None = None,
     snr: float | None = None,
+    family: str | None = None,
+    coefficients: str | Sequence[float] | None = None,
+    prevalence: float | None = None,
+    censoring: float | None = None,
+    fit_intercept: bool = True,
     replicate: int = 1,
     seed: int | None = None,
 ) -> Simulated:
     """Draws one of the data sets that `compare` would use, counted from 1.
 
     The predictors come from `matrix` (samples by genes), or from a `design`: `independent`, `toeplitz`, `block`,
-    or the bundled `pbmc` and `all`. `true` of the `p` predictors have a coefficient of 1, at the given `position`
-    (`consecutive`, `spaced`, `correlated` or `random`), and `snr` is the signal's variance over the noise's.
+    or the bundled `pbmc` and `all`. `true` of the `p` predictors are true, at the given `position` (`consecutive`,
+    `spaced`, `spread`, `correlated` or `random`), with `coefficients` that are `equal`, `decaying`, `weak`,
+    `alternating` or listed. `snr` is the signal's variance over the noise's. A logistic `family` has a `prevalence`,
+    and a Cox one a share of `censoring`.
     """
     if replicate < 1:
         raise ValueError(f"replicates are counted from 1, not {replicate}")
-    drawn = as_json({"design": design, "n": n, "p": p, "rho": rho, "true": true, "position": position, "snr": snr})
+    drawn = given({"design": design, "n": n, "p": p, "rho": rho, "true": true, "position": position, "snr": snr})
+    drawn |= _response(family, coefficients, prevalence, censoring, fit_intercept)
     seed = _native.DEFAULT_SEED if seed is None else seed
-    x, y, text = _native.simulate(_blocks(matrix), drawn, replicate - 1, seed, (0, None))
+    x, y, text = _native.simulate(_blocks(matrix), as_json(drawn), replicate - 1, seed, (0, None))
     about = json.loads(text)
     X = pd.DataFrame(x, columns=about["names"], copy=False)
-    return Simulated(X, pd.Series(y, name="y"), about["true_terms"], about["design"], about["words"])
+    response, true_values = pd.DataFrame(dict(y)).squeeze("columns"), pd.Series(about["coefficients"], index=X.columns)
+    return Simulated(X, response, about["true_terms"], about["design"], about["words"], true_values)
 
 
 def _estimator(method: str | Selector, family: str | None, settings: dict[str, Any]) -> Selector:
@@ -161,7 +202,7 @@ def stability(
 ) -> Stability:
     """Repeats a selection procedure, its tuning included, on resamples of the rows.
 
-    `method` is any of this package's estimators, or `bss`, `forward`, `backward`, `lasso` or `enet` with a `family`
+    `method` is any of this package's estimators, or the name of a method, such as `bss` or `mcp`, with a `family`
     of `linear`, `logistic` or `cox`. `settings` are that estimator's parameters, such as `select` and `seed`.
     `y` may name a column of the frame `X`, or for Cox two. Incomplete rows are dropped, with a warning.
 
@@ -203,7 +244,7 @@ def _test_blocks(test: Table | tuple[Any, ...], y: Any, estimator: Selector, lik
 def validate(
     X: Table,
     y: Any,
-    methods: str | Sequence[str] | None = None,
+    methods: Methods = None,
     *,
     rules: str | Sequence[str] | None = None,
     family: str | None = None,
@@ -238,12 +279,15 @@ def validate(
     features, outcome = _apart(X, y)
     blocks, roles, _ = estimator._problem(predictors(features), outcome, weights)
     tested = [] if test is None else _test_blocks(test, y, estimator, blocks)
-    contest = {"methods": _listed(methods), "rules": _listed(rules), "measure": measure, "horizon": horizon}
+    names, functions = named(methods)
+    contest = {"methods": names, "rules": _listed(rules), "measure": measure, "horizon": horizon}
     draws = {"scheme": scheme, "folds": folds, "repeats": repeats, "resamples": resamples, "seed": seed}
     options = given(settings) | dict(estimator.options or {})
     others = {"bootstrap_rows": bootstrap_rows, "inner_folds": inner_folds, "by_size": by_size, "options": options}
     with running(estimator.threads, estimator.progress) as runner:
-        result = Validation(_native.validate(blocks, tested, roles, as_json({**contest, **draws, **others}), runner))
+        result = Validation(
+            _native.validate(blocks, tested, roles, as_json({**contest, **draws, **others}), functions, runner)
+        )
     document = result.to_dict()
     _warn_of_dropped(document, "rows")
     if document["test"]:

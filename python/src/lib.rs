@@ -3,13 +3,14 @@
 mod data;
 mod errors;
 mod outcome;
+mod own;
 mod running;
 
 use std::ffi::OsString;
 use std::sync::Arc;
 
 use bestsub::Control;
-use bestsub::data::{NamedMatrix, Prepared, Response};
+use bestsub::data::{NamedMatrix, Prepared};
 use bestsub::embedding::Document;
 use bestsub::method::Procedure;
 use bestsub::options::Given;
@@ -87,10 +88,12 @@ fn validate(
     test: Vec<Block>,
     roles: &str,
     validation: &str,
+    functions: own::Functions,
     running: Running,
 ) -> PyResult<Outcome> {
     let (views, test) = (data::views(&blocks), data::views(&test));
-    let (roles, validation) = (settings(roles)?, settings(validation)?);
+    let (roles, mut validation) = (settings(roles)?, settings::<bestsub::validate::Settings>(validation)?);
+    let _held = own::install(&mut validation.methods, functions)?;
     running.run(py, |control| {
         let data = data::frame(&views, Missing::Keep)?.prepare(&roles)?;
         let test = (!test.is_empty()).then(|| data::frame(&test, Missing::Keep)).transpose()?;
@@ -107,8 +110,15 @@ fn matrix(views: &[data::View]) -> bestsub::Result<Option<Arc<Matrix>>> {
 }
 
 #[pyfunction]
-fn compare(py: Python, blocks: Vec<Block>, comparison: &str, running: Running) -> PyResult<Outcome> {
-    let (views, comparison) = (data::views(&blocks), settings(comparison)?);
+fn compare(
+    py: Python,
+    blocks: Vec<Block>,
+    comparison: &str,
+    functions: own::Functions,
+    running: Running,
+) -> PyResult<Outcome> {
+    let (views, mut comparison) = (data::views(&blocks), settings::<bestsub::compare::Settings>(comparison)?);
+    let _held = own::install(&mut comparison.methods, functions)?;
     running.run(py, |control| {
         let result = bestsub::compare::compare(&comparison, matrix(&views)?, control);
         Ok(Document::Comparison(result.map_err(errors::of_compare)?).into())
@@ -116,7 +126,7 @@ fn compare(py: Python, blocks: Vec<Block>, comparison: &str, running: Running) -
 }
 
 /// The predictors, the response, and JSON with the names, the truth and the design.
-type Drawn<'py> = (Bound<'py, PyArray2<f64>>, Bound<'py, PyArray1<f64>>, String);
+type Drawn<'py> = (Bound<'py, PyArray2<f64>>, Vec<(&'static str, Bound<'py, PyArray1<f64>>)>, String);
 
 #[pyfunction]
 fn simulate<'py>(
@@ -133,12 +143,13 @@ fn simulate<'py>(
         simulation.replicate(replicate).map(|drawn| (simulation, drawn))
     })?;
     let (data, design) = (&drawn.data, simulation.design());
-    let Response::Linear(y) = data.response() else { unreachable!("a simulated response is a measurement") };
+    let y = drawn.response_columns().into_iter().map(|(name, values)| (name, values.into_pyarray(py)));
     let x = Array2::from_shape_vec((data.n(), data.p()).f(), data.x().as_slice().to_vec());
     let about = serde_json::json!({
         "names": data.column_names(), "true_terms": drawn.true_names(), "design": design, "words": design.to_string(),
+        "coefficients": drawn.coefficients,
     });
-    Ok((x.expect("n x p values").into_pyarray(py), PyArray1::from_slice(py, y), to_json(&about)?))
+    Ok((x.expect("n x p values").into_pyarray(py), y.collect(), to_json(&about)?))
 }
 
 #[pyfunction]

@@ -2,6 +2,7 @@
 
 use super::Session;
 use super::design_flags::DesignFlags;
+use super::external_flags::{ExternalFlags, any_method};
 use super::flags::{Flags, Subset};
 use super::output::OutputFlags;
 use crate::Result;
@@ -25,7 +26,7 @@ impl Subset for Shared {
   bestsub compare --design block --snr 1.22 --methods bss,lasso --rules best,bic --report block.html")]
 pub struct Arguments {
     #[arg(help = format!("Any of {}", Method::known()))]
-    #[arg(long, value_name = "METHOD,...", value_delimiter = ',', default_values_t = Settings::default().methods)]
+    #[arg(long, value_name = "METHOD,...", value_delimiter = ',', value_parser = any_method, default_values_t = Settings::default().methods)]
     methods: Vec<Method>,
     #[arg(help = format!("How to take one model from each path: best (which peeks at the truth), {}", Rule::known()))]
     #[arg(long, value_name = "RULE,...", value_delimiter = ',', default_values_t = Settings::default().rules)]
@@ -39,15 +40,20 @@ pub struct Arguments {
     /// The sizes among which criteria and cv choose for bss, forward and backward [default: as in fit]
     #[arg(long, value_name = "SIZES", allow_negative_numbers = true)]
     rule_k: Option<Sizes>,
-    /// The number of penalties on each Lasso and elastic-net path
+    /// The number of penalties on each penalised path
     #[arg(long, value_name = "N", default_value_t = Settings::default().lambdas)]
     lambdas: usize,
+    /// Also measure each method's CPU time, which differs from run to run
+    #[arg(long)]
+    timing: bool,
     #[command(flatten)]
     design: DesignFlags,
     #[command(flatten)]
     tuning: Flags<Tuning>,
     #[command(flatten)]
     shared: Flags<Procedure, Shared>,
+    #[command(flatten)]
+    external: ExternalFlags,
     #[command(flatten)]
     output: OutputFlags,
 }
@@ -62,7 +68,8 @@ impl Arguments {
         let settings = Settings {
             design: self.design.settings(),
             replicates: self.replicates,
-            methods: self.methods,
+            methods: self.external.added_to(&self.methods)?,
+            timing: self.timing,
             rules: self.rules,
             k: self.k,
             rule_k: self.rule_k,

@@ -8,8 +8,8 @@ use clap::ValueHint;
 use super::Session;
 use super::flags::{Flags, keyword};
 use crate::Result;
-use crate::data::ReadOptions;
-use crate::replicate::{DesignSettings, Matrix, Position, Structure};
+use crate::data::{FamilyName, ReadOptions};
+use crate::replicate::{Coefficients, DesignSettings, Matrix, Position, Structure};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Simulated data")]
@@ -29,7 +29,7 @@ pub struct DesignFlags {
     /// The correlation of a toeplitz or block design [default: 0.7]
     #[arg(long, allow_negative_numbers = true)]
     rho: Option<f64>,
-    /// How many predictors have coefficient 1; the others have 0 [default: 10]
+    /// How many predictors are true [default: 10, or as many as --coefficients lists]
     #[arg(long = "true", value_name = "N", allow_negative_numbers = true)]
     true_count: Option<usize>,
     /// Which predictors those are [default: consecutive; correlated in a matrix]
@@ -38,14 +38,56 @@ pub struct DesignFlags {
     /// The variance of the signal over that of the noise [default: 0.42]
     #[arg(long, allow_negative_numbers = true)]
     snr: Option<f64>,
+    /// The family of the response [default: linear]
+    #[arg(long, ignore_case = true, value_parser = keyword::<FamilyName>())]
+    family: Option<FamilyName>,
+    /// The true predictors' coefficients: equal, decaying, weak, alternating, or numbers such as 3,1.5,-2 [default: equal]
+    #[arg(long, allow_hyphen_values = true)]
+    coefficients: Option<Coefficients>,
+    /// The expected share of events in a logistic response [default: 0.5]
+    #[arg(long, value_name = "SHARE", allow_negative_numbers = true)]
+    prevalence: Option<f64>,
+    /// The expected share of censored times in a Cox response [default: 0.3]
+    #[arg(long, value_name = "SHARE", allow_negative_numbers = true)]
+    censoring: Option<f64>,
+    /// Fit the models without an intercept
+    #[arg(long)]
+    no_intercept: bool,
     #[command(flatten)]
     reading: Flags<ReadOptions>,
 }
 
 impl DesignFlags {
     pub fn settings(&self) -> DesignSettings {
-        let Self { design, n, p, rho, true_count, position, snr, .. } = *self;
-        DesignSettings { design, n, p, rho, true_count, position, snr }
+        let Self {
+            design,
+            n,
+            p,
+            rho,
+            true_count,
+            position,
+            snr,
+            family,
+            prevalence,
+            censoring,
+            no_intercept,
+            ..
+        } = *self;
+        let coefficients = self.coefficients.clone();
+        DesignSettings {
+            design,
+            n,
+            p,
+            rho,
+            true_count,
+            position,
+            snr,
+            family,
+            coefficients,
+            prevalence,
+            censoring,
+            no_intercept,
+        }
     }
 
     /// The files that are read.

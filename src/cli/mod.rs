@@ -4,6 +4,7 @@ mod compare;
 mod completions;
 mod data_flags;
 mod design_flags;
+mod external_flags;
 mod fit;
 mod flags;
 mod model_flags;

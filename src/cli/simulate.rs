@@ -2,6 +2,7 @@
 
 use std::num::NonZeroUsize;
 
+use indexmap::IndexMap;
 use serde_json::json;
 
 use super::Session;
@@ -13,7 +14,7 @@ use crate::method::Procedure;
 use crate::replicate::Simulation;
 use crate::report::{Table, printable, write_json, write_simulated};
 
-/// Write one simulated data set as CSV, with the response y, and print its true terms
+/// Write one simulated data set as CSV, with the response y (for Cox, time and status), and print its true terms
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  bestsub simulate --design block --n 500 --p 40 --snr 1.22 --out block.csv"
@@ -22,6 +23,9 @@ pub struct Arguments {
     /// Which of the data sets of `compare`, with the same design and seed, to write
     #[arg(long, value_name = "N", default_value = "1")]
     replicate: NonZeroUsize,
+    /// Write that replicate's validation set, on which the rule `validation` tunes
+    #[arg(long)]
+    validation_set: bool,
     #[command(flatten)]
     design: DesignFlags,
     #[command(flatten)]
@@ -39,7 +43,12 @@ impl Arguments {
         let (replicate, seed) = (self.replicate.get(), self.seed.0.seed);
         let simulation =
             Simulation::new(&self.design.settings(), self.design.read(session)?, replicate, seed)?;
-        let simulated = simulation.replicate(replicate - 1)?;
+        let mut simulated = simulation.replicate(replicate - 1)?;
+        if self.validation_set {
+            simulated.data = simulation.validation_set(replicate - 1)?;
+        }
+        let named = simulated.data.column_names().iter().zip(&simulated.coefficients);
+        let coefficients = IndexMap::<_, _>::from_iter(named.filter(|(_, value)| **value != 0.0));
         let truth = simulated.true_names();
         session.note(format!("{}; seed {seed}", simulation.design()));
         self.out.write(session, |out| write_simulated(out, &simulated))?;
@@ -51,14 +60,17 @@ impl Arguments {
             Format::Table => truth.iter().try_for_each(|name| writeln!(out, "{}", printable(name))),
             Format::Csv => {
                 let mut table = Table::new(["term", "coefficient"]);
-                truth.iter().for_each(|&name| table.push([name.into(), 1.0.into()]));
+                coefficients
+                    .iter()
+                    .for_each(|(name, value)| table.push([name.as_str().into(), (**value).into()]));
                 table.write_csv(out)
             }
             Format::Json => {
                 let design = simulation.design();
                 write_json(
                     out,
-                    &json!({ "design": design, "seed": seed, "replicate": replicate, "true_terms": truth }),
+                    &json!({ "design": design, "seed": seed, "replicate": replicate, "true_terms": truth,
+                        "coefficients": coefficients, "intercept": simulated.intercept }),
                 )
             }
         })

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::ValueHint;
 
 use super::design_flags::read_matrix;
+use super::external_flags::ExternalFlags;
 use super::flags::Flags;
 use super::flags::Limits;
 use super::output::Format;
@@ -51,6 +52,8 @@ pub struct Arguments {
     /// Also write the report here
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
+    #[command(flatten)]
+    external: ExternalFlags,
     #[command(flatten)]
     parts: PartFlags,
     #[command(flatten)]
@@ -113,6 +116,7 @@ impl Arguments {
             time_limit,
             time_limit_per_k,
             work_limit,
+            own_methods: self.external.added_to(&[])?,
             matrix: read_matrix(self.matrix.as_deref(), &self.reading.0, session)?,
         };
         let study = Study::load(&self.study, &options)?;

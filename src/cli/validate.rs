@@ -6,6 +6,7 @@ use clap::ValueHint;
 
 use super::Session;
 use super::data_flags::DataFlags;
+use super::external_flags::{ExternalFlags, any_method};
 use super::flags::{Flags, Subset};
 use super::output::OutputFlags;
 use crate::Result;
@@ -41,7 +42,7 @@ pub struct Arguments {
     #[command(flatten)]
     data: DataFlags,
     #[arg(help = format!("Any of {}", Method::known()), help_heading = "Method", alias = "method", short)]
-    #[arg(long, value_name = "METHOD,...", value_delimiter = ',', default_values_t = Settings::default().methods)]
+    #[arg(long, value_name = "METHOD,...", value_delimiter = ',', value_parser = any_method, default_values_t = Settings::default().methods)]
     methods: Vec<Method>,
     #[arg(help = format!("Any of {} [default: each method's usual one]", Rule::known()), help_heading = "Method")]
     #[arg(long, value_name = "RULE,...", value_delimiter = ',', alias = "select")]
@@ -62,13 +63,15 @@ pub struct Arguments {
     #[command(flatten)]
     shared: Flags<Procedure, Shared>,
     #[command(flatten)]
+    external: ExternalFlags,
+    #[command(flatten)]
     output: OutputFlags,
 }
 
 impl Arguments {
     pub fn run(self, session: &Session) -> Result<()> {
         let settings = Settings {
-            methods: self.methods.clone(),
+            methods: self.external.added_to(&self.methods)?,
             rules: self.rules.clone(),
             options: self.shared.0.given().into_iter().chain(self.tuning.0.given()).collect(),
             by_size: self.settings.0.by_size || self.output.has_figures(),

@@ -2,13 +2,18 @@
 
 use std::sync::Arc;
 
+use super::prediction::prediction;
 use super::record::{Outcome, Record, Selection};
 use super::scores::Best;
 use super::{Choosing, Confusion, Settings};
+use crate::data::{Dataset, Sample};
 use crate::error::excused;
-use crate::method::{Method, Procedure, Rule, Sizes, Support};
-use crate::replicate::{Design, Matrix, Replicate, Simulation, Source, derive_seed, share_proved};
-use crate::{Control, Degeneracy, Error, Result, Status};
+use crate::method::{Method, Procedure, Rule, Support};
+use crate::replicate::{Design, Matrix, Replicate, Simulated, Simulation, Source, derive_seed, share_proved};
+use crate::{Control, Degeneracy, Error, Result, Status, clock};
+
+/// The fewest rows of a test set, where the design has so many.
+const TEST_ROWS: usize = 1000;
 
 pub(crate) struct Experiment {
     settings: Settings,
@@ -44,7 +49,8 @@ impl Experiment {
                 return Err(Error::input(format!("none of the rules suits the method {method}")));
             }
             rules.iter().try_for_each(|rule| {
-                Procedure { select: rule.rule(), ..procedure.clone() }.check_for(&data)
+                let tuned = Procedure { select: rule.rule(), ..procedure.clone() };
+                if tuned.needs_validation_set() { tuned.check() } else { tuned.check_for(&data) }
             })?;
         }
         Ok(())
@@ -71,74 +77,134 @@ impl Experiment {
         index: usize,
         work: impl Fn(&Procedure, Replicate) -> Result<T>,
     ) -> Result<Vec<T>> {
-        // Methods share their folds and half-samples, as they share the data.
-        let seed = derive_seed(self.settings.seed, "tuning", index);
         self.simulation.draw(index)?.lend(index, |replicate| {
-            let run = |&method| work(&Procedure { seed, ..self.settings.procedure(method)? }, replicate);
+            let run = |&method| work(&self.procedure(method, index)?, replicate);
             self.settings.methods.iter().map(run).collect()
+        })
+    }
+
+    /// Methods share their folds and half-samples, as they share the data.
+    fn procedure(&self, method: Method, index: usize) -> Result<Procedure> {
+        Ok(Procedure {
+            seed: derive_seed(self.settings.seed, "tuning", index),
+            ..self.settings.procedure(method)?
         })
     }
 
     /// A record for each method on replicate `index`.
     pub fn run(&self, index: usize, control: &Control) -> Result<Vec<Record>> {
-        self.each_method(index, |procedure, replicate| {
-            let (method, rules) = (procedure.method, self.rules_for(procedure.method));
-            Ok(excused(record(procedure, &rules, self.settings.rule_k.as_ref(), replicate, control))?
-                .unwrap_or_else(|cause| {
-                    let outcomes = rules.iter().map(|&rule| outcome(rule, Err(cause))).collect();
-                    Record { method, by_size: Vec::new(), statuses: Vec::new(), outcomes }
-                }))
-        })
+        let (simulated, n) = (&self.simulation.shuffled(index)?, self.design().n);
+        let further = |is_needed: bool, purpose, rows| {
+            is_needed.then(|| self.simulation.further(simulated, index, purpose, rows)).transpose()
+        };
+        let validates = |rule: &Choosing| {
+            Procedure { select: rule.rule(), ..Procedure::default() }.needs_validation_set()
+        };
+        let validation = further(self.settings.rules.iter().any(validates), Simulation::VALIDATION, n)?;
+        let test = further(!simulated.data.family().is_least_squares, "test set", n.max(TEST_ROWS))?;
+        let (shared, test) = (Sample::whole(&simulated.data), test.as_ref().map(Sample::whole));
+        let run = |&method: &Method| {
+            // A timed method pays for the cross-products that it would otherwise share.
+            let own = self.settings.timing.then(|| Sample::whole(&simulated.data));
+            let sample = own.as_ref().unwrap_or(&shared);
+            let sets = Sets { simulated, sample, validation: validation.as_ref(), test: test.as_ref() };
+            let rules = self.rules_for(method);
+            match self.record(&self.procedure(method, index)?, &rules, sets, control) {
+                Err(Error::Degenerate { cause, message }) => Ok(Record {
+                    method,
+                    by_size: Vec::new(),
+                    statuses: Vec::new(),
+                    outcomes: rules.iter().map(|&rule| outcome(rule, Err(cause))).collect(),
+                    complaint: (cause == Degeneracy::MethodFailed).then(|| message.to_string()),
+                    cpu_seconds: None,
+                }),
+                other => other,
+            }
+        };
+        self.settings.methods.iter().map(run).collect()
     }
+
+    fn record(
+        &self,
+        procedure: &Procedure,
+        rules: &[Choosing],
+        sets: Sets,
+        control: &Control,
+    ) -> Result<Record> {
+        let practical: Vec<Rule> = rules.iter().flat_map(|rule| rule.rule()).collect();
+        let (truth, candidates) = (&sets.simulated.truth, sets.sample.data().terms().len());
+        let count = |support: &Support| Confusion::new(&support.terms, truth, candidates);
+        let predict = |support: &Support| prediction(&support.model, sets.simulated, sets.test);
+        let (peeks, mut best) = (rules.contains(&Choosing::Best), Best::default());
+        let follow = |terms: &[usize]| {
+            let confusion = Confusion::new(terms, truth, candidates);
+            best.offer(confusion);
+            peeks && best.can_be_beaten_after(confusion)
+        };
+        let (started, rule_sizes) =
+            (self.settings.timing.then(clock::cpu_seconds), self.settings.rule_k.as_ref());
+        let supports = procedure.supports_while(
+            sets.sample,
+            &practical,
+            rule_sizes,
+            sets.validation,
+            follow,
+            control,
+        )?;
+        let cpu_seconds = started.map(|started| clock::cpu_seconds() - started);
+        let statuses = statuses(&supports.by_size);
+        let mut outcomes = Vec::new();
+        if peeks {
+            if !procedure.method.is_penalised() {
+                supports.by_size.iter().for_each(|support| best.offer(count(support)));
+            }
+            let selection = best.found().map(|(confusion, scores)| {
+                let first = supports
+                    .along_grid
+                    .iter()
+                    .chain(&supports.by_size)
+                    .find(|support| count(support) == confusion);
+                let prediction = first.map(predict).unwrap_or_default();
+                Selection {
+                    confusion,
+                    scores,
+                    certified: share_proved(statuses.clone()),
+                    at_cap: false,
+                    prediction,
+                }
+            });
+            outcomes.push(outcome(Choosing::Best, selection.ok_or(Degeneracy::TooFewRows)));
+        }
+        for (rule, chosen) in practical.into_iter().zip(supports.chosen) {
+            let selection = excused(chosen)?.map(|support| Selection {
+                confusion: count(&support),
+                scores: count(&support).scores(),
+                at_cap: support.at_cap,
+                prediction: predict(&support),
+                certified: share_proved(self::statuses(&[support])),
+            });
+            outcomes.push(outcome(Choosing::Rule(rule), selection));
+        }
+        let by_size = supports
+            .by_size
+            .iter()
+            .map(|support| (support.terms.len(), count(support).true_positives))
+            .collect();
+        Ok(Record { method: procedure.method, by_size, statuses, outcomes, complaint: None, cpu_seconds })
+    }
+}
+
+/// The data of one replicate.
+#[derive(Clone, Copy)]
+struct Sets<'a> {
+    simulated: &'a Simulated,
+    sample: &'a Sample<'a>,
+    validation: Option<&'a Dataset>,
+    test: Option<&'a Sample<'a>>,
 }
 
 fn check_pair(method: Method, rule: Rule) -> Result<()> {
     Procedure { select: Some(rule), ..Procedure::new(method) }.check()
-}
-
-fn record(
-    procedure: &Procedure,
-    rules: &[Choosing],
-    rule_sizes: Option<&Sizes>,
-    replicate: Replicate,
-    control: &Control,
-) -> Result<Record> {
-    let practical: Vec<Rule> = rules.iter().flat_map(|rule| rule.rule()).collect();
-    let candidates = replicate.sample.data().terms().len();
-    let count = |support: &Support| Confusion::new(&support.terms, replicate.truth, candidates);
-    let (peeks, mut best) = (rules.contains(&Choosing::Best), Best::default());
-    let follow = |terms: &[usize]| {
-        let confusion = Confusion::new(terms, replicate.truth, candidates);
-        best.offer(confusion);
-        peeks && best.can_be_beaten_after(confusion)
-    };
-    let supports = procedure.supports_while(replicate.sample, &practical, rule_sizes, follow, control)?;
-    let statuses = statuses(&supports.by_size);
-    let mut outcomes = Vec::new();
-    if peeks {
-        if !procedure.method.is_penalised() {
-            supports.by_size.iter().for_each(|support| best.offer(count(support)));
-        }
-        let (best, certified) = (best.found().ok_or(Degeneracy::TooFewRows), share_proved(statuses.clone()));
-        outcomes.push(outcome(
-            Choosing::Best,
-            best.map(|(confusion, scores)| Selection { confusion, scores, certified, at_cap: false }),
-        ));
-    }
-    for (rule, chosen) in practical.into_iter().zip(supports.chosen) {
-        let selection = excused(chosen)?.map(|support| {
-            let confusion = count(&support);
-            Selection {
-                confusion,
-                scores: confusion.scores(),
-                at_cap: support.at_cap,
-                certified: share_proved(self::statuses(&[support])),
-            }
-        });
-        outcomes.push(outcome(Choosing::Rule(rule), selection));
-    }
-    let by_size = supports.by_size.iter().map(|support| (support.terms.len(), count(support).true_positives));
-    Ok(Record { method: procedure.method, by_size: by_size.collect(), statuses, outcomes })
 }
 
 fn outcome(rule: Choosing, selection: Result<Selection, Degeneracy>) -> Outcome {

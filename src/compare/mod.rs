@@ -14,6 +14,7 @@
 //! ```
 
 mod experiment;
+mod prediction;
 mod record;
 mod scores;
 mod settings;
@@ -23,10 +24,11 @@ use std::sync::Arc;
 
 pub use crate::replicate::Quartiles;
 pub(crate) use experiment::Experiment;
+pub(crate) use prediction::PREDICTION;
 pub(crate) use record::Record;
 pub use scores::{Confusion, Scores};
 pub use settings::{Choosing, Settings};
-pub use summary::{Comparison, RuleLead, SizeRow, SummaryRow};
+pub use summary::{Comparison, RuleLead, SizeRow, SummaryRow, Timing};
 pub(crate) use summary::{SizeTotals, Summariser, leads};
 
 use crate::replicate::{Loop, Matrix, copies_in_memory};

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::prediction::{PREDICTION, Prediction};
 use super::{Choosing, Confusion, Scores};
 use crate::method::Method;
 use crate::replicate::Design;
@@ -18,6 +19,12 @@ pub(crate) struct Record {
     pub statuses: Vec<Status>,
     /// One for each rule that suits the method.
     pub outcomes: Vec<Outcome>,
+    /// What went wrong with a user's own method.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub complaint: Option<String>,
+    /// The CPU time of the path and all the rules, where it was asked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cpu_seconds: Option<f64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -39,6 +46,8 @@ pub(crate) struct Selection {
     /// Whether the model is as large as its rule was allowed to choose.
     #[serde(default)]
     pub at_cap: bool,
+    #[serde(default, skip_serializing_if = "Prediction::is_empty")]
+    pub prediction: Prediction,
 }
 
 impl Record {
@@ -47,7 +56,7 @@ impl Record {
         self.outcomes.iter().map(move |Outcome { rule, selection, failure }| {
             let counts = selection.as_ref().map(|selection| selection.confusion);
             let scores = selection.as_ref().map(|selection| selection.scores);
-            design.before(json!({
+            let mut row = json!({
                 "replicate": replicate,
                 "method": self.method,
                 "rule": rule,
@@ -62,7 +71,11 @@ impl Record {
                 "mcc": scores.map(|scores| scores.mcc),
                 "share_certified": selection.as_ref().and_then(|selection| selection.certified),
                 "failure": failure,
-            }))
+            });
+            for (name, _) in PREDICTION {
+                row[name] = json!(selection.as_ref().and_then(|selection| selection.prediction.get(name)));
+            }
+            design.before(row)
         })
     }
 

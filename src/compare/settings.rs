@@ -56,6 +56,9 @@ pub struct Settings {
     /// Any other options of a [`Procedure`] or its rule, by name. Each goes to the methods that read it.
     #[serde(skip_serializing_if = "Given::is_empty")]
     pub options: Given,
+    /// Whether to measure each method's CPU time, which differs from run to run.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub timing: bool,
     /// The seed of the replicates.
     pub seed: u64,
 }
@@ -76,6 +79,7 @@ impl Default for Settings {
             work_limit: None,
             tuning: Tuning::default(),
             options: Given::new(),
+            timing: false,
             seed: DEFAULT_SEED,
         }
     }

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use super::prediction::PREDICTION;
 use super::record::Selection;
 use super::{Choosing, Confusion, Experiment, Quartiles, Record, Settings};
 use crate::method::Method;
@@ -29,6 +31,24 @@ pub struct Comparison {
     pub leads: Vec<RuleLead>,
     /// A row for each method and size.
     pub by_k: Vec<SizeRow>,
+    /// The first complaint about each of the user's own methods that failed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub complaints: Vec<String>,
+    /// Each method's CPU time, where it was asked for. Nothing else here differs from run to run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub timings: Vec<Timing>,
+}
+
+/// The CPU time of one method on a replicate, for its path and all its rules.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Timing {
+    /// The method.
+    pub method: Method,
+    /// The mean, in seconds.
+    pub mean_cpu_seconds: f64,
+    /// Its Monte Carlo error.
+    pub se_cpu_seconds: Option<f64>,
 }
 
 /// One method under one rule.
@@ -83,6 +103,17 @@ pub struct SummaryRow {
     pub precision_quartiles: Option<Quartiles>,
     /// The spread of recall.
     pub recall_quartiles: Option<Quartiles>,
+    /// `mean_` and `se_` of `relative_risk`, `relative_test_error` and `variance_explained` in linear models, and of
+    /// `test_deviance` and `auc` or `concordance` in the others.
+    #[serde(flatten)]
+    pub prediction: IndexMap<String, Option<f64>>,
+}
+
+impl SummaryRow {
+    /// The mean and the Monte Carlo error of a measure of prediction.
+    pub fn predicted(&self, measure: &str) -> (Option<f64>, Option<f64>) {
+        ["mean", "se"].map(|part| *self.prediction.get(&format!("{part}_{measure}"))?).into()
+    }
 }
 
 /// One method at one size. A penalised method is represented by its first model of that size.
@@ -142,6 +173,8 @@ pub(crate) struct Summariser<'a> {
     differences: Vec<BTreeMap<usize, Distribution>>,
     /// By method, then size.
     by_size: Vec<Vec<SizeTotals>>,
+    /// By method: its CPU time, and the first complaint about it.
+    running: Vec<(Distribution, Option<String>)>,
 }
 
 impl<'a> Summariser<'a> {
@@ -162,6 +195,7 @@ impl<'a> Summariser<'a> {
             differences: vec![BTreeMap::new(); by_rule.len()],
             by_rule,
             by_size,
+            running: vec![Default::default(); settings.methods.len()],
         }
     }
 
@@ -183,6 +217,10 @@ impl<'a> Summariser<'a> {
                 let difference = rival.1.map(|rival| selection.scores.f1 - rival.scores.f1);
                 self.differences[row].entry(other).or_default().add(difference);
             }
+        }
+        for (record, (seconds, complaint)) in records.iter().zip(&mut self.running) {
+            seconds.add(record.cpu_seconds);
+            *complaint = complaint.take().or_else(|| record.complaint.clone());
         }
         for (record, totals) in records.iter().zip(&mut self.by_size) {
             for (step, &(k, hits)) in record.by_size.iter().enumerate() {
@@ -214,7 +252,16 @@ impl<'a> Summariser<'a> {
         let by_k = settings.methods.iter().zip(&self.by_size).flat_map(|(&method, totals)| {
             settings.sizes().iter().zip(totals).map(move |(&k, totals)| totals.row(method, k))
         });
+        let timing = |(&method, (seconds, _)): (&Method, &(Distribution, _))| {
+            Some(Timing {
+                method,
+                mean_cpu_seconds: seconds.mean()?,
+                se_cpu_seconds: seconds.standard_error(),
+            })
+        };
         Comparison {
+            timings: settings.methods.iter().zip(&self.running).filter_map(timing).collect(),
+            complaints: self.running.iter().filter_map(|(_, complaint)| complaint.clone()).collect(),
             settings: settings.clone(),
             design: self.experiment.design().clone(),
             seed: settings.seed,
@@ -236,6 +283,7 @@ struct RuleTotals {
     size: Distribution,
     at_cap: usize,
     certified: Distribution,
+    prediction: [Distribution; PREDICTION.len()],
 }
 
 impl RuleTotals {
@@ -249,6 +297,9 @@ impl RuleTotals {
         self.size.add(selection.confusion.selected() as f64);
         self.at_cap += usize::from(selection.at_cap);
         self.certified.add(selection.certified);
+        for (values, (name, _)) in self.prediction.iter_mut().zip(PREDICTION) {
+            values.add(selection.prediction.get(name).copied());
+        }
     }
 
     fn row(
@@ -258,6 +309,9 @@ impl RuleTotals {
         attempted: usize,
         from_first: Option<&Distribution>,
     ) -> SummaryRow {
+        let figures = |(values, (name, _)): (&Distribution, (&str, _))| {
+            [(format!("mean_{name}"), values.mean()), (format!("se_{name}"), values.standard_error())]
+        };
         SummaryRow {
             method,
             rule,
@@ -283,6 +337,7 @@ impl RuleTotals {
             f1_quartiles: self.f1.quartiles(),
             precision_quartiles: self.precision.quartiles(),
             recall_quartiles: self.recall.quartiles(),
+            prediction: self.prediction.iter().zip(PREDICTION).flat_map(figures).collect(),
         }
     }
 }

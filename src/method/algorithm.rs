@@ -117,6 +117,12 @@ pub trait Algorithm: Send + Sync {
         None
     }
 
+    /// Whether its [`variants`](Self::variants) are a path of its own making, whatever the sizes. A path of one model is
+    /// then its own choice, which every rule accepts.
+    fn has_own_path(&self) -> bool {
+        false
+    }
+
     /// Whether it leaves terms out. If not, it has no sizes, and its degrees of freedom are effective ones.
     fn selects(&self) -> bool {
         true
@@ -176,8 +182,8 @@ pub trait PenaltyGrid {
     /// The models at the penalties of these others, in their order. They are only scored.
     fn counterparts(&self, task: Task, others: &[Model]) -> Result<Vec<Model>>;
 
-    /// Each set of terms along the grid, a run of equal ones given once, for as long as `go_on` agrees.
-    fn supports(&self, task: Task, go_on: &mut dyn FnMut(&[usize]) -> bool) -> Result<Vec<Vec<usize>>>;
+    /// The first model of each run with equal terms along the grid, for as long as `go_on` agrees.
+    fn supports(&self, task: Task, go_on: &mut dyn FnMut(&[usize]) -> bool) -> Result<Vec<Model>>;
 
     /// Whether the user listed the penalties, so that no cap applies.
     fn is_listed(&self) -> bool;

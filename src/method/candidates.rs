@@ -26,6 +26,11 @@ pub trait Tuner: Send + Sync {
         Ok(())
     }
 
+    /// Whether it reads [`Candidates::validation`], which only a simulation can give.
+    fn needs_validation_set(&self) -> bool {
+        false
+    }
+
     /// The criterion whose lowest value the rule seeks, if it is of that kind.
     fn criterion(&self) -> Option<Criterion> {
         None
@@ -40,6 +45,8 @@ pub struct Candidates<'a> {
     pub task: Task<'a>,
     /// The sizes to choose among.
     pub scope: Scope,
+    /// A second, independent data set with the same columns.
+    pub validation: Option<&'a Dataset>,
     models: Option<Rc<Vec<Model>>>,
     /// Whether those are the best for each number of degrees of freedom.
     by_freedom: bool,
@@ -50,7 +57,16 @@ pub struct Candidates<'a> {
 
 impl<'a> Candidates<'a> {
     pub(super) fn new(method: &'a dyn Algorithm, task: Task<'a>, scope: Scope) -> Self {
-        Self { method, task, scope, models: None, by_freedom: false, shown: None, shared: Vec::new() }
+        Self {
+            method,
+            task,
+            scope,
+            validation: None,
+            models: None,
+            by_freedom: false,
+            shown: None,
+            shared: Vec::new(),
+        }
     }
 
     /// The models to choose among, simplest first: one for each size, penalty or number of degrees of freedom.
@@ -93,7 +109,12 @@ impl<'a> Candidates<'a> {
             }
             if let Some(models) = method.variants(task, &scope.sizes).transpose()? {
                 let key = |model: &Model| (model.terms.len(), model.variant);
-                let alike = |candidate| models.iter().find(|model| key(model) == key(candidate)).cloned();
+                let alike = |candidate: &Model| {
+                    let is_smaller =
+                        |model: &&Model| method.has_own_path() && model.terms.len() < candidate.terms.len();
+                    let same = models.iter().find(|model| key(model) == key(candidate));
+                    same.or_else(|| models.iter().rfind(is_smaller)).cloned()
+                };
                 return Ok(candidates.iter().map(alike).collect());
             }
             let budgets = by_freedom.then(|| Vec::from_iter(candidates.iter().map(rank)));
@@ -203,6 +224,11 @@ impl<'a> Candidates<'a> {
 
     /// A rule's choice. It is at the cap only where there was a choice of sizes, and a larger model exists.
     pub(super) fn choose(&mut self, tuner: &dyn Tuner) -> Result<(Model, Choice)> {
+        if self.method.has_own_path()
+            && let [only] = &self.models()?[..]
+        {
+            return Ok((only.clone(), Choice::default()));
+        }
         let (model, mut choice) = tuner.choose(self)?;
         choice.at_cap &=
             self.scope.sizes.len() > 1 && model.terms.len() < self.task.sample.data().terms().len();

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::Matrix;
+use super::{Coefficients, Matrix};
+use crate::data::FamilyName;
+use crate::error::{option, option_set};
 use crate::options::keywords;
 use crate::{Error, Result};
 
@@ -40,6 +42,8 @@ keywords! {
         Consecutive = "consecutive",
         /// Every tenth, or as far apart as p allows
         Spaced = "spaced",
+        /// Evenly from the first to the last
+        Spread = "spread",
         /// In a matrix: the most correlated pair, and those most correlated with the first of the two
         Correlated = "correlated",
         /// The same by absolute correlation
@@ -66,11 +70,27 @@ pub struct DesignSettings {
     pub true_count: Option<usize>,
     /// Consecutive in a synthetic design, correlated in a matrix.
     pub position: Option<Position>,
-    /// The variance of the signal over that of the noise: 0.42.
+    /// The variance of the signal over that of the noise: 0.42. Outside linear models it scales the coefficients, and
+    /// listed ones only if it is given.
     pub snr: Option<f64>,
+    /// The family of the response: linear.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub family: Option<FamilyName>,
+    /// The true predictors' coefficients: all 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub coefficients: Option<Coefficients>,
+    /// The expected share of events in a logistic response: 0.5.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub prevalence: Option<f64>,
+    /// The expected share of censored times in a Cox response: 0.3.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub censoring: Option<f64>,
+    /// Whether methods fit no intercept.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub no_intercept: bool,
 }
 
-/// A simulation with every setting decided. True coefficients are 1.
+/// A simulation with every setting decided.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Design {
@@ -89,8 +109,27 @@ pub struct Design {
     pub true_count: usize,
     /// Which predictors are true.
     pub position: Position,
-    /// The variance of the signal over that of the noise.
+    /// The variance of the signal over that of the noise. It is NaN, and null in JSON, where listed coefficients
+    /// decide it.
+    #[serde(deserialize_with = "number_or_nan")]
     pub snr: f64,
+    /// The family of the response.
+    #[serde(default)]
+    pub family: FamilyName,
+    /// The true predictors' coefficients, before any scaling.
+    #[serde(default)]
+    pub coefficients: Coefficients,
+    /// The expected share of events in a logistic response.
+    pub prevalence: Option<f64>,
+    /// The expected share of censored times in a Cox response.
+    pub censoring: Option<f64>,
+    /// Whether methods fit no intercept.
+    #[serde(default)]
+    pub no_intercept: bool,
+}
+
+fn number_or_nan<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
+    Ok(Option::deserialize(deserializer)?.unwrap_or(f64::NAN))
 }
 
 impl DesignSettings {
@@ -110,17 +149,27 @@ impl DesignSettings {
         }
         let correlated = matches!(structure, Structure::Toeplitz | Structure::Block);
         let position = if matrix.is_some() { Position::Correlated } else { Position::Consecutive };
+        let (family, coefficients) =
+            (self.family.unwrap_or_default(), self.coefficients.clone().unwrap_or_default());
+        let is_as_listed = coefficients.listed().is_some() && !family.definition().is_least_squares;
         let design = Design {
             design: structure,
             matrix: matrix.as_ref().map(|matrix| matrix.name().to_owned()),
             n: self.n.unwrap_or(n),
             p: self.p.unwrap_or(p),
             rho: if correlated { self.rho.unwrap_or(0.7) } else { 0.0 },
-            true_count: self.true_count.unwrap_or(10),
+            true_count: self.true_count.or(coefficients.listed().map(<[f64]>::len)).unwrap_or(10),
             position: self.position.unwrap_or(position),
-            snr: self.snr.unwrap_or(0.42),
+            snr: self.snr.map_or(if is_as_listed { f64::NAN } else { 0.42 }, |snr| snr.max(f64::MIN)),
+            prevalence: self
+                .prevalence
+                .or((family.definition().has_labels && !self.no_intercept).then_some(0.5)),
+            censoring: self.censoring.or(family.definition().has_baseline.then_some(0.3)),
+            no_intercept: self.no_intercept,
+            family,
+            coefficients,
         };
-        match design.fault(matrix.as_deref()) {
+        match design.fault(matrix.as_deref()).or_else(|| design.fault_in_response()) {
             Some(fault) => Err(Error::input(fault)),
             None => Ok((design, matrix)),
         }
@@ -145,7 +194,7 @@ impl Design {
     fn fault(&self, matrix: Option<&Matrix>) -> Option<String> {
         let Self { n, p, rho, true_count, position, snr, .. } = *self;
         let by_correlation = matches!(position, Position::Correlated | Position::CorrelatedAbsolute);
-        let by_place = matches!(position, Position::Consecutive | Position::Spaced);
+        let by_place = matches!(position, Position::Consecutive | Position::Spaced | Position::Spread);
         Some(match matrix {
             _ if n < 3 => format!("n must be at least 3, not {n}"),
             _ if p == 0 => "p must be at least 1".to_owned(),
@@ -163,7 +212,9 @@ impl Design {
             _ if !(1..=p).contains(&true_count) => {
                 format!("the number of true predictors must be from 1 to p = {p}, not {true_count}")
             }
-            _ if !(1e-12..=1e12).contains(&snr) => format!("snr must be from 1e-12 to 1e12, not {snr}"),
+            _ if !snr.is_nan() && !(1e-12..=1e12).contains(&snr) => {
+                format!("snr must be from 1e-12 to 1e12, not {snr}")
+            }
             _ if self.design == Structure::Block && !(0.0..1.0).contains(&rho) => {
                 format!("rho must be at least 0 and below 1 in a block design, not {rho}")
             }
@@ -173,10 +224,75 @@ impl Design {
                  correlated-absolute or random"
             ),
             None if by_correlation => {
-                format!("position {position} needs a matrix: in a design use consecutive, spaced or random")
+                format!(
+                    "position {position} needs a matrix: in a design use consecutive, spaced, spread or random"
+                )
             }
             _ => return None,
         })
+    }
+
+    fn fault_in_response(&self) -> Option<String> {
+        let (family, listed) = (self.family.definition(), self.coefficients.listed());
+        let [prevalence, censoring, coefficients] = ["prevalence", "censoring", "coefficients"].map(option);
+        // Beyond this a hazard or a mean count overflows.
+        let largest = if self.snr.is_nan() { 50.0 / self.true_count as f64 } else { 1e12 };
+        Some(match (self.prevalence, self.censoring) {
+            (Some(_), _) if !family.has_labels => {
+                format!("{prevalence} is for {}", option_set("family", "logistic"))
+            }
+            (Some(_), _) if self.no_intercept => {
+                format!("{prevalence} sets the intercept, so it cannot go with {}", option("no_intercept"))
+            }
+            (Some(share), _) if !(share > 0.0 && share < 1.0) => {
+                format!("{prevalence} must be between 0 and 1, not {share}")
+            }
+            (_, Some(_)) if !family.has_baseline => {
+                format!("{censoring} is for {}", option_set("family", "cox"))
+            }
+            (_, Some(share)) if !(0.0..1.0).contains(&share) => {
+                format!("{censoring} must be at least 0 and below 1, not {share}")
+            }
+            _ if !family.is_least_squares && self.snr > 100.0 => {
+                format!("snr must be at most 100 in a {} model", family.title)
+            }
+            _ if listed?.len() != self.true_count => {
+                format!("{coefficients} lists {} for {} true predictors", listed?.len(), self.true_count)
+            }
+            _ if listed?.iter().any(|value| !(1e-12..=1e12).contains(&value.abs())) => {
+                format!(
+                    "{coefficients} are those of the true predictors, so each must be from 1e-12 to 1e12 in size"
+                )
+            }
+            _ if listed?.iter().map(|value| value.abs()).sum::<f64>() > largest * self.true_count as f64 => {
+                format!(
+                    "the sizes of {coefficients} may add up to 50 in a {} model, unless {} scales them",
+                    family.title,
+                    option("snr")
+                )
+            }
+            _ => return None,
+        })
+    }
+
+    /// The settings of the response that differ from a linear one with equal coefficients, by name.
+    pub(crate) fn particulars(&self) -> Vec<(&'static str, String)> {
+        let settings = [
+            ("family", (self.family != FamilyName::default()).then(|| self.family.to_string())),
+            (
+                "coefficients",
+                (self.coefficients != Coefficients::Equal).then(|| self.coefficients.to_string()),
+            ),
+            ("prevalence", self.prevalence.map(|share| share.to_string())),
+            ("censoring", self.censoring.map(|share| share.to_string())),
+            ("intercept", self.no_intercept.then(|| "none".into())),
+        ];
+        settings.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
+    }
+
+    /// The same in words, each after a comma.
+    pub(crate) fn particulars_in_words(&self) -> String {
+        self.particulars().iter().map(|(name, value)| format!(", {name} {value}")).collect()
     }
 
     /// The name of the matrix, or of the synthetic structure.
@@ -184,7 +300,7 @@ impl Design {
         self.matrix.clone().unwrap_or_else(|| self.design.to_string())
     }
 
-    /// A tidy row: the design, in the columns of Hanke et al.'s summaries, and then the fields of `rest`.
+    /// A tidy row: the design, in the columns of Hanke et al.'s summaries, the fields of `rest`, and the response.
     pub(crate) fn before(&self, rest: Value) -> Value {
         let Self { n, p, rho, position, snr, true_count, .. } = self;
         let mut row = json!({
@@ -193,6 +309,14 @@ impl Design {
         });
         if let (Value::Object(row), Value::Object(rest)) = (&mut row, rest) {
             row.extend(rest);
+            let response = [
+                ("family", json!(self.family)),
+                ("coefficients", json!(self.coefficients)),
+                ("prevalence", json!(self.prevalence)),
+                ("censoring", json!(self.censoring)),
+                ("no_intercept", json!(self.no_intercept)),
+            ];
+            row.extend(response.map(|(name, value)| (name.into(), value)));
         }
         row
     }
@@ -218,6 +342,11 @@ impl fmt::Display for Design {
             (None, Structure::Independent) => write!(formatter, "independent design")?,
             (None, _) => write!(formatter, "{design} design, rho {rho}")?,
         }
-        write!(formatter, ", n = {n}, p = {p}, {true_count} true ({position}), SNR {snr}")
+        let ratio = if snr.is_nan() { String::new() } else { format!(", SNR {snr}") };
+        write!(
+            formatter,
+            ", n = {n}, p = {p}, {true_count} true ({position}){ratio}{}",
+            self.particulars_in_words()
+        )
     }
 }

@@ -4,11 +4,13 @@
 //! turns an index into data, with a random stream that depends on the seed and the index alone, and
 //! [`Loop`] folds the results in index order. So the number of threads never changes a result.
 
+mod coefficients;
 mod design;
 mod distribution;
 mod folds;
 mod lead;
 mod matrix;
+mod population;
 mod predictors;
 mod replay;
 mod resample;
@@ -21,6 +23,7 @@ mod source;
 mod synthetic;
 mod units;
 
+pub use coefficients::Coefficients;
 pub use design::{Design, DesignSettings, Position, Structure};
 pub use distribution::Quartiles;
 pub(crate) use distribution::{Distribution, share_proved};
@@ -36,4 +39,5 @@ pub use run::{Loop, Tally};
 pub(crate) use seed::derive_seed;
 pub use seed::{Random, random_stream};
 pub use simulation::Simulation;
+pub(crate) use source::response_columns;
 pub use source::{Draw, Replicate, Simulated, Source};

@@ -1,6 +1,6 @@
 //! Real predictors, with true ones chosen as by Bühlmann and Mandozzi (2014).
 
-use bestsub_solver::algebra::{add_scaled, cross_products, dot};
+use bestsub_solver::algebra::{cross_products, dot};
 use bestsub_solver::{Observations, Standardised};
 use rand::seq::{SliceRandom, index};
 
@@ -25,17 +25,18 @@ pub(super) fn draw(design: &Design, matrix: &Matrix, random: &mut Random) -> Res
         Position::CorrelatedAbsolute => most_correlated(&columns, design.true_count, f64::abs),
         _ => index::sample(random, design.p, design.true_count).into_vec(),
     };
-    let mut signal = vec![0.0; samples];
-    truth.iter().for_each(|&j| add_scaled(&mut signal, 1.0, columns[j]));
-    let unit_variance = ((samples - 1) as f64).sqrt();
-    let mut x = Vec::with_capacity(design.n * design.p);
-    for column in &columns {
+    let names = genes.iter().map(|&gene| matrix.genes()[gene].clone()).collect();
+    Ok(Predictors { x: rows_of(&unit, &rows), names, truth, genes: Some(unit) })
+}
+
+/// These rows of the genes, which have variance 1 over all samples.
+pub(super) fn rows_of(genes: &Standardised, rows: &[usize]) -> Vec<f64> {
+    let (unit_variance, mut x) =
+        (((genes.n() - 1) as f64).sqrt(), Vec::with_capacity(rows.len() * genes.p()));
+    for column in genes.x().chunks(genes.n()) {
         x.extend(rows.iter().map(|&row| unit_variance * column[row]));
     }
-    let names = genes.iter().map(|&gene| matrix.genes()[gene].clone()).collect();
-    let mut predictors = Predictors { x, names, truth, signal_variance: dot(&signal, &signal) };
-    predictors.truth.sort_unstable();
-    Ok(predictors)
+    x
 }
 
 /// `p` genes that are not constant in these rows, in random order.

@@ -1,7 +1,11 @@
 //! Where replicates come from.
 
+use std::sync::Arc;
+
+use super::population::Population;
 use crate::Result;
 use crate::data::{Dataset, Sample};
+use crate::family::Model;
 
 /// One simulated data set.
 #[derive(Clone, Debug)]
@@ -9,11 +13,40 @@ use crate::data::{Dataset, Sample};
 pub struct Simulated {
     /// The predictors and the response.
     pub data: Dataset,
-    /// The terms with a coefficient, ascending.
+    /// The true terms, ascending.
     pub truth: Vec<usize>,
+    /// The true coefficient of each column.
+    pub coefficients: Vec<f64>,
+    /// The true intercept.
+    pub intercept: f64,
+    pub(crate) population: Arc<Population>,
+    /// Each column's place in the design's own order.
+    pub(super) order: Vec<usize>,
+}
+
+/// A response as columns of numbers: `y`, or `time` and `status`.
+pub(crate) fn response_columns(data: &Dataset) -> Vec<(&'static str, Vec<f64>)> {
+    let observed = data.response().observed();
+    let events = || observed.event.iter().map(|&event| f64::from(event)).collect();
+    if data.family().has_baseline {
+        return vec![("time", observed.time.to_vec()), ("status", events())];
+    }
+    vec![("y", if observed.y.is_empty() { events() } else { observed.y.to_vec() })]
 }
 
 impl Simulated {
+    /// The response as named columns of numbers: `y`, or `time` and `status`.
+    pub fn response_columns(&self) -> Vec<(&'static str, Vec<f64>)> {
+        response_columns(&self.data)
+    }
+
+    /// The mean squared difference between a model's linear predictor and the true one, over the population.
+    pub fn risk(&self, model: &Model) -> f64 {
+        let mut errors = self.population.coefficients.clone();
+        model.columns.iter().zip(&model.coefficients).for_each(|(&j, b)| errors[self.order[j]] -= b);
+        self.population.variance_of(&errors) + (model.intercept.unwrap_or(0.0) - self.intercept).powi(2)
+    }
+
     /// The names of the true terms.
     pub fn true_names(&self) -> Vec<&str> {
         self.truth.iter().map(|&term| self.data.terms()[term].name.as_str()).collect()

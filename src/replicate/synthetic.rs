@@ -9,7 +9,13 @@ use super::{Design, Position, Random, Structure};
 const BLOCK: usize = 10;
 
 pub(super) fn draw(design: &Design, random: &mut Random) -> Predictors {
-    let Design { n, p, rho, .. } = *design;
+    let (x, names) = (rows(design, design.n, random), (1..=design.p).map(|j| format!("x{j}")).collect());
+    Predictors { x, names, truth: truth(design, random), genes: None }
+}
+
+/// `n` rows, column after column.
+pub(super) fn rows(design: &Design, n: usize, random: &mut Random) -> Vec<f64> {
+    let Design { p, rho, .. } = *design;
     let mut x = normals(n * p, random);
     if design.design == Structure::Toeplitz {
         // x_j = rho x_(j-1) + sqrt(1 - rho^2) z_j
@@ -24,9 +30,7 @@ pub(super) fn draw(design: &Design, random: &mut Random) -> Predictors {
             block.chunks_mut(n).for_each(|column| mix(column, (1.0 - rho).sqrt(), &shared, rho.sqrt()));
         }
     }
-    let truth = truth(design, random);
-    let signal_variance = signal_variance(design, &truth);
-    Predictors { x, names: (1..=p).map(|j| format!("x{j}")).collect(), truth, signal_variance }
+    x
 }
 
 fn normals(count: usize, random: &mut Random) -> Vec<f64> {
@@ -44,21 +48,27 @@ fn truth(design: &Design, random: &mut Random) -> Vec<usize> {
         truth.sort_unstable();
         return truth;
     }
+    if design.position == Position::Spread {
+        let place = |i: usize| {
+            (1.0 + (i * (p - 1)) as f64 / (true_count - 1).max(1) as f64).round_ties_even() as usize - 1
+        };
+        return (0..true_count).map(place).collect();
+    }
     let step = if design.position == Position::Spaced { BLOCK.min(p / true_count) } else { 1 };
     (0..true_count).map(|i| i * step).collect()
 }
 
-/// The sum of the correlations among the true predictors, each with itself included.
-fn signal_variance(design: &Design, truth: &[usize]) -> f64 {
-    // `earlier` is the sum of one true predictor's correlations with those before it.
-    let (mut earlier, mut total) = (0.0, 1.0);
-    for pair in truth.windows(2) {
+/// `b' Sigma b`.
+pub(super) fn variance_of(design: &Design, b: &[f64]) -> f64 {
+    // `earlier` is the covariance of one predictor with the combination of those before it.
+    let (mut earlier, mut total) = (0.0, 0.0);
+    for (j, &b) in b.iter().enumerate() {
+        total += b * (b + 2.0 * earlier);
         earlier = match design.design {
-            Structure::Toeplitz => (earlier + 1.0) * design.rho.powi((pair[1] - pair[0]) as i32),
-            Structure::Block if pair[0] / BLOCK == pair[1] / BLOCK => earlier + design.rho,
+            Structure::Toeplitz => (earlier + b) * design.rho,
+            Structure::Block if (j + 1) % BLOCK > 0 => earlier + b * design.rho,
             _ => 0.0,
         };
-        total += 1.0 + 2.0 * earlier;
     }
     total
 }

@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use indexmap::IndexMap;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::json;
 
@@ -11,7 +12,7 @@ use super::grid::{Designs, Grid, GridPoint};
 use super::options::Options;
 use super::scenario::{Layout, seed_of};
 use crate::compare::{
-    Choosing, Comparison, Experiment, Record, RuleLead, Settings, Summariser, SummaryRow, leads,
+    Choosing, Comparison, Experiment, PREDICTION, Record, RuleLead, Settings, Summariser, SummaryRow, leads,
 };
 use crate::method::Method;
 use crate::replicate::{DesignSettings, Difference, Distribution};
@@ -51,6 +52,9 @@ pub struct OverallRow {
     pub clear_leads: usize,
     /// For best subset, the share proved optimal.
     pub share_certified: Option<f64>,
+    /// `mean_` of each measure of prediction that the scenarios have.
+    #[serde(flatten)]
+    pub prediction: IndexMap<String, f64>,
 }
 
 #[derive(Deserialize)]
@@ -75,6 +79,7 @@ pub(super) fn read(file: &StudyFile) -> Result<(Layout, Vec<Experiment>)> {
     if shared.design != DesignSettings::default() {
         return Err(Error::input("a study's designs belong in [[grid]] tables"));
     }
+    shared.methods.extend(&file.options.own_methods);
     if file.options.has_limits() {
         Options {
             time_limit: shared.time_limit,
@@ -90,6 +95,9 @@ pub(super) fn read(file: &StudyFile) -> Result<(Layout, Vec<Experiment>)> {
     for (scenario, point) in file.options.narrow(points.into_iter().map(named).collect())? {
         let (replicates, seed) = (scenario.replicates, seed_of(&scenario.fields, file.header.seed));
         let mut own = Settings { design: point.settings, replicates, seed, ..shared.clone() };
+        if point.k.is_some() {
+            (own.k, own.rule_k) = (point.k.clone(), point.k);
+        }
         if point.work_limit.is_some() {
             (own.time_limit, own.time_limit_per_k, own.work_limit) = (None, None, point.work_limit);
         }
@@ -136,7 +144,14 @@ fn overall(scenarios: &[Comparison], row: usize) -> OverallRow {
     let is_clear = |of: &&RuleLead| of.rule == rule && of.lead.best == method && of.lead.clear;
     // Scenarios have seeds of their own, so their errors are independent.
     let variance: Option<f64> = rows().map(|row| row.se_f1.map(|error| error * error)).sum();
+    let predicted = |(name, _): (&str, _)| {
+        Some((
+            format!("mean_{name}"),
+            Distribution::from_iter(rows().flat_map(|row| row.predicted(name).0)).mean()?,
+        ))
+    };
     OverallRow {
+        prediction: PREDICTION.into_iter().filter_map(predicted).collect(),
         method,
         rule,
         mean_f1: mean(|row| row.mean_f1),

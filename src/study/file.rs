@@ -14,6 +14,7 @@ pub const BUILT_IN: &[(&str, &str)] = &[
     ("hanke2023", include_str!("builtin/hanke2023.toml")),
     ("hanke2023-semisynthetic", include_str!("builtin/hanke2023-semisynthetic.toml")),
     ("hanke2023-time-limits", include_str!("builtin/hanke2023-time-limits.toml")),
+    ("hastie2020", include_str!("builtin/hastie2020.toml")),
     ("wallisch2021", include_str!("builtin/wallisch2021.toml")),
 ];
 

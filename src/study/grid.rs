@@ -9,9 +9,10 @@ use serde_json::{Value, json};
 
 use super::file::StudyFile;
 use super::scenario::{Fields, Scenario};
-use crate::data::ReadOptions;
+use crate::data::{FamilyName, ReadOptions};
 use crate::error::option;
-use crate::replicate::{Design, DesignSettings, Matrix, Position, Structure};
+use crate::method::Sizes;
+use crate::replicate::{Coefficients, Design, DesignSettings, Matrix, Position, Structure};
 use crate::{Error, Result};
 
 const MOST_DESIGNS: usize = 10_000;
@@ -19,6 +20,12 @@ const MOST_DESIGNS: usize = 10_000;
 /// A setting with one value, a list of values, or none.
 #[derive(Clone, Debug, Serialize)]
 pub(super) struct Values<T>(pub Vec<T>);
+
+impl<T> Values<T> {
+    fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
 
 impl<T> Default for Values<T> {
     fn default() -> Self {
@@ -61,8 +68,28 @@ pub(super) struct Grid {
     #[serde(rename = "true")]
     true_count: Values<usize>,
     snr: Values<f64>,
+    #[serde(skip_serializing_if = "Values::is_empty")]
+    family: Values<FamilyName>,
+    #[serde(skip_serializing_if = "Values::is_empty", deserialize_with = "coefficients")]
+    coefficients: Values<Coefficients>,
+    #[serde(skip_serializing_if = "Values::is_empty")]
+    prevalence: Values<f64>,
+    #[serde(skip_serializing_if = "Values::is_empty")]
+    censoring: Values<f64>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    no_intercept: bool,
+    /// The sizes of these designs, for paths and rules alike, in place of the study's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    k: Option<Sizes>,
     /// Best subset's effort in these designs, in place of the study's limits.
     pub work_limit: Option<f64>,
+}
+
+/// A list of numbers is one setting, and not several.
+fn coefficients<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Values<Coefficients>, D::Error> {
+    let value = toml::Value::deserialize(deserializer)?;
+    let one = Coefficients::deserialize(value.clone()).map(|one| Values(vec![one]));
+    one.or_else(|_| Values::deserialize(value)).map_err(|error| serde::de::Error::custom(error.message()))
 }
 
 /// One combination.
@@ -71,6 +98,7 @@ pub(super) struct GridPoint {
     pub settings: DesignSettings,
     pub matrix: Option<Arc<Matrix>>,
     pub design: Design,
+    pub k: Option<Sizes>,
     pub work_limit: Option<f64>,
 }
 
@@ -141,7 +169,7 @@ impl Grid {
         if !(self.shapes.is_empty() || self.n.0.is_empty() && self.p.0.is_empty()) {
             return Err(Error::input("give shapes, or n and p, not both"));
         }
-        let mut all = vec![DesignSettings::default()];
+        let mut all = vec![DesignSettings { no_intercept: self.no_intercept, ..DesignSettings::default() }];
         vary(&mut all, room, &self.shapes, |design, [n, p]| (design.n, design.p) = (Some(n), Some(p)))?;
         vary(&mut all, room, &self.n.0, |design, n| design.n = Some(n))?;
         vary(&mut all, room, &self.p.0, |design, p| design.p = Some(p))?;
@@ -149,6 +177,10 @@ impl Grid {
         vary(&mut all, room, &self.design.0, |design, structure| design.design = Some(structure))?;
         vary(&mut all, room, &self.rho.0, |design, rho| design.rho = Some(rho))?;
         vary(&mut all, room, &self.position.0, |design, position| design.position = Some(position))?;
+        vary(&mut all, room, &self.family.0, |design, value| design.family = Some(value))?;
+        vary(&mut all, room, &self.coefficients.0, |design, value| design.coefficients = Some(value))?;
+        vary(&mut all, room, &self.prevalence.0, |design, value| design.prevalence = Some(value))?;
+        vary(&mut all, room, &self.censoring.0, |design, value| design.censoring = Some(value))?;
         vary(&mut all, room, &self.snr.0, |design, snr| design.snr = Some(snr))?;
         Ok(all)
     }
@@ -162,12 +194,12 @@ impl Grid {
             }
         }
         let (design, _) = settings.resolve(matrix.clone())?;
-        Ok(GridPoint { settings, matrix, design, work_limit: self.work_limit })
+        Ok(GridPoint { settings, matrix, design, k: self.k.clone(), work_limit: self.work_limit })
     }
 }
 
 /// Replaces each design by one for each of the values, if there are any.
-fn vary<T: Copy>(
+fn vary<T: Clone>(
     all: &mut Vec<DesignSettings>,
     room: usize,
     values: &[T],
@@ -178,7 +210,7 @@ fn vary<T: Copy>(
         return Err(Error::input(format!("a study may have at most {MOST_DESIGNS} designs")));
     }
     *all = all.iter().flat_map(|design| vec![design.clone(); copies]).collect();
-    all.iter_mut().zip(values.iter().cycle()).for_each(|(design, &value)| set(design, value));
+    all.iter_mut().zip(values.iter().cycle()).for_each(|(design, value)| set(design, value.clone()));
     Ok(())
 }
 
@@ -194,7 +226,7 @@ impl GridPoint {
     /// What tells the design from the others. Stored records are found by these, so they never change.
     pub fn fields(&self) -> Fields {
         let Design { n, p, rho, true_count, position, snr, .. } = self.design;
-        vec![
+        let fields = vec![
             ("n", n.to_string()),
             ("p", p.to_string()),
             ("correlation", self.design.correlation()),
@@ -202,7 +234,8 @@ impl GridPoint {
             ("position", position.to_string()),
             ("snr", snr.to_string()),
             ("true", true_count.to_string()),
-        ]
+        ];
+        [fields, self.design.particulars()].concat()
     }
 }
 

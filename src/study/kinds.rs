@@ -10,6 +10,7 @@ use super::scenario::Layout;
 use super::time_limits::{self, TimeLimitFindings, TimedSearch};
 use super::wallisch::{StabilityFindings, StabilityStudy};
 use crate::compare::{Experiment, Record};
+use crate::error::{option, require_all};
 use crate::{Control, Result};
 
 /// The results of each kind of study.
@@ -34,6 +35,8 @@ pub(super) enum Work {
 
 impl Work {
     pub fn new(file: &StudyFile) -> Result<(Layout, Self)> {
+        let is_heeded = file.options.own_methods.is_empty() || matches!(file.header.kind, Kind::Comparison);
+        require_all([(is_heeded, format!("{} is for studies that compare methods", option("external")))])?;
         match file.header.kind {
             Kind::Comparison => comparison::read(file).map(|(layout, work)| (layout, Self::Comparison(work))),
             Kind::TimeLimits => {

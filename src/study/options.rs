@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::scenario::Scenario;
 use crate::error::option;
+use crate::method::Method;
 use crate::replicate::Matrix;
 use crate::{Error, Result};
 
@@ -29,6 +30,8 @@ pub struct Options {
     pub work_limit: Option<f64>,
     /// The matrix for every grid that draws from one.
     pub matrix: Option<Arc<Matrix>>,
+    /// Your own methods, to follow those of a comparison's file, which can name none.
+    pub own_methods: Vec<Method>,
 }
 
 impl Options {

@@ -107,20 +107,20 @@ impl PenaltyGrid for Penalised {
         self.along(task, &grid, Accuracy::Scoring, usize::MAX)
     }
 
-    fn supports(&self, task: Task, go_on: &mut dyn FnMut(&[usize]) -> bool) -> Result<Vec<Vec<usize>>> {
+    fn supports(&self, task: Task, go_on: &mut dyn FnMut(&[usize]) -> bool) -> Result<Vec<Model>> {
         if !self.selects() {
             let all = Vec::from_iter(0..task.sample.data().terms().len());
             go_on(&all);
-            return Ok(vec![all]);
+            return Ok(vec![Model { terms: all, ..Model::default() }]);
         }
         let (mut path, penalties) = self.start(task, &self.grid, Accuracy::Scoring)?;
-        let mut supports: Vec<Vec<usize>> = Vec::new();
+        let mut supports: Vec<Model> = Vec::new();
         for lambda in penalties {
             if path.go_to(lambda)? {
                 let terms = path.terms();
-                if supports.last() != Some(&terms) {
+                if supports.last().is_none_or(|last| last.terms != terms) {
                     let last = !go_on(&terms);
-                    supports.push(terms);
+                    supports.push(path.model());
                     if last {
                         break;
                     }

@@ -3,12 +3,11 @@
 
 use std::sync::Arc;
 
-use bestsub_solver::algebra::add_scaled;
-
 use super::path::Penalised;
 use super::refits::{Fitter, fitter};
 use super::solver::Shape;
 use crate::data::{Dataset, Sample};
+use crate::evaluation::linear_predictor;
 use crate::family::{self, Derivatives, Family, Model, Variant};
 use crate::method::algorithm::{Algorithm, PenaltyGrid, Task};
 use crate::method::named::Definition;
@@ -83,12 +82,7 @@ impl<'a> Blender<'a> {
 }
 
 fn predictor(data: &Dataset, rows: &[u32], model: &Model) -> Vec<f64> {
-    let mut eta = vec![model.intercept.unwrap_or(0.0); data.n()];
-    model
-        .columns
-        .iter()
-        .zip(&model.coefficients)
-        .for_each(|(&j, &b)| add_scaled(&mut eta, b, data.column(j)));
+    let eta = linear_predictor(data, model);
     rows.iter().map(|&row| eta[row as usize]).collect()
 }
 
@@ -146,8 +140,11 @@ impl PenaltyGrid for Relaxed {
         Ok(models)
     }
 
-    fn supports(&self, task: Task, go_on: &mut dyn FnMut(&[usize]) -> bool) -> Result<Vec<Vec<usize>>> {
-        self.lasso.supports(task, go_on)
+    fn supports(&self, task: Task, go_on: &mut dyn FnMut(&[usize]) -> bool) -> Result<Vec<Model>> {
+        let mut blender = Blender::new(task.sample)?;
+        let blend =
+            |lasso: Model| Ok(blender.blends(&lasso, self.least_gamma())?.pop().flatten().unwrap_or(lasso));
+        self.lasso.supports(task, go_on)?.into_iter().map(blend).collect()
     }
 
     fn is_listed(&self) -> bool {

@@ -36,11 +36,18 @@ impl Procedure {
         self.selector(data).map(drop)
     }
 
+    /// Whether its rule tunes on a second data set.
+    pub(crate) fn needs_validation_set(&self) -> bool {
+        self.select.and_then(|rule| self.tuner(rule).ok()).is_some_and(|tuner| tuner.needs_validation_set())
+    }
+
     /// Checks the procedure against the data, and gives what runs it on any sample of them.
     ///
     /// Sizes that the data allow but a smaller sample does not are left out of that sample's path.
     pub fn selector(&self, data: &Dataset) -> Result<Box<dyn Selector>> {
         let checked = self.checked()?;
+        let lacking = "a validation set must be simulated, so that rule is for comparisons: here use cv";
+        require_all([(!self.needs_validation_set(), lacking)])?;
         self.k.iter().try_for_each(|sizes| check_sizes(sizes, &*checked.method, data))?;
         checked.method.check(data, self.k.as_ref())?;
         checked.rule.iter().try_for_each(|rule| rule.check(data))?;

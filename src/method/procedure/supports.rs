@@ -1,14 +1,14 @@
 //! A method's supports on one sample, for comparison with the truth.
 
 use super::description::{Procedure, Rule};
-use crate::data::Sample;
+use crate::data::{Dataset, Sample};
 use crate::family::Model;
 use crate::method::algorithm::{Scope, Task, one_of_each_size, path_sizes};
 use crate::method::candidates::Candidates;
 use crate::method::sizes::Sizes;
 use crate::{Certificate, Control, Result};
 
-/// The terms of a model, without its coefficients.
+/// A model, with what a comparison reads of it.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Support {
@@ -18,11 +18,13 @@ pub struct Support {
     pub certificate: Option<Box<Certificate>>,
     /// Whether a rule chose it, and it is as large as the rule was allowed to choose.
     pub at_cap: bool,
+    /// The fit. It lacks coefficients where a method has only one set of terms, and no rule has chosen a penalty.
+    pub model: Model,
 }
 
 impl From<Model> for Support {
-    fn from(model: Model) -> Self {
-        Self { terms: model.terms, certificate: model.certificate, at_cap: false }
+    fn from(mut model: Model) -> Self {
+        Self { terms: model.terms.clone(), certificate: model.certificate.take(), at_cap: false, model }
     }
 }
 
@@ -45,7 +47,7 @@ impl Procedure {
     /// `k` gives the sizes of `by_size` alone: rules range over the sizes that they take without it.
     /// `select` is not read.
     pub fn supports(&self, sample: &Sample, rules: &[Rule], control: &Control) -> Result<Supports> {
-        self.supports_while(sample, rules, None, |_| true, control)
+        self.supports_while(sample, rules, None, None, |_| true, control)
     }
 
     /// The same, with `along_grid` ending at the first support after which `go_on` says no.
@@ -56,6 +58,7 @@ impl Procedure {
         sample: &Sample,
         rules: &[Rule],
         rule_sizes: Option<&Sizes>,
+        validation: Option<&Dataset>,
         mut go_on: impl FnMut(&[usize]) -> bool,
         control: &Control,
     ) -> Result<Supports> {
@@ -72,14 +75,17 @@ impl Procedure {
             method.grid().map(|grid| grid.supports(task, &mut go_on)).transpose()?.unwrap_or_default();
         for model in variants.iter().flatten() {
             go_on(&model.terms);
-            along_grid.push(model.terms.clone());
+            along_grid.push(model.clone());
         }
         let scope =
             Scope::new(method, sample, rule_sizes.filter(|_| method.grid().is_none()), self.tuning.max_terms);
         let (mut candidates, unlisted) =
             (Candidates::new(method, task, scope), Self { k: None, ..self.clone() });
+        candidates.validation = validation;
         let has_wide_terms = sample.data().terms().len() < sample.data().p();
-        if method.grid().is_none() && candidates.scope.sizes == sizes && !has_wide_terms {
+        if method.grid().is_none()
+            && (method.has_own_path() || (candidates.scope.sizes == sizes && !has_wide_terms))
+        {
             candidates.preset(variants.unwrap_or_else(|| by_size.clone()));
         }
         let choose = |&rule: &Rule| {
@@ -88,7 +94,7 @@ impl Procedure {
         };
         Ok(Supports {
             by_size: by_size.into_iter().map(Support::from).collect(),
-            along_grid: along_grid.into_iter().map(|terms| Support { terms, ..Support::default() }).collect(),
+            along_grid: along_grid.into_iter().map(Support::from).collect(),
             chosen: rules.iter().map(choose).collect(),
         })
     }

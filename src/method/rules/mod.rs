@@ -5,3 +5,4 @@ pub(super) mod cross_validation;
 mod resamples;
 pub(super) mod significance;
 pub(super) mod stability;
+pub(super) mod validation;

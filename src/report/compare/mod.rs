@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::text::capitalised;
 use super::{Cell, Page, Report, Table, percent, tidy};
-use crate::compare::{Choosing, Comparison, RuleLead, Settings, SizeRow, SummaryRow};
+use crate::compare::{Choosing, Comparison, PREDICTION, RuleLead, Settings, SizeRow, SummaryRow};
 use crate::error::option_set;
 use crate::method::Method;
 use crate::replicate::Lead;
@@ -62,6 +62,12 @@ impl Comparison {
         for &rule in &self.settings.rules {
             page.heading(format!("{} (standard errors in brackets)", capitalised(&score_name("F1", rule))));
             page.table(self.rule_table(rule));
+            // The model with the best F1 is not the one that anybody would predict with.
+            if rule != Choosing::Best {
+                page.table(prediction_table(
+                    self.rows_of(rule).map(|row| (row.method, |name: &str| row.predicted(name))),
+                ));
+            }
             if rule != self.settings.rules[0] {
                 page.paragraph(self.finding(rule));
             }
@@ -71,6 +77,17 @@ impl Comparison {
             .methods
             .chunks(METHODS_ABREAST)
             .for_each(|methods| _ = page.table(self.size_table(methods)));
+        if !self.timings.is_empty() {
+            let mut table = Table::new(["method", "CPU seconds"]);
+            for timing in &self.timings {
+                table.push([
+                    timing.method.to_string().into(),
+                    Cell::rounded(timing.mean_cpu_seconds, |seconds| super::significant(seconds, 3)),
+                ]);
+            }
+            page.heading("Mean CPU time for a replicate");
+            page.table(table);
+        }
         self.add_notes(page);
     }
 
@@ -118,7 +135,11 @@ impl Comparison {
             limits_in_words(&self.settings),
             self.by_k.iter().any(|row| row.replicates < done).then(|| gaps.into()),
         ];
-        general.into_iter().flatten().for_each(|note| _ = page.note(note));
+        general
+            .into_iter()
+            .flatten()
+            .chain(self.complaints.iter().map(|complaint| format!("{complaint}.")))
+            .for_each(|note| _ = page.note(note));
         for &SummaryRow { method, rule, failed, empty, at_cap, .. } in &self.summary {
             let events = [
                 (failed, "failed on", ", left out above"),
@@ -130,6 +151,18 @@ impl Comparison {
             }
         }
     }
+}
+
+/// A row for each method, given the mean and error of any measure of prediction by its name.
+pub(super) fn prediction_table(
+    rows: impl Iterator<Item = (Method, impl Fn(&str) -> (Option<f64>, Option<f64>))>,
+) -> Table {
+    let mut table = Table::new(["method"].into_iter().chain(PREDICTION.map(|(_, words)| words)));
+    for (method, figures) in rows {
+        let cells = PREDICTION.map(|(name, _)| figures(name)).map(|(mean, error)| with_error(mean, error));
+        table.push([method.to_string().into()].into_iter().chain(cells));
+    }
+    table.without_empty_columns()
 }
 
 /// The finding: who leads, if any, and how best subset fares. Each entry is a method, its F1 and its share proved.

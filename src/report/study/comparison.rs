@@ -3,15 +3,15 @@
 use serde_json::json;
 
 use super::{Presented, grouped};
-use crate::compare::{Choosing, Comparison};
+use crate::compare::{Choosing, Comparison, PREDICTION, SummaryRow};
 use crate::method::Method;
 use crate::replicate::{Design, Structure};
 use crate::report::compare::figures::{MEASURES, Measure, f1_by_size, shown_methods, unit_axis, with_errors};
-use crate::report::compare::{PEEKS, limits_in_words, ranking, score_name, with_error};
+use crate::report::compare::{PEEKS, limits_in_words, prediction_table, ranking, score_name, with_error};
 use crate::report::plot::{Axis, Figure, Lines};
 use crate::report::text::capitalised;
 use crate::report::{Cell, Page, Table, tidy};
-use crate::study::ComparisonFindings;
+use crate::study::{ComparisonFindings, OverallRow};
 use crate::wording::counted;
 
 /// F1 by k is drawn at the ratio nearest to this one, which the paper uses for it.
@@ -26,7 +26,7 @@ impl Presented for ComparisonFindings {
         for (rule, rows) in grouped(&self.overall, |row| row.rule) {
             let mut table =
                 Table::new(["method", "F1", "precision", "recall", "highest in", "leads in", "proved"]);
-            for row in rows {
+            for row in &rows {
                 table.push([
                     row.method.to_string().into(),
                     with_error(row.mean_f1, row.se_f1),
@@ -40,6 +40,13 @@ impl Presented for ComparisonFindings {
             let score = capitalised(&score_name("F1", rule));
             page.heading(format!("{score}, averaged over scenarios (standard errors in brackets)"));
             page.table(table.without_empty_columns());
+            if rule != Choosing::Best {
+                let of = |row: &&OverallRow| {
+                    let means = row.prediction.clone();
+                    (row.method, move |name: &str| (means.get(&format!("mean_{name}")).copied(), None))
+                };
+                page.table(prediction_table(rows.iter().map(of)));
+            }
             if rule != self.overall[0].rule {
                 page.paragraph(finding(self, rule));
             }
@@ -54,6 +61,8 @@ impl Presented for ComparisonFindings {
         if at_cap > 0 {
             page.note(format!("Rules chose the largest size allowed {times}: see at_cap in summary.csv."));
         }
+        let complaints = self.scenarios.iter().flat_map(|scenario| &scenario.complaints);
+        complaints.take(1).for_each(|complaint| _ = page.note(format!("{complaint}.")));
         if failed > 0 {
             page.note(format!("Left out: {records} on which a method failed. records.csv has the causes."));
         }
@@ -72,6 +81,20 @@ impl Presented for ComparisonFindings {
             limits.into_iter().for_each(|(limits, _)| _ = page.paragraph(limits));
             for &rule in &scenarios[0].settings.rules {
                 MEASURES.iter().for_each(|measure| _ = page.figure(shape.against_snr(rule, measure)));
+                for (name, words) in PREDICTION.into_iter().filter(|_| rule != Choosing::Best) {
+                    if scenarios
+                        .iter()
+                        .flat_map(|scenario| scenario.rows_of(rule))
+                        .any(|row| row.predicted(name).0.is_some())
+                    {
+                        page.figure(shape.curves(
+                            rule,
+                            (name, words),
+                            Axis::new(capitalised(words)),
+                            |row| row.predicted(name),
+                        ));
+                    }
+                }
                 page.table(shape.table(rule));
             }
             page.figure(shape.by_size());
@@ -94,7 +117,12 @@ impl Presented for ComparisonFindings {
             .scenarios
             .iter()
             .flat_map(|scenario| scenario.by_k.iter().map(|row| scenario.design.before(json!(row))));
-        vec![("by_k.csv", tidy::table(rows))]
+        let timed = self
+            .scenarios
+            .iter()
+            .flat_map(|scenario| scenario.timings.iter().map(|row| scenario.design.before(json!(row))));
+        let timings = timed.clone().next().map(|_| ("timings.csv", tidy::table(timed)));
+        [("by_k.csv", tidy::table(rows))].into_iter().chain(timings).collect()
     }
 }
 
@@ -130,20 +158,28 @@ impl<'a> Shape<'a> {
     }
 
     fn against_snr(&self, rule: Choosing, (name, measure): &Measure) -> Figure {
-        let caption = format!("Mean {}, give or take two standard errors.", score_name(name, rule));
-        self.figure(format!("{}-{rule}", name.to_lowercase()), caption, |scenarios| {
+        let figures = |row: &SummaryRow| (measure(row).0, measure(row).1);
+        self.curves(rule, (&name.to_lowercase(), name), unit_axis(&capitalised(name)), figures)
+    }
+
+    /// A measure against the signal-to-noise ratio. It has a name for the file, and one in words.
+    fn curves(
+        &self,
+        rule: Choosing,
+        (name, words): (&str, &str),
+        axis: Axis,
+        figures: impl Fn(&SummaryRow) -> (Option<f64>, Option<f64>),
+    ) -> Figure {
+        let caption = format!("Mean {}, give or take two standard errors.", score_name(words, rule));
+        self.figure(format!("{}-{rule}", name.replace('_', "-")), caption, |scenarios| {
             let series = self.methods.iter().map(|&method| {
                 let points = scenarios.iter().filter_map(|scenario| {
-                    let (mean, error, _) = measure(scenario.rows_of(rule).find(|row| row.method == method)?);
-                    Some((scenario.design.snr, mean, error))
+                    let (mean, error) = figures(scenario.rows_of(rule).find(|row| row.method == method)?);
+                    Some((scenario.design.snr, mean, error)).filter(|point| point.0.is_finite())
                 });
                 with_errors(method.in_words(), points)
             });
-            Lines::new(
-                Axis::new("Signal-to-noise ratio").logarithmic(),
-                unit_axis(&capitalised(name)),
-                series,
-            )
+            Lines::new(Axis::new("Signal-to-noise ratio").logarithmic(), axis.clone(), series)
         })
     }
 
@@ -183,10 +219,11 @@ impl<'a> Shape<'a> {
 }
 
 fn title(design: &Design) -> String {
-    match design.design {
+    let predictors = match design.design {
         Structure::Toeplitz | Structure::Block => {
             format!("{} {}, {}", design.design, design.rho, design.position)
         }
         _ => format!("{}, {}", design.correlation(), design.position),
-    }
+    };
+    predictors + &design.particulars_in_words()
 }
