@@ -53,7 +53,7 @@ class _Stepwise(Selector):
     direction : {"forward", "backward", "both"}
         Whether terms enter or leave.
     change_in_estimate : float, optional
-        The threshold of augmented backward elimination: a term stays if dropping it changes another's coefficient so much.
+        The threshold of augmented backward elimination: a term stays if dropping it moves another this much.
     wald : bool
         Whether backward elimination by `p=` uses Wald tests in place of likelihood-ratio tests.
     """

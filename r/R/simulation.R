@@ -17,7 +17,7 @@ simulate_data <- function(design = NULL, n = NULL, p = NULL, ..., replicate = 1,
   arguments <- list(design = source$name, n = n, p = p, ..., replicate = replicate, seed = drawn_seed(seed))
   drawn <- run_task("simulate", source$data, arguments)
   x <- matrix(drawn$x, ncol = length(drawn$about$names), dimnames = list(NULL, drawn$about$names))
-  data <- data.frame(y = drawn$y, x, check.names = FALSE)
+  data <- data.frame(drawn$y, x, check.names = FALSE)
   names(data) <- rev(make.unique(rev(names(data))))
   structure(
     data,

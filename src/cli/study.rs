@@ -25,7 +25,7 @@ use crate::{Error, Result};
   bestsub study hanke2023 --print > mine.toml
   bestsub study mine.toml --out mine --slurm 20 --sbatch=--time=1:00:00")]
 pub struct Arguments {
-    /// A TOML file, or hanke2023, hanke2023-semisynthetic, hanke2023-time-limits or wallisch2021
+    /// A TOML file, or hanke2023, hanke2023-semisynthetic, hanke2023-time-limits, hastie2020 or wallisch2021
     #[arg(value_name = "NAME|FILE.toml", value_hint = ValueHint::FilePath)]
     study: PathBuf,
     /// The folder for checkpoints and results

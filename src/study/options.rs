@@ -74,7 +74,12 @@ fn check_condition<'a>(
     name: &str,
     wanted: &str,
 ) -> Result<()> {
-    let mut values = fields.clone().filter(|field| field.0 == name).map(|field| field.1.as_str()).peekable();
+    let mut values = fields
+        .clone()
+        .filter(|field| field.0 == name)
+        .map(|field| field.1.as_str())
+        .chain(default_of(name))
+        .peekable();
     if values.peek().is_none() {
         let known = some_of(fields.map(|field| field.0));
         Err(Error::input(format!("{}: scenarios have no field '{name}': use {known}", option("only"))))
@@ -87,6 +92,13 @@ fn check_condition<'a>(
             some_of(values)
         )))
     }
+}
+
+fn default_of(field: &str) -> Option<&'static str> {
+    [("family", "linear"), ("coefficients", "equal")]
+        .into_iter()
+        .find(|known| known.0 == field)
+        .map(|known| known.1)
 }
 
 /// The first few different texts.
@@ -106,9 +118,13 @@ pub struct Only(Vec<(String, String)>);
 
 impl Only {
     fn keeps(&self, scenario: &Scenario) -> bool {
-        scenario.fields.iter().all(|(name, value)| {
-            let mut wanted = self.0.iter().filter(|condition| condition.0 == *name).peekable();
-            wanted.peek().is_none() || wanted.any(|(_, wanted)| same(value, wanted))
+        // A scenario has no field for a setting that is at its default.
+        let value =
+            |name: &str| scenario.fields.iter().find(|field| field.0 == name).map(|field| field.1.as_str());
+        self.0.iter().all(|(name, _)| {
+            let value = value(name).or(default_of(name));
+            let mut wanted = self.0.iter().filter(|condition| condition.0 == *name);
+            wanted.any(|(_, wanted)| value.is_some_and(|value| same(value, wanted)))
         })
     }
 }

@@ -21,6 +21,7 @@ fn by_cause(counts: &BTreeMap<Degeneracy, usize>) -> String {
         Degeneracy::Aliased => "with an aliased column",
         Degeneracy::MissingLevel => "without some factor level",
         Degeneracy::TooFewRows => "with too few rows",
+        Degeneracy::MethodFailed => "with a failure of the method",
         Degeneracy::NotConverged => "without convergence",
     };
     listed(counts.iter().map(|(&cause, count)| format!("{count} {}", in_words(cause))))

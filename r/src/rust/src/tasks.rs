@@ -5,7 +5,7 @@ use std::mem::take;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use bestsub::data::{NamedMatrix, Predictor, Prepared, Response, Roles};
+use bestsub::data::{NamedMatrix, Predictor, Prepared, Roles};
 use bestsub::embedding::Document;
 use bestsub::fit::{Fit, Pick, SavedFit};
 use bestsub::method::Procedure;
@@ -125,14 +125,12 @@ fn simulate(data: Data, mut arguments: Arguments) -> Result<Output> {
     arguments.finish()?;
     let simulation = Simulation::new(&design, matrix(data)?, replicate, seed)?;
     let drawn = simulation.replicate(replicate - 1)?;
-    let Response::Linear(y) = drawn.data.response() else {
-        unreachable!("a simulated response is a measurement")
-    };
+    let y = drawn.response_columns().into_iter().map(|(name, values)| (name, Output::Numbers(values)));
     let about = json!({
         "names": drawn.data.column_names(), "true_terms": drawn.true_names(), "design": simulation.design(),
     });
     let x = Output::Numbers(drawn.data.x().as_slice().to_vec());
-    Ok(Output::List(vec![("x", x), ("y", Output::Numbers(y.clone())), ("about", about.into())]))
+    Ok(Output::List(vec![("x", x), ("y", Output::List(y.collect())), ("about", about.into())]))
 }
 
 fn predict(data: Data, mut arguments: Arguments) -> Result<Output> {

@@ -27,8 +27,8 @@ const USUAL_ROUNDS: usize = 3;
 /// The share of the present violation that a step may leave of its quadratic model's, where that model is inexact.
 const INNER_SHARE: f64 = 1e-2;
 /// A fit and the curvature that shapes its concave penalty can chase each other between two local optima. From this
-/// round on the curvature is held, so that one objective falls.
-const HELD_FROM: usize = 50;
+/// round on the curvature can only fall, which ends the chase on the side of the Lasso.
+const ONLY_FALLS_FROM: usize = 50;
 const MOST_HALVINGS: usize = 40;
 /// The terms that may join the working set in one round, beyond as many as it has.
 const FIRST_ENTRANTS: usize = 10;
@@ -213,8 +213,10 @@ impl<'a> Groups<'a> {
         let is_exact = family::is_least_squares(self.sample);
         let mut curvatures = Vec::new();
         for round in 0..MOST_ROUNDS {
-            let kept = if round < HELD_FROM { 0 } else { curvatures.len() };
-            curvatures.splice(kept.., self.curvatures().split_off(kept));
+            let earlier = std::mem::replace(&mut curvatures, self.curvatures());
+            if round >= ONLY_FALLS_FROM {
+                curvatures.iter_mut().zip(earlier).for_each(|(now, earlier)| *now = now.min(earlier));
+            }
             let mut slopes = products(&self.vectors(), &self.at.residuals);
             slopes.iter_mut().for_each(|slope| *slope *= self.scale);
             let profiles = self.profiles(penalty, &curvatures);
