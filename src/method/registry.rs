@@ -3,7 +3,7 @@
 use super::best_subset::{self, Backend};
 use super::named::{Catalogue, Definition};
 use super::procedure::{BuildMethod, BuildRule, Method, Rule};
-use super::rules::{criteria, cross_validation, significance, stability};
+use super::rules::{criteria, cross_validation, significance, stability, validation};
 use super::{penalised, stepwise};
 use crate::Result;
 
@@ -34,6 +34,7 @@ static RULES: &[&Definition<BuildRule>] = &[
     &criteria::CP,
     &cross_validation::LOWEST,
     &cross_validation::ONE_STANDARD_ERROR,
+    &validation::VALIDATION,
     &stability::STABILITY,
     &significance::SIGNIFICANCE,
 ];

@@ -1,5 +1,6 @@
 //! Tests of the command, a module for each topic.
 
+mod benchmark;
 mod choosing;
 mod fit;
 mod highs;

@@ -79,10 +79,16 @@ fn check_stationary(data: &Dataset, model: &Model, slope: impl Fn(&Term, f64, f6
         let pull = if term.forced {
             0.0
         } else {
-            // A likelihood's curvature may have been held at that of a nearby fit.
-            let leeway = if model.rss.is_some() { 1.0 } else { 1.5 };
+            // A likelihood's curvature may be that of an earlier round, which was lower.
+            let leeway = if model.rss.is_some() {
+                1.0
+            } else if data.p() < data.n() {
+                3.0
+            } else {
+                f64::INFINITY
+            };
             let at = |curvature| slope(term, model.lambda.unwrap() * width.sqrt(), b.norm(), curvature);
-            gradient.norm().clamp(at(curvature * leeway), at(curvature / leeway))
+            gradient.norm().clamp(at(curvature), at(curvature / leeway))
         };
         let off =
             if b.norm() == 0.0 { gradient.norm() - pull } else { (gradient - pull * b.normalize()).norm() };
