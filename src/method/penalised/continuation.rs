@@ -78,8 +78,9 @@ impl<'a> Continuation<'a> {
             / if self.shape == Shape::Ridge { RIDGE_ALPHA } else { self.shape.shares().0 }
     }
 
+    /// Whether a concave path has run out: the fit is nearly perfect, or too unstable to settle and to go on from.
     pub fn is_saturated(&self) -> bool {
-        self.solver.is_saturated()
+        self.solver.is_saturated() || (!self.converged && matches!(self.shape, Shape::Folded { .. }))
     }
 
     /// Moves to this penalty, and says whether the terms may have changed.

@@ -29,6 +29,9 @@ const INNER_SHARE: f64 = 1e-2;
 /// A fit and the curvature that shapes its concave penalty can chase each other between two local optima. From this
 /// round on the curvature can only fall, which ends the chase on the side of the Lasso.
 const ONLY_FALLS_FROM: usize = 50;
+/// A step to a far optimum of a concave model need not lead downhill. From this round on the penalty is replaced by its
+/// tangent, whose steps always do (Zou and Li 2008).
+const TANGENT_FROM: usize = 15;
 const MOST_HALVINGS: usize = 40;
 /// The terms that may join the working set in one round, beyond as many as it has.
 const FIRST_ENTRANTS: usize = 10;
@@ -219,7 +222,13 @@ impl<'a> Groups<'a> {
             }
             let mut slopes = products(&self.vectors(), &self.at.residuals);
             slopes.iter_mut().for_each(|slope| *slope *= self.scale);
-            let profiles = self.profiles(penalty, &curvatures);
+            let mut profiles = self.profiles(penalty, &curvatures);
+            if round >= TANGENT_FROM && matches!(self.shape, Shape::Folded { .. }) {
+                for (profile, places) in profiles.iter_mut().zip(&self.quadratic.blocks) {
+                    *profile =
+                        Profile::convex(profile.slope(length(&self.coefficients[places.clone()])), 0.0);
+                }
+            }
             let violation = self.quadratic.violation(&profiles, &self.coefficients, &slopes);
             if violation <= penalty.tolerance {
                 let violators = self.violators(penalty);
