@@ -7,14 +7,15 @@ bestsub <- function(formula, data = NULL, family = NULL, method = "bss", k = NUL
                     split_factors = FALSE, alpha = NULL, seed = NULL, threads = NULL, progress = NULL) {
   here <- environment()
   by_row <- setNames(nm = c("subset", row_arguments))
-  if (!missing(formula) && is.character(formula) && is.null(dim(formula))) formula <- as.formula(formula, parent.frame())
-  if (!missing(formula) && inherits(formula, "formula")) {
+  if (missing(formula)) formula <- x
+  if (is.character(formula) && is.null(dim(formula))) formula <- as.formula(formula, parent.frame())
+  if (inherits(formula, "formula")) {
     if (!isTRUE(intercept)) refuse("`intercept` is for a matrix; in a formula write - 1")
     expressions <- lapply(by_row, function(name) do.call(substitute, list(as.name(name), here)))
     input <- formula_input(formula, data, Filter(Negate(is.null), expressions), na.action, contrasts, exclude)
   } else {
     rows <- Filter(Negate(is.null), mget(by_row, here))
-    input <- matrix_input(if (missing(formula)) x else formula, y %||% data, rows, na.action, exclude)
+    input <- matrix_input(formula, y %||% data, rows, na.action, exclude)
     input$intercept <- isTRUE(intercept)
   }
   input$family <- family_name(family, input$y)
@@ -33,8 +34,7 @@ with_alpha <- function(method, alpha) {
   paste0("enet:", alpha)
 }
 
-new_fit <- function(call, input, arguments, seed, threads, progress) {
-  design <- design_of(input)
+new_fit <- function(call, input, arguments, seed, threads = NULL, progress = NULL, design = design_of(input)) {
   # They are kept, since options("contrasts") may change.
   input$contrasts <- attr(design$x, "contrasts")
   problem <- library_problem(input, c(arguments, seed = seed), design)
@@ -60,8 +60,8 @@ as_path <- function(models, ranks, beta, terms) {
   terms <- unname(terms[rownames(beta)])
   path$terms <- lapply(seq_along(ranks), function(model) unique(terms[!is.na(beta[, model])]))
   path$rank <- if (any(ranks > 1)) ranks
-  path[c("coefficients", "certificate")] <- NULL
-  names(path) <- sub("^criteria_|^certificate_(?=(status|gap)$)", "", names(path), perl = TRUE)
+  names(path) <- sub("^criteria_|^certificate_(?=(status|gap|lower_bound|seconds)$)", "", names(path), perl = TRUE)
+  path[grep("^(coefficients|certificate|baseline)", names(path))] <- NULL
   structure(path, class = "data.frame", row.names = seq_along(ranks))
 }
 
@@ -96,6 +96,23 @@ pick_model <- function(fit, k = NULL, lambda = NULL) {
   model
 }
 
+# The fit whose chosen model is this one, since the library gives covariances for no other.
+fit_alone <- function(fit, k = NULL, lambda = NULL) {
+  model <- pick_model(fit, k, lambda)
+  if (is_penalised(fit, model) || identical(model$columns, names(fit$selected$coefficients) %||% NA)) {
+    return(fit)
+  }
+  design <- design_of(fit$input)
+  if (length(model$columns)) design$names[!design$names %in% model$columns] <- NA
+  arguments <- c(
+    list(method = "forward", k = length(model$columns), include = model$columns, split_factors = TRUE),
+    fit$arguments[intersect(names(fit$arguments), c("positive", "ties", "firth"))]
+  )
+  suppressMessages(new_fit(fit$call, fit$input, arguments, fit$seed, design = design))
+}
+
+is_penalised <- function(fit, model) !is.null(c(model$lambda, model$ridge)) || fit$settings$procedure$ridge > 0
+
 # NA stands for the chosen model, which need not be on the path.
 place_of_size <- function(fit, k) {
   sizes <- sort(unique(c(fit$path$k, fit$selected$k)))
@@ -109,7 +126,9 @@ place_of_penalty <- function(fit, lambda) {
   place <- which.min(abs(fit$path$lambda - lambda))
   nearest <- fit$path$lambda[place]
   # A penalty copied from a table has four significant digits.
-  if (abs(nearest - lambda) > 6e-4 * nearest) refuse("`lambda`: the fit has no model at ", lambda, "; the nearest is ", nearest)
+  if (abs(nearest - lambda) > 6e-4 * nearest) {
+    refuse("`lambda`: the fit has no model at ", lambda, "; the nearest is at ", nearest)
+  }
   place
 }
 

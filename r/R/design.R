@@ -54,11 +54,14 @@ term_products <- function(input, design, terms, split_factors) {
   lapply(split(lapply(products, as.list), factor(terms, unique(terms))), unique)
 }
 
+as_labelled <- function(rows) {
+  labelling <- intersect(names(rows), c("strata", "cluster", "fold_column"))
+  replace(rows, labelling, lapply(rows[labelling], as.character))
+}
+
 # The columns that are no predictors, under names that no predictor has, and the name in each role.
 other_columns <- function(input, predictors) {
-  columns <- c(response_columns(input$y, input$family), input$rows)
-  labelling <- intersect(names(columns), c("strata", "cluster", "fold_column"))
-  columns[labelling] <- lapply(columns[labelling], as.character)
+  columns <- c(response_columns(input$y, input$family), as_labelled(input$rows))
   names <- replace(names(columns), names(columns) == "response", input$response)
   names <- make.unique(c(predictors, names))[length(predictors) + seq_along(names)]
   list(columns = setNames(columns, names), roles = as.list(setNames(names, names(columns))))
@@ -70,10 +73,11 @@ library_problem <- function(input, arguments, design = design_of(input)) {
   if (!length(terms)) refuse("there is no term to select from")
   others <- other_columns(input, names(terms))
   grouped <- terms[terms %in% terms[terms != names(terms)]]
-  groups <- split(names(grouped), factor(grouped, unique(grouped)))
-  arguments$groups <- unname(Map(function(name, columns) list(name = name, columns = as.list(columns)), names(groups), groups))
+  groups <- split(names(grouped), grouped)
+  arguments$groups <- lapply(names(groups), function(name) list(name = name, columns = as.list(groups[[name]])))
   arguments$include <- as.list(terms_meant(arguments$include, design, terms, "include"))
-  arguments$positive <- if (is.null(arguments$positive)) event_label(input$y, input$family) else paste(arguments$positive, collapse = ",")
+  positive <- arguments$positive %||% event_label(input$y, input$family)
+  arguments$positive <- if (!is.null(positive)) paste(positive, collapse = ",")
   dropped <- length(dropped_rows(input))
   roles <- list(
     family = input$family, predictors = names(terms), no_intercept = !design$intercept && input$family != "cox",

@@ -11,19 +11,23 @@ formula_input <- function(formula, data, expressions, na_action, contrasts, excl
   special <- special_terms(formula[[3]])
   for (role in names(special)) {
     variables <- c(expressions[[role]], unlist(lapply(special[[role]], unnamed_arguments)))
-    expressions[[role]] <- if (length(variables) == 1) variables[[1]] else as.call(c(quote(base::interaction), variables))
+    expressions[[role]] <- Reduce(function(a, b) call("interaction", a, b, drop = TRUE), variables)
   }
   terms <- candidate_terms(formula, data, expressions, unlist(special), exclude)
-  frame_call <- c(quote(model.frame), formula = quote(terms), data = quote(data), drop.unused.levels = TRUE, expressions)
-  if (!is.null(na_action)) frame_call$na.action <- quote(na_action)
-  frame <- eval(as.call(frame_call))
+  frame <- model_frame(terms, data, expressions, na_action)
   if (any(vapply(frame, inherits, NA, "coxph.penalty"))) refuse("penalised terms such as pspline() cannot be selected")
+  c(frame_parts(frame), list(contrasts = contrasts, data = data, expressions = expressions, na_action = na_action))
+}
+
+frame_parts <- function(frame) {
   rows <- lapply(setNames(nm = row_arguments), function(role) .subset2(frame, paste0("(", role, ")")))
   rows$offset <- model.offset(frame)
-  list(
-    frame = frame, y = frame[[1]], response = names(frame)[1], rows = Filter(Negate(is.null), rows),
-    contrasts = contrasts, data = data, expressions = expressions, na_action = na_action
-  )
+  list(frame = frame, y = frame[[1]], response = names(frame)[1], rows = Filter(Negate(is.null), rows))
+}
+
+model_frame <- function(terms, data, expressions, na_action, levels = NULL) {
+  own <- alist(model.frame, formula = terms, data = data, drop.unused.levels = TRUE, xlev = levels)
+  eval(as.call(c(own, expressions, if (!is.null(na_action)) alist(na.action = na_action))))
 }
 
 # The formula's environment, with Surv() in reach even if survival is not attached.
@@ -71,7 +75,8 @@ matrix_input <- function(x, y, rows, na_action, exclude) {
   if (is.data.frame(y)) y <- if (ncol(y) == 1) y[[1]] else as.matrix(y)
   columns <- c(list(y = y), rows[names(rows) != "subset"])
   for (name in names(columns)) {
-    if (NROW(columns[[name]]) != nrow(x)) refuse("`", name, "` has ", NROW(columns[[name]]), " rows, but `x` has ", nrow(x))
+    count <- NROW(columns[[name]])
+    if (count != nrow(x)) refuse("`", name, "` has ", count, " rows, but `x` has ", nrow(x))
   }
   names <- make.unique(colnames(x) %||% paste0("V", seq_len(ncol(x))))
   names[!nzchar(names)] <- paste0("V", which(!nzchar(names)))

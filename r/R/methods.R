@@ -8,7 +8,8 @@ print.bestsub <- function(x, digits = max(3, getOption("digits") - 3), ...) {
   print_call(x$call)
   procedure <- x$settings$procedure
   cat(
-    x$selected$k, " of ", length(x$candidates), " terms, by ", paste(c(procedure$method, procedure$select), collapse = " and "),
+    x$selected$k, " of ", length(x$candidates), " terms, by ",
+    paste(c(procedure$method, procedure$select), collapse = " and "),
     if (!is.null(x$selected$certificate)) c(" (", gsub("_", " ", x$selected$certificate$status), ")"),
     ", from ", x$rows_used, " rows", if (x$family == "logistic") c("; the event is ", x$event_label), ".\n",
     sep = ""
@@ -23,13 +24,11 @@ print_call <- function(call) cat("Call:\n", paste(head(deparse(call), 10), colla
 
 summary.bestsub <- function(object, ...) {
   table <- if (!is.null(object$selected)) estimates_of(object)
-  letter <- if (object$family == "linear" && is.null(object$roles$cluster)) "t" else "z"
+  letter <- if (is.null(object$selected$covariance$degrees_of_freedom)) "z" else "t"
   columns <- c("Estimate", "Std. Error", paste(letter, "value"), sprintf("Pr(>|%s|)", letter))
   coefficients <- matrix(as.double(unlist(table[2:5])), ncol = 4, dimnames = list(table$term, columns))
-  structure(
-    list(call = object$call, coefficients = coefficients, path = object$path, text = as_text(object), na.action = object$na.action),
-    class = "summary.bestsub"
-  )
+  parts <- list(coefficients = coefficients, text = as_text(object))
+  structure(c(unclass(object)[c("call", "path", "na.action")], parts), class = "summary.bestsub")
 }
 
 print.summary.bestsub <- function(x, ...) {
@@ -46,18 +45,33 @@ coef.bestsub <- function(object, k = NULL, lambda = NULL, complete = TRUE, ...) 
 
 vcov.bestsub <- function(object, k = NULL, complete = TRUE, ...) {
   refuse_dots(...)
-  vcov(refit(object, k))
+  covariance <- covariance_of(fit_alone(object, k))
+  names <- names(coef(object, k))
+  # The library's first row is of the linear predictor at the columns' centres, and the intercept is that at 0.
+  to_origin <- diag(length(covariance$centres) + 1)
+  to_origin[1, -1] <- -as.double(covariance$centres)
+  rownames(to_origin) <- c("(Intercept)", setdiff(names, "(Intercept)"))
+  (to_origin %*% do.call(rbind, as.list(covariance$matrix)) %*% t(to_origin))[names, names, drop = FALSE]
+}
+
+covariance_of <- function(fit) {
+  model <- pick_model(fit)
+  if (is_penalised(fit, model)) refuse("shrunken coefficients have no standard errors: see refit()")
+  model$covariance %||% refuse("this model has no covariances: it has no finite fit, or too many columns")
 }
 
 confint.bestsub <- function(object, parm, level = 0.95, k = NULL, ...) {
   refuse_dots(...)
-  estimates <- coef(object, k)
-  model <- pick_model(object, k)
-  is_t <- object$family == "linear" && is.null(object$roles$cluster)
-  freedom <- if (is_t) object$rows_used - model$degrees_of_freedom - length(model$intercept) else Inf
+  fit <- fit_alone(object, k)
   tails <- (1 + c(-level, level)) / 2
-  ends <- estimates + outer(sqrt(diag(vcov(object, k))), qt(tails, freedom))
-  dimnames(ends) <- list(names(estimates), paste(format(100 * tails, trim = TRUE, digits = 3), "%"))
+  ends <- if (!isTRUE(fit$arguments$firth)) {
+    coef(fit) + outer(sqrt(diag(vcov(fit))), qt(tails, covariance_of(fit)$degrees_of_freedom %||% Inf))
+  } else if (level == 0.95) {
+    as.matrix(estimates_of(fit)[c("conf.low", "conf.high")])
+  } else {
+    refuse("Firth's profile intervals are for `level = 0.95`")
+  }
+  dimnames(ends) <- list(names(coef(fit)), paste(format(100 * tails, trim = TRUE, digits = 3), "%"))
   if (missing(parm)) ends else ends[parm, , drop = FALSE]
 }
 

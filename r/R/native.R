@@ -1,11 +1,12 @@
 # Every call of the library. It runs on other threads, and R asks for news until there is a result.
 
-run_task <- function(task, data, arguments, threads = NULL, progress = FALSE, own_methods = list()) {
+run_task <- function(task, data, arguments, threads = NULL, progress = FALSE, own = list()) {
   if (length(arguments) && (is.null(names(arguments)) || !all(nzchar(names(arguments))))) {
     refuse("every argument in `...` needs a name")
   }
   arguments <- rapply(arguments, enc2utf8, "character", how = "replace")
   status <- status_line(progress %||% getOption("bestsub.progress", interactive()))
+  ask <- asker(own, arguments$seed)
   job <- .Call(native_start, task, data, arguments, thread_count(threads))
   on.exit({
     .Call(native_stop, job)
@@ -18,7 +19,7 @@ run_task <- function(task, data, arguments, threads = NULL, progress = FALSE, ow
       error = refuse(news$message, class = news$error),
       warning = caution(news$warning),
       note = message(news$note),
-      question = status(.Call(native_answer, job, ask_own_method(own_methods, news$question))),
+      question = status(.Call(native_answer, job, ask(news$question))),
       status(news)
     )
     # Here R looks for Ctrl-C and for the end of setTimeLimit().

@@ -23,8 +23,9 @@ plot.bestsub <- function(x, which = c("score", "terms", "coefficients"), ...) {
       draw(matplot, list(
         x = along$at, y = t(beta), type = "l", lty = 1, col = colours, xlab = along$label, ylab = "Coefficient"
       ), ...)
-      last <- which.max(path$k)
-      if (nrow(beta) <= 20) text(along$at[last], beta[, last], rownames(beta), col = colours, cex = 0.7, adj = c(along$end, 0))
+      last <- if (along$end) which.max(along$at) else which.min(along$at)
+      named <- head(order(-abs(beta[, last])), 10)
+      text(along$at[last], beta[named, last], rownames(beta)[named], col = colours[named], adj = c(along$end, 0))
       abline(v = path_axis(x$selected)$at, lty = 3)
     }
   )
@@ -117,6 +118,16 @@ plot.bestsub_comparison <- function(x, measure = "f1", ...) {
   measure <- one_measure(measure, sub("^mean_", "", grep("^mean_", names(rows), value = TRUE)))
   errors <- rows[[paste0("se_", measure)]] %||% NA
   plot_means(method_labels(rows), rows[[paste0("mean_", measure)]], errors, list(xlab = paste("Mean", measure)), ...)
+  invisible(x)
+}
+
+plot.bestsub_validation <- function(x, measure = x$measure, ...) {
+  rows <- x$summary[x$summary$measure == one_measure(measure, unique(x$summary$measure)), ]
+  defaults <- list(xlab = paste(measure, "(the apparent value is open)"))
+  ends <- rows$estimate + outer(rows$standard_error, c(-2, 2))
+  defaults$xlim <- range(rows$apparent, rows$estimate, ends, finite = TRUE)
+  defaults$panel.last <- bquote(points(.(rows$apparent), .(rev(seq_len(nrow(rows))))))
+  plot_means(method_labels(rows), rows$estimate, rows$standard_error, defaults, ...)
   invisible(x)
 }
 

@@ -4,10 +4,20 @@ refit <- function(object, ...) UseMethod("refit")
 
 refit.bestsub <- function(object, k = NULL, lambda = NULL, ...) {
   columns <- pick_model(object, k, lambda)$columns
-  model <- if (can_use_formula(object, columns)) refit_formula(object, columns, ...)
-  # A term that has lost its margins is coded anew by R, and is then another model.
-  slopes <- setdiff(names(coef(model)), c("(Intercept)", as.list(object$set_aside)$column))
-  if (!is.null(model) && setequal(slopes, columns)) model else refit_columns(object, columns, ...)
+  # The formula fails where its variables are gone, and the columns give any other error again.
+  model <- if (can_use_formula(object)) tryCatch(refit_formula(object, columns, ...), error = function(error) NULL)
+  if (is_same_model(model, object, columns)) model else refit_columns(object, columns, ...)
+}
+
+# R codes a term anew once it has lost its margins, and variables outside the data may have changed since the fit.
+is_same_model <- function(model, fit, columns) {
+  slopes <- setdiff(names(coef(model)), c("(Intercept)", as.list(fit$set_aside)$column))
+  if (is.null(model) || !setequal(slopes, columns)) {
+    return(FALSE)
+  }
+  frame <- model.frame(model)
+  shared <- intersect(names(frame), names(fit$model))
+  isTRUE(all.equal(lapply(frame[shared], as.vector), lapply(fit$model[shared], as.vector)))
 }
 
 formula.bestsub <- function(x, k = NULL, lambda = NULL, ...) {
@@ -41,7 +51,7 @@ column_formula <- function(fit, columns) {
   formula
 }
 
-can_use_formula <- function(fit, columns) {
+can_use_formula <- function(fit) {
   !is.null(fit$terms) && is.null(fit$roles$counts) && is.null(fit$arguments$positive) && !is.character(fit$input$y)
 }
 
@@ -69,17 +79,19 @@ refit_formula <- function(fit, columns, ...) {
   }
   arguments$subset <- same_rows(input, formula)
   if (inherits(fit$na.action, "exclude")) arguments$na.action <- quote(na.exclude)
-  variables <- vapply(as.list(attr(terms(formula), "variables"))[-1], deparse1, "")
-  contrasts <- input$contrasts[intersect(names(input$contrasts), variables)]
-  is_usual <- all(vapply(contrasts, function(coding) isTRUE(coding[1] %in% getOption("contrasts")), NA))
-  # coxph() takes no contrasts, and na.action may have filled values in.
-  if (!is_usual || !is.null(input$na_action) && is.null(fit$na.action) && anyNA(input$data)) {
-    if (fit$family == "cox" || is_usual) {
-      return(NULL)
-    }
-    arguments$contrasts <- contrasts
+  arguments$contrasts <- unusual_contrasts(input$contrasts, formula)
+  # coxph() takes no contrasts.
+  if (fit$family == "cox" && !is.null(arguments$contrasts)) {
+    return(NULL)
   }
   eval(fitting_call(fit, formula, c(arguments, list(...))), home)
+}
+
+unusual_contrasts <- function(contrasts, formula) {
+  variables <- vapply(as.list(attr(terms(formula), "variables"))[-1], deparse1, "")
+  contrasts <- contrasts[intersect(names(contrasts), variables)]
+  usual <- identical(unname(getOption("contrasts")), c("contr.treatment", "contr.poly"))
+  if (!all(vapply(contrasts, function(coding) usual && identical(coding, "contr.treatment"), NA))) contrasts
 }
 
 # A `subset` that also leaves out the rows that were dropped for a variable which the model no longer has.
@@ -90,15 +102,12 @@ same_rows <- function(input, formula) {
   others <- if (length(dropped_rows(input))) c(variables(terms), input$expressions$cluster)
   others <- others[!vapply(others, deparse1, "") %in% vapply(variables(terms(formula)), deparse1, "")]
   incomplete <- Filter(function(variable) anyNA(look_up(variable)), others)
-  conditions <- c(
-    if (length(incomplete)) as.call(c(quote(complete.cases), incomplete)),
-    if (inherits(input$y, "Surv") && any(input$rows$weights == 0)) call(">", input$expressions$weights, 0)
-  )
+  complete <- if (length(incomplete)) as.call(c(quote(complete.cases), incomplete))
   subset <- input$expressions$subset
-  if (!length(conditions) || is.null(subset) || is.logical(look_up(subset))) {
-    return(Reduce(function(a, b) call("&", a, b), c(subset, conditions)))
+  if (is.null(complete) || is.null(subset) || is.logical(look_up(subset))) {
+    return(Reduce(function(a, b) call("&", a, b), c(subset, complete)))
   }
-  is_kept <- setNames(Reduce(`&`, lapply(conditions, look_up)), row.names(input$data))
+  is_kept <- setNames(look_up(complete), row.names(input$data))
   places <- setNames(seq_along(is_kept), names(is_kept))[look_up(subset)]
   unname(places[is_kept[places]])
 }

@@ -7,7 +7,7 @@ family_name <- function(family, y) {
   if (is.function(family)) family <- family()
   if (inherits(family, "family")) {
     link <- c(gaussian = "identity", binomial = "logit", poisson = "log")[family$family]
-    if (!isTRUE(link == family$link)) refuse("`family`: there is no ", family$family, " model with the ", family$link, " link")
+    if (!isTRUE(link == family$link)) refuse("`family`: there is no ", family$family, "(", family$link, ") model")
     family <- family$family
   }
   if (!is.character(family) || length(family) != 1) refuse("`family` must be one name, such as \"logistic\"")

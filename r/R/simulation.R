@@ -3,11 +3,12 @@
 compare <- function(design = NULL, methods = NULL, rules = NULL, replicates = NULL, n = NULL, p = NULL, ...,
                     seed = NULL, threads = NULL, progress = NULL) {
   source <- design_source(design)
-  arguments <- list(
-    design = source$name, methods = methods, rules = rules, replicates = replicates, n = n, p = p, ...,
-    seed = drawn_seed(seed)
+  methods <- method_list(methods)
+  arguments <- c(
+    list(design = source$name, rules = rules, replicates = replicates, n = n, p = p, ..., seed = drawn_seed(seed)),
+    methods$arguments
   )
-  result <- new_result(run_task("compare", source$data, arguments, threads, progress), "comparison")
+  result <- new_result(run_task("compare", source$data, arguments, threads, progress, methods$own), "comparison")
   caution_unless_proved(result$summary$share_certified, "replicates")
   result
 }

@@ -16,7 +16,8 @@ estimates_of <- function(fit) {
 tidy_fit <- function(x, conf.int = FALSE, conf.level = 0.95, exponentiate = FALSE, k = NULL, lambda = NULL, ...) {
   # nolint end
   model <- pick_model(x, k, lambda)
-  if (isFALSE(model$refitted)) {
+  if (!is_penalised(x, model)) {
+    x <- fit_alone(x, k)
     table <- estimates_of(x)[1:5]
     if (conf.int) table[c("conf.low", "conf.high")] <- confint(x, level = conf.level)
   } else {

@@ -28,10 +28,17 @@ at the truth. \code{"validation"} takes the lowest loss on a second data set.}
 }
 \section{Your own method}{
 It is a \code{function(x, y)} of a matrix with named columns and a response, which for a Cox model is a \code{Surv}.
-It returns the selected columns, as names, places or a logical vector; they are then fitted without a penalty.
-
-The function runs in R's main thread, one data set at a time, with R's generator seeded for that data set. An error in
-it ends the run.
+If it has the arguments \code{weights}, \code{offset}, \code{strata}, \code{family} or \code{sizes}, it is given those
+too. It returns one of:
+\itemize{
+\item the selected columns, as names, places or a logical vector; they are then fitted without a penalty;
+\item a coefficient for each column, after any intercept, or some coefficients by name;
+\item a model whose \code{coef} gives those, such as an \code{lm} or a \code{cv.glmnet};
+\item a path for the rules to choose from: a list of such answers, or a matrix with a column for each, as from
+\code{glmnet}.
+}
+The function runs in R's main thread, one data set at a time, with R's generator seeded for that data set. An error
+gives a warning, and counts that data set as \code{failed}.
 }
 \value{
 \code{compare} gives a list of data frames, with \link[=write_report]{methods and a report}: \code{summary} has a row for

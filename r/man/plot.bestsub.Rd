@@ -7,13 +7,13 @@
 \title{Plot a Result}
 \description{
 Figures in base graphics. A dotted line marks a fit's chosen model. Bars reach one standard error either side of a
-cross-validated score, and two Monte Carlo errors either side of a frequency or mean. Simulated data show each
+cross-validated score, and two either side of a frequency, mean or estimate. Simulated data show each
 predictor's correlation with the response.
 }
 \usage{
 \method{plot}{bestsub}(x, which = c("score", "terms", "coefficients"), ...)
 \method{plot}{bestsub_stability}(x, which = c("frequencies", "coefficients"), most = 30, ...)
-\method{plot}{bestsub_validation}(x, measure = x$summary$measure[1], ...)
+\method{plot}{bestsub_validation}(x, measure = x$measure, ...)
 \method{plot}{bestsub_comparison}(x, measure = "f1", ...)
 \method{plot}{bestsub_simulated}(x, ...)
 }

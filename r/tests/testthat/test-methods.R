@@ -71,3 +71,53 @@ test_that("every fit prints, plots and reports", {
   expect_invisible(plot(path))
   expect_refusal(coef(path), "chose none")
 })
+
+test_that("intervals and covariances are lm's and glm's, at any size", {
+  fit <- bestsub(weight_formula, births, k = 1:7)
+  for (k in list(NULL, 2)) {
+    model <- refit(fit, k)
+    expect_equal(vcov(fit, k), vcov(model))
+    expect_equal(
+      predict(fit, births[1:4, ], k, interval = "prediction", level = 0.9),
+      predict(model, births[1:4, ], interval = "prediction", level = 0.9)
+    )
+  }
+  fit <- bestsub(low_formula, births)
+  expect_equal(confint(fit), confint.default(refit(fit)), tolerance = 1e-4)
+  expect_refusal(vcov(bestsub(mpg ~ ., mtcars, method = "lasso")), "shrunken")
+})
+
+test_that("survival is survfit's, in each stratum", {
+  fit <- bestsub(Surv(time, status) ~ karno + age + prior + strata(celltype), veteran, k = 1:2, select = "none")
+  new <- veteran[c(1, 30, 60), ]
+  curves <- summary(survival::survfit(refit(fit, 2), new), times = 50)
+  expect_equal(unname(predict(fit, new, 2, times = 50)[, "survival_50"]), curves$surv, tolerance = 1e-6)
+  expect_length(predict(fit, new[c("karno", "age", "prior")], 2), 3)
+})
+
+test_that("Firth's estimates are finite under separation", {
+  data <- data.frame(y = rep(0:1, each = 5), x = rep(0:1, each = 5))
+  fit <- suppressWarnings(bestsub(y ~ x, data, "logistic", k = 1, firth = TRUE))
+  # In a two-by-two table they add a half to each cell.
+  expect_equal(coef(fit)[["x"]], log(5.5^2 / 0.5^2), tolerance = 1e-6)
+  expect_true(all(is.finite(confint(fit))))
+})
+
+test_that("every method runs, and predicts by its coefficients", {
+  x <- model.matrix(weight_formula, births)
+  for (method in c("bss-ridge", "stepwise", "abe", "ridge", "relaxed", "adaptive", "mcp", "scad")) {
+    fit <- suppressWarnings(bestsub(weight_formula, births, method = method, seed = 1))
+    expect_equal(predict(fit, births), drop(x[, names(coef(fit))] %*% coef(fit)))
+    expect_output(print(summary(fit)), "lwt")
+  }
+})
+
+test_that("within finds the models that lm scores as nearly best, and averages them", {
+  fit <- bestsub(mpg ~ wt + hp + qsec + am, mtcars, select = "aic", within = 4)
+  subsets <- unlist(lapply(1:4, combn, x = fit$candidates, simplify = FALSE), recursive = FALSE)
+  models <- lapply(subsets, function(terms) lm(reformulate(terms, "mpg"), mtcars))
+  delta <- vapply(models, AIC, 0) - min(vapply(models, AIC, 0))
+  weights <- proportions(exp(-delta / 2) * (delta <= 4))
+  expect_equal(fit$near_best$models$weight, sort(weights[weights > 0], decreasing = TRUE))
+  expect_equal(predict(fit, mtcars, averaged = TRUE), drop(vapply(models, fitted, mtcars$mpg) %*% weights))
+})

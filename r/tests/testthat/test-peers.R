@@ -42,7 +42,7 @@ test_that("penalised paths are glmnet's", {
     frame <- model.frame(formula, data)
     x <- model.matrix(formula, data)[, -1]
     theirs <- glmnet::glmnet(x, frame[[1]], family, alpha = 0.5, lambda = lambda, thresh = 1e-14)
-    fit <- bestsub(formula, data, family, "enet", alpha = 0.5, lambda = lambda, select = "none", split_factors = TRUE, ...)
+    fit <- bestsub(formula, data, family, "enet:0.5", lambda = lambda, select = "none", split_factors = TRUE, ...)
     for (penalty in lambda) {
       expected <- coef(theirs, s = penalty)[, 1]
       expect_equal(coef(fit, lambda = penalty), expected[expected != 0], tolerance = 1e-4)

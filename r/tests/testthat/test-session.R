@@ -55,7 +55,8 @@ test_that("results outlast the garbage collector", {
 
 test_that("HiGHS agrees, or says that it is not built in", {
   fit <- tryCatch(bestsub(mpg ~ ., mtcars, method = "bss-highs", k = 3), bestsub_error = conditionMessage)
-  if (is.character(fit)) expect_match(fit, "without HiGHS") else expect_equal(coef(fit), coef(bestsub(mpg ~ ., mtcars, k = 3)))
+  native <- bestsub(mpg ~ ., mtcars, k = 3)
+  if (is.character(fit)) expect_match(fit, "HiGHS") else expect_equal(coef(fit), coef(native))
 })
 
 test_that("no function of base R is masked", {

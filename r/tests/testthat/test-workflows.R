@@ -31,7 +31,10 @@ test_that("every result prints, plots and reports", {
   pdf(NULL)
   on.exit(dev.off())
   fit <- bestsub(weight_formula, births)
-  results <- list(stability(fit, 50), compare("toeplitz", c("forward", "lasso"), n = 60, p = 20, replicates = 3))
+  results <- list(
+    stability(fit, 50), validate(fit, c("bss", "lasso"), repeats = 2),
+    compare("toeplitz", c("forward", "lasso"), n = 60, p = 20, replicates = 3)
+  )
   for (result in results) {
     expect_s3_class(as.data.frame(result), "data.frame")
     expect_output(print(result), "[0-9]")
@@ -40,4 +43,20 @@ test_that("every result prints, plots and reports", {
   }
   expect_invisible(plot(results[[1]], "coefficients"))
   expect_invisible(plot(simulate_data()))
+})
+
+test_that("validate scores the user's folds and test data as lm would", {
+  folds <- rep_len(1:4, nrow(births))
+  rmse <- function(result) result$summary$estimate[result$summary$measure == "rmse"]
+  errors <- function(train, test) test$bwt - predict(lm(bwt ~ lwt + race, train), test)
+  result <- validate(bestsub(bwt ~ lwt + race, births, k = 2, fold_column = folds))
+  held_out <- lapply(1:4, function(fold) errors(births[folds != fold, ], births[folds == fold, ]))
+  expect_equal(rmse(result), sqrt(mean(unlist(held_out)^2)))
+  train <- births[folds < 4, ]
+  test <- births[folds == 4 & births$race != "white", ]
+  expected <- sqrt(mean(errors(train, test)^2))
+  expect_equal(rmse(validate(bestsub(bwt ~ lwt + race, train, k = 2), test = test)), expected)
+  columns <- function(data) model.matrix(bwt ~ lwt + race, data)[, -1]
+  fit <- bestsub(columns(train), train$bwt, k = 3)
+  expect_equal(rmse(validate(fit, test = list(columns(test), test$bwt))), expected)
 })

@@ -13,13 +13,16 @@ pub struct Data {
     labels: Vec<(usize, Column)>,
     /// The JSON of an earlier result.
     pub json: Vec<u8>,
+    /// Other rows, to validate on.
+    pub test: Option<Box<Data>>,
 }
 
 impl Data {
-    /// Reads `json`, and `blocks`: matrices and vectors, of which the columns that `names` gives as NA are left out.
+    /// Reads `json`, `test`, and `blocks`: matrices and vectors, of which the columns that `names` gives as NA are left out.
     pub fn copy(data: &ListSexp) -> savvy::Result<Self> {
         let json = data.get("json").map(RawSexp::try_from).transpose()?;
         let mut copy = Self { json: json.map(|json| json.to_vec()).unwrap_or_default(), ..Self::default() };
+        copy.test = data.get("test").map(|test| Self::copy(&test.try_into()?)).transpose()?.map(Box::new);
         let Some((names, blocks)) = data.get("names").zip(data.get("blocks")) else { return Ok(copy) };
         let (names, blocks) = (StringSexp::try_from(names)?.to_vec(), ListSexp::try_from(blocks)?);
         let rows = blocks.values_iter().find_map(|block| Some(block.get_dim()?[0] as usize)).unwrap_or(0);

@@ -5,7 +5,7 @@ use std::mem::take;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use bestsub::data::{NamedMatrix, Predictor, Prepared, Roles};
+use bestsub::data::{NamedMatrix, Predictor, Prepared};
 use bestsub::embedding::Document;
 use bestsub::fit::{Fit, Pick, SavedFit};
 use bestsub::method::Procedure;
@@ -24,6 +24,7 @@ pub fn run(task: &str, data: Data, arguments: Arguments, line: &Line) -> Result<
     match task {
         "fit" => fit(data, arguments, line),
         "stability" => stability(data, arguments, line),
+        "validate" => validate(data, arguments, line),
         "compare" => compare(data, arguments, line),
         "simulate" => simulate(data, arguments),
         "predict" => predict(data, arguments),
@@ -33,17 +34,21 @@ pub fn run(task: &str, data: Data, arguments: Arguments, line: &Line) -> Result<
     }
 }
 
-/// The data set and the procedure, which take the last of the arguments.
-fn problem(data: Data, mut arguments: Arguments, line: &Line) -> Result<(Prepared, Procedure)> {
+/// The data set. What was set aside is told at once, and R's own remarks go only into the reports.
+fn prepare(data: Data, arguments: &mut Arguments, line: &Line) -> Result<Prepared> {
     let remarks: Vec<String> = arguments.one("remarks")?.unwrap_or_default();
-    let roles: Roles = arguments.take()?;
-    let procedure = Procedure { tuning: arguments.take()?, ..arguments.take()? };
-    arguments.finish()?;
-    procedure.check()?;
-    let mut data = data.into_frame()?.prepare(&roles)?;
+    let mut data = data.into_frame()?.prepare(&arguments.take()?)?;
     data.description.notes().iter().for_each(|note| line.tell("note", note));
     data.description.remarks.extend(remarks.iter().map(Into::into));
-    Ok((data, procedure))
+    Ok(data)
+}
+
+/// The data set and the procedure, which take the last of the arguments.
+fn problem(data: Data, mut arguments: Arguments, line: &Line) -> Result<(Prepared, Procedure)> {
+    let procedure = Procedure { tuning: arguments.take()?, ..arguments.take()? };
+    procedure.check()?;
+    let data = prepare(data, &mut arguments, line)?;
+    arguments.finish().map(|()| (data, procedure))
 }
 
 fn fit(data: Data, mut arguments: Arguments, line: &Line) -> Result<Output> {
@@ -78,7 +83,7 @@ fn take_path(fit: &mut Fit) -> Vec<(&'static str, Output)> {
     let columns: IndexSet<&String> = columns.filter(|column| used.contains(column)).collect();
     let mut values = vec![f64::NAN; columns.len() * fit.models.len()];
     for (place, model) in fit.models.iter_mut().enumerate() {
-        (model.terms, model.uncertainty) = Default::default();
+        (model.terms, model.uncertainty, model.baseline) = Default::default();
         for (name, value) in take(&mut model.coefficients) {
             values[place * columns.len() + columns.get_index_of(&name).expect("it is in use")] = value;
         }
@@ -104,6 +109,14 @@ fn stability(data: Data, mut arguments: Arguments, line: &Line) -> Result<Output
     whole(&Document::Stability(bestsub::stability::stability(&data, &procedure, &resampling, &line.control)?))
 }
 
+fn validate(mut data: Data, mut arguments: Arguments, line: &Line) -> Result<Output> {
+    let test = data.test.take().map(|test| test.into_frame()).transpose()?;
+    let data = prepare(data, &mut arguments, line)?;
+    let mut settings: bestsub::validate::Settings = arguments.take()?;
+    settings.options = arguments.into_options()?;
+    whole(&Document::Validation(bestsub::validate::validate(&data, test, &settings, &line.control)?))
+}
+
 fn matrix(data: Data) -> Result<Option<Arc<Matrix>>> {
     if data.is_empty() {
         return Ok(None);
@@ -114,8 +127,8 @@ fn matrix(data: Data) -> Result<Option<Arc<Matrix>>> {
 
 fn compare(data: Data, mut arguments: Arguments, line: &Line) -> Result<Output> {
     let (design, tuning) = (arguments.take()?, arguments.take()?);
-    let settings = bestsub::compare::Settings { design, tuning, ..arguments.take()? };
-    let settings = bestsub::compare::Settings { options: arguments.into_options()?, ..settings };
+    let mut settings = bestsub::compare::Settings { design, tuning, ..arguments.take()? };
+    settings.options = arguments.into_options()?;
     whole(&Document::Comparison(bestsub::compare::compare(&settings, matrix(data)?, &line.control)?))
 }
 
@@ -135,11 +148,15 @@ fn simulate(data: Data, mut arguments: Arguments) -> Result<Output> {
 
 fn predict(data: Data, mut arguments: Arguments) -> Result<Output> {
     let pick = arguments.one("k")?.map(Pick::Size).or(arguments.one("lambda")?.map(Pick::Lambda));
-    let is_linear = arguments.one("linear")?.unwrap_or_default();
+    let forecast = arguments.take()?;
     arguments.finish()?;
     let equation = SavedFit::from_reader(&data.json[..], "this")?.equation(pick.unwrap_or_default())?;
-    let frame = data.into_frame()?;
-    if is_linear { equation.linear_predictor(&frame) } else { equation.predict(&frame) }.map(Output::Numbers)
+    let columns = equation.forecast(&data.into_frame()?, &forecast)?;
+    let names = json!(Vec::from_iter(columns.keys())).into();
+    Ok(Output::List(vec![
+        ("names", names),
+        ("values", Output::Numbers(columns.into_values().flatten().collect())),
+    ]))
 }
 
 fn saved(data: &Data, mut arguments: Arguments) -> Result<Document> {
