@@ -132,7 +132,7 @@ plot.bestsub_validation <- function(x, measure = x$measure, ...) {
 }
 
 plot.bestsub_simulated <- function(x, ...) {
-  responses <- seq_len(ncol(x) - attr(x, "design")$p)
+  responses <- seq_len(1 + identical(attr(x, "design")$family, "cox"))
   correlations <- cor(x[-responses], x[[1]])[, 1]
   is_true <- names(correlations) %in% attr(x, "true_terms")
   draw(plot, list(

@@ -5,8 +5,8 @@ compare <- function(design = NULL, methods = NULL, rules = NULL, replicates = NU
   source <- design_source(design)
   methods <- method_list(methods)
   arguments <- c(
-    list(design = source$name, rules = rules, replicates = replicates, n = n, p = p, ..., seed = drawn_seed(seed)),
-    methods$arguments
+    design_arguments(source, n = n, p = p, ...),
+    list(rules = rules, replicates = replicates, seed = drawn_seed(seed)), methods$arguments
   )
   result <- new_result(run_task("compare", source$data, arguments, threads, progress, methods$own), "comparison")
   caution_unless_proved(result$summary$share_certified, "replicates")
@@ -15,7 +15,7 @@ compare <- function(design = NULL, methods = NULL, rules = NULL, replicates = NU
 
 simulate_data <- function(design = NULL, n = NULL, p = NULL, ..., replicate = 1, seed = NULL) {
   source <- design_source(design)
-  arguments <- list(design = source$name, n = n, p = p, ..., replicate = replicate, seed = drawn_seed(seed))
+  arguments <- design_arguments(source, n = n, p = p, ..., replicate = replicate, seed = drawn_seed(seed))
   drawn <- run_task("simulate", source$data, arguments)
   x <- matrix(drawn$x, ncol = length(drawn$about$names), dimnames = list(NULL, drawn$about$names))
   data <- data.frame(drawn$y, x, check.names = FALSE)
@@ -24,6 +24,10 @@ simulate_data <- function(design = NULL, n = NULL, p = NULL, ..., replicate = 1,
     data,
     true_terms = drawn$about$true_terms, design = drawn$about$design, class = c("bestsub_simulated", "data.frame")
   )
+}
+
+design_arguments <- function(source, ..., family = NULL) {
+  list(design = source$name, family = if (!is.null(family)) family_name(family), ...)
 }
 
 # A design is a name, or the user's own matrix of predictors.

@@ -60,3 +60,9 @@ test_that("validate scores the user's folds and test data as lm would", {
   fit <- bestsub(columns(train), train$bwt, k = 3)
   expect_equal(rmse(validate(fit, test = list(columns(test), test$bwt))), expected)
 })
+
+test_that("simulated data of any family can be fitted", {
+  data <- simulate_data("independent", n = 400, p = 6, true = 2, family = "cox", snr = 2, seed = 1)
+  expect_equal(bestsub(Surv(time, status) ~ ., data)$selected$terms, attr(data, "true_terms"))
+  expect_setequal(simulate_data("block", n = 100, p = 10, family = binomial, seed = 1)$y, 0:1)
+})

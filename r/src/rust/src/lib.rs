@@ -8,6 +8,7 @@
 mod arguments;
 mod data;
 mod job;
+mod own;
 mod tasks;
 mod to_r;
 

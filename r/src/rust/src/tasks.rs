@@ -18,9 +18,10 @@ use crate::arguments::Arguments;
 use crate::as_argument;
 use crate::data::Data;
 use crate::job::Line;
+use crate::own;
 use crate::to_r::Output;
 
-pub fn run(task: &str, data: Data, arguments: Arguments, line: &Line) -> Result<Output> {
+pub fn run(task: &str, data: Data, arguments: Arguments, line: &Arc<Line>) -> Result<Output> {
     match task {
         "fit" => fit(data, arguments, line),
         "stability" => stability(data, arguments, line),
@@ -109,10 +110,11 @@ fn stability(data: Data, mut arguments: Arguments, line: &Line) -> Result<Output
     whole(&Document::Stability(bestsub::stability::stability(&data, &procedure, &resampling, &line.control)?))
 }
 
-fn validate(mut data: Data, mut arguments: Arguments, line: &Line) -> Result<Output> {
+fn validate(mut data: Data, mut arguments: Arguments, line: &Arc<Line>) -> Result<Output> {
     let test = data.test.take().map(|test| test.into_frame()).transpose()?;
     let data = prepare(data, &mut arguments, line)?;
     let mut settings: bestsub::validate::Settings = arguments.take()?;
+    own::install(&mut settings.methods, &mut arguments, line)?;
     settings.options = arguments.into_options()?;
     whole(&Document::Validation(bestsub::validate::validate(&data, test, &settings, &line.control)?))
 }
@@ -125,9 +127,10 @@ fn matrix(data: Data) -> Result<Option<Arc<Matrix>>> {
     Ok(Some(Arc::new(Matrix::new("given", values, names)?)))
 }
 
-fn compare(data: Data, mut arguments: Arguments, line: &Line) -> Result<Output> {
+fn compare(data: Data, mut arguments: Arguments, line: &Arc<Line>) -> Result<Output> {
     let (design, tuning) = (arguments.take()?, arguments.take()?);
     let mut settings = bestsub::compare::Settings { design, tuning, ..arguments.take()? };
+    own::install(&mut settings.methods, &mut arguments, line)?;
     settings.options = arguments.into_options()?;
     whole(&Document::Comparison(bestsub::compare::compare(&settings, matrix(data)?, &line.control)?))
 }
@@ -148,6 +151,7 @@ fn simulate(data: Data, mut arguments: Arguments) -> Result<Output> {
 
 fn predict(data: Data, mut arguments: Arguments) -> Result<Output> {
     let pick = arguments.one("k")?.map(Pick::Size).or(arguments.one("lambda")?.map(Pick::Lambda));
+    let pick = pick.or((arguments.one("averaged")? == Some(true)).then_some(Pick::Averaged));
     let forecast = arguments.take()?;
     arguments.finish()?;
     let equation = SavedFit::from_reader(&data.json[..], "this")?.equation(pick.unwrap_or_default())?;
