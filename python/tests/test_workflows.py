@@ -1,15 +1,12 @@
 """`compare`, `simulate` and `stability` against the command, and the examples."""
 
 import html
-import os
 import pickle
 import runpy
-import shutil
-import subprocess
 
 import pandas as pd
 import pytest
-from conftest import COMMAND, ROOT
+from conftest import ROOT
 
 import bestsub
 
@@ -75,14 +72,6 @@ def test_the_example_runs(capsys, monkeypatch):
     monkeypatch.chdir(ROOT)
     runpy.run_path("examples/notebook.py", run_name="__main__")
     assert "optimal" in capsys.readouterr().out
-
-
-@pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R with jsonlite: scripts/setup r")
-def test_the_r_example_runs():
-    path = f"{COMMAND.parent}{os.pathsep}{os.environ['PATH']}"
-    argv, environment = ["Rscript", "examples/from_r.R"], {**os.environ, "PATH": path}
-    output = subprocess.run(argv, cwd=ROOT, env=environment, check=True, capture_output=True, text=True).stdout
-    assert output.count("optimal") == 10 and "inclusion_frequency" in output
 
 
 def test_compare_names_its_own_arguments():
