@@ -18,7 +18,7 @@ pub fn install(methods: &mut [Method], arguments: &mut Arguments, line: &Arc<Lin
         // A method is never freed, and must not keep the job's channel open.
         let line = Arc::downgrade(line);
         let own = Method::foreign(name, move |training, _| {
-            let answer = line.upgrade().and_then(|line| line.ask(question(index, training.clone())));
+            let answer = line.upgrade().and_then(|line| line.ask(question(index, training.clone())).ok());
             match answer.ok_or("R no longer answers")? {
                 Value::String(error) => Err(error),
                 answers => serde_json::from_value(answers).map_err(|error| error.to_string()),
