@@ -84,6 +84,8 @@ library_problem <- function(input, arguments, design = design_of(input)) {
     products = term_products(input, design, terms, isTRUE(arguments$split_factors)),
     remarks = if (dropped) sprintf("Dropped %d of %d rows for missing values.", dropped, dropped + nrow(design$x))
   )
+  # The terms above are already split.
+  arguments$split_factors <- NULL
   list(
     data = as_blocks(design$x, design$names, others$columns), arguments = c(roles, others$roles, arguments),
     terms = terms, roles = others$roles

@@ -44,6 +44,7 @@ status_line <- function(shown) {
   started <- proc.time()[[3]]
   last <- ""
   function(news) {
+    force(news)
     seconds <- proc.time()[[3]] - started
     if (!isTRUE(shown) || seconds < 0.5) {
       return()
