@@ -106,8 +106,17 @@ def numbers(values: Any, default_name: str, taken: Collection[str]) -> Block:
     return Block([name], _doubles(values[:, None], 1), {})
 
 
-def times_and_events(y: Any) -> tuple[Any, Any]:
-    """The two parts of a survival outcome. Times alone are taken to be uncensored."""
+def labels(values: Any, default_name: str, taken: Collection[str]) -> Block:
+    """Columns of labels beside the predictors: one, or those of a frame."""
+    frame = pd.DataFrame(in_pandas(values))
+    names: list[str] = []
+    for name in frame.columns:
+        names.append(free_name(name, default_name, [*taken, *names]))
+    return predictors(frame.set_axis(names, axis=1).astype("category"))
+
+
+def survival_parts(y: Any) -> tuple[Any, Any, Any]:
+    """Any starts, the times and the events of a survival outcome. Times alone are taken to be uncensored."""
     y = in_pandas(y)
     if isinstance(y, pd.DataFrame):
         parts = [column for _, column in y.items()]
@@ -115,8 +124,9 @@ def times_and_events(y: Any) -> tuple[Any, Any]:
         y = np.asarray(y)
         parts = [y[field] for field in y.dtype.names] if y.dtype.names else list(np.atleast_2d(y.T))
     if len(parts) == 1:
-        return y, np.ones(len(y))
-    if len(parts) != 2:
-        raise ValueError(f"y needs two columns, the time and the event, not {len(parts)}")
+        return None, y, np.ones(len(y))
+    if len(parts) > 3:
+        raise ValueError(f"y needs two columns, the time and the event, or a start before them, not {len(parts)}")
     # scikit-survival puts a Boolean event first.
-    return (parts[1], parts[0]) if parts[0].dtype.kind == "b" else (parts[0], parts[1])
+    *starts, times, events = [*parts[1:], parts[0]] if parts[0].dtype.kind == "b" else parts
+    return starts[0] if starts else None, times, events

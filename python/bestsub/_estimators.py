@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bestsub._data import Floats
-from bestsub._families import Cox, Linear, Logistic
+from bestsub._families import Cox, Linear, Logistic, Poisson
 from bestsub._results import Fit
 from bestsub._selector import Selector, Settings, Sizes
 
@@ -132,6 +132,11 @@ class BestSubsetClassifier(_BestSubset, Logistic):
 
 
 @dataclass(eq=False, repr=False)
+class BestSubsetPoisson(_BestSubset, Poisson):
+    """Poisson regression on the best subset of the features, with a proof of optimality."""
+
+
+@dataclass(eq=False, repr=False)
 class BestSubsetCox(_BestSubset, Cox):
     """Cox regression on the best subset of the features, with a proof of optimality."""
 
@@ -147,6 +152,11 @@ class StepwiseClassifier(_Stepwise, Logistic):
 
 
 @dataclass(eq=False, repr=False)
+class StepwisePoisson(_Stepwise, Poisson):
+    """Poisson regression by forward selection or backward elimination."""
+
+
+@dataclass(eq=False, repr=False)
 class StepwiseCox(_Stepwise, Cox):
     """Cox regression by forward selection or backward elimination."""
 
@@ -159,6 +169,11 @@ class ElasticNetPath(_ElasticNetPath, Linear):
 @dataclass(eq=False, repr=False)
 class ElasticNetPathClassifier(_ElasticNetPath, Logistic):
     """Logistic regression along a Lasso or elastic-net path, on glmnet's scale."""
+
+
+@dataclass(eq=False, repr=False)
+class ElasticNetPathPoisson(_ElasticNetPath, Poisson):
+    """Poisson regression along a Lasso or elastic-net path, on glmnet's scale."""
 
 
 @dataclass(eq=False, repr=False)

@@ -100,6 +100,14 @@ class Fit(_Result):
         return _frame(self.selected["estimates"])
 
     @property
+    def proportional_hazards(self) -> pd.DataFrame:
+        """For a Cox model, the test of each term and of all together. It is empty for others."""
+        tests = self.selected.get("proportional_hazards")
+        return pd.DataFrame.from_dict(
+            {**tests["terms"], "(all terms)": tests["global"]} if tests else {}, orient="index"
+        )
+
+    @property
     def scores(self) -> pd.DataFrame:
         """The criterion or cross-validated deviance of each candidate, where the rule scored them."""
         return _frame(self.to_dict().get("choice", {}).get("scores", []))

@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bestsub import _native
 from bestsub._calls import Progress, as_json, given, running
-from bestsub._data import Block, Floats, Table, in_pandas, numbers, predictors
+from bestsub._data import Block, Floats, Table, in_pandas, labels, numbers, predictors
 from bestsub._results import Fit, SelectionWarning, UnprovedWarning
 
 if TYPE_CHECKING:
@@ -25,6 +25,9 @@ if TYPE_CHECKING:
 Sizes: TypeAlias = int | str | Sequence[int] | None
 Columns: TypeAlias = str | int | Sequence[str | int]
 Settings: TypeAlias = dict[str, Any]
+# A value for each row, or the name of the column of X that holds them.
+PerRow: TypeAlias = ArrayLike | pd.DataFrame | str | None
+ROW_ROLES = ("offset", "strata", "start", "cluster", "counts")
 
 SHARED_DOCUMENTATION = """
     k : int, sequence of int or str, optional
@@ -79,6 +82,20 @@ def _names_of(columns: Columns, names: Sequence[str]) -> list[str]:
     return [column if isinstance(column, str) else names[int(column)] for column in listed]
 
 
+def _role(role: str, values: Any, blocks: list[Block]) -> list[str]:
+    """The names of a role's columns. Unless they are in X, which is the first block, they become another block."""
+    if isinstance(values, str):
+        return [values]
+    features = blocks[0]
+    if role == "strata" and isinstance(values, list) and len(values) < len(features.values):
+        return _names_of(values, features.names)
+    if np.ndim(values) == 0:
+        values = np.full(len(features.values), values)
+    taken = [name for block in blocks for name in block.names]
+    blocks.append((labels if role in ("strata", "cluster") else numbers)(values, role, taken))
+    return blocks[-1].names
+
+
 @dataclass(eq=False, repr=False, kw_only=True)
 class Selector(SelectorMixin, BaseEstimator):
     """The base of the estimators, each of which adds a method and a family."""
@@ -111,34 +128,55 @@ class Selector(SelectorMixin, BaseEstimator):
         """The family's columns, and its part of the roles."""
         raise NotImplementedError
 
-    def _problem(self, features: Block, y: Any, weights: ArrayLike | None) -> tuple[list[Block], str, str]:
+    def _problem(self, features: Block, y: Any, weights: PerRow, **rows: PerRow) -> tuple[list[Block], str, str]:
         """The columns, their roles and the procedure, as the native module takes them."""
         names = features.names
         outcome, roles = self._outcome(y, names)
         blocks = [features, *outcome]
-        if weights is not None:
-            blocks.append(numbers(weights, "weights", [name for block in blocks for name in block.names]))
-            roles["weights"] = blocks[-1].names[0]
+        for role, values in given({"weights": weights, **rows}).items():
+            if role in roles:
+                raise ValueError(f"{role} is given twice, since y holds it too")
+            own = _role(role, values, blocks)
+            if role != "strata" and len(own) != 1:
+                raise ValueError(f"{role} needs one column, not {len(own)}")
+            roles[role] = own if role == "strata" else own[0]
+        others = {*roles.get("strata", ()), *(roles.get(role) for role in ("weights", *ROW_ROLES) if role != "strata")}
         groups = [{"name": name, "columns": _names_of(of, names)} for name, of in (self.groups or {}).items()]
         include = None if self.include is None else _names_of(self.include, names)
         # Naming the predictors keeps one that looks like an identifier from being set aside.
-        roles |= {"predictors": names, "include": include, "groups": groups, "split_factors": self.split_factors}
+        roles["predictors"] = [name for name in names if name not in others]
+        roles |= {"include": include, "groups": groups, "split_factors": self.split_factors}
         procedure = self._method()
-        constants = ("folds", "gamma", "tau", "false_selections", "half_samples")
-        options = given({name: getattr(self, name) for name in constants}) | dict(self.options or {})
+        constants = ("folds", "gamma", "tau", "false_selections", "half_samples", "firth")
+        options = given({name: getattr(self, name, None) for name in constants}) | dict(self.options or {})
         procedure |= {"select": self.select, "options": options, "seed": self.seed}
         return blocks, as_json(roles), as_json(procedure)
 
-    def fit(self, X: Table, y: Any, weights: ArrayLike | None = None) -> "Self":
+    def fit(
+        self,
+        X: Table,
+        y: Any,
+        weights: PerRow = None,
+        *,
+        offset: PerRow = None,
+        strata: PerRow = None,
+        start: PerRow = None,
+        cluster: PerRow = None,
+        counts: PerRow = None,
+    ) -> "Self":
         """Runs the method and its rule. Missing values are refused.
 
-        `weights` are those of R's `lm`, `glm` and `coxph`: criteria still count each row once. That is not
-        the meaning of scikit-learn's `sample_weight`, under which a weight of 2 is two rows.
+        `weights` are those of R's `lm`, `glm` and `coxph`: criteria still count each row once. Under `counts`, as
+        under scikit-learn's `sample_weight`, a 2 is two rows. `offset` is added to the linear predictor. A `cluster`
+        stays together in folds, and makes standard errors robust. `strata` and `start` are for Cox models.
+
+        Each is a value for each row, or the name of a column of X, which is then no candidate.
         """
         X = in_pandas(X)
         features = predictors(X, least_rows=2)
         validate_data(self, X if isinstance(X, pd.DataFrame) else features.values, y, skip_check_array=True)
-        problem = self._problem(features, y, weights)
+        rows = {"offset": offset, "strata": strata, "start": start, "cluster": cluster, "counts": counts}
+        problem = self._problem(features, y, weights, **rows)
         cautions: list[str] = []
 
         def caution(message: str) -> None:
@@ -155,7 +193,7 @@ class Selector(SelectorMixin, BaseEstimator):
     def _keep(self, result: Fit, names: list[str], overview: Settings) -> None:
         columns = [overview["dummies"].get(name) or [name] for name in names]
         coefficients, flat = overview["coefficients"], [column for own in columns for column in own]
-        self.result_, self._names = result, names
+        self.result_, self._names, self._roles = result, names, overview["roles"]
         self.coef_names_ = np.array(flat, dtype=object)
         self.coef_: Floats = np.array([coefficients.get(column, 0.0) for column in flat])
         self.intercept_: Any = overview["intercept"] or 0.0
@@ -189,7 +227,29 @@ class Selector(SelectorMixin, BaseEstimator):
         certificate: dict[str, Any] | None = self._fitted().selected["certificate"]
         return certificate
 
-    def _predict(self, X: Table, k: int | None, penalty: float | None, *, linear: bool) -> Floats:
+    def _predict(self, X: Table, k: int | None, penalty: float | None, offset: PerRow, *, link: bool) -> Floats:
+        return self._forecast(X, k, penalty, {"link": link}, offset=offset)["prediction"]
+
+    def predict_interval(
+        self,
+        X: Table,
+        kind: str = "confidence",
+        *,
+        level: float | None = None,
+        offset: PerRow = None,
+        weights: PerRow = None,
+    ) -> pd.DataFrame:
+        """The chosen model's `prediction`, with the `lower` and `upper` end of an interval that ignores selection.
+
+        It is for the expected response, the probability of the event or the risk score. In a linear model `kind` may
+        also be `prediction`, for a new response. The `level` is 0.95 by default.
+        """
+        columns = self._forecast(X, None, None, {"interval": kind, "level": level}, offset=offset, weights=weights)
+        return pd.DataFrame(columns, index=X.index if isinstance(X, pd.DataFrame) else None)
+
+    def _forecast(
+        self, X: Table, k: int | None, penalty: float | None, asked: Settings, **rows: PerRow
+    ) -> dict[str, Floats]:
         X = in_pandas(X)
         outcome, features = self._fitted()._outcome, predictors(X)
         validate_data(self, X if isinstance(X, pd.DataFrame) else features.values, reset=False, skip_check_array=True)
@@ -197,12 +257,25 @@ class Selector(SelectorMixin, BaseEstimator):
         if not np.isfinite(features.values).all():
             row, column = np.argwhere(~np.isfinite(features.values))[0]
             raise ValueError(f"row {row + 1}, column {self._names[column]!r}: NaN or infinity")
-        features = features._replace(names=self._names)
+        blocks = [features._replace(names=self._names)]
+        for role, values in rows.items():
+            wanted = self._roles[role]
+            is_in_x = all(name in self._names for name in wanted)
+            if values is None and (is_in_x or role == "weights"):
+                continue
+            if values is None or is_in_x:
+                raise ValueError(f"give {role} for the new rows exactly if fit was given its values")
+            own = _role(role, values, blocks)
+            if len(own) != len(wanted) or own != blocks[-1].names:
+                raise ValueError(f"{role} needs the values of {len(wanted)} columns, as in fit")
+            blocks[-1] = blocks[-1]._replace(names=wanted)
         if k is None and penalty is None:
             # The first column always goes along, so that the empty model knows the number of rows.
-            features = features.only([0, *(np.flatnonzero(self.support_[1:]) + 1).tolist()])
+            roles = [name for names in self._roles.values() for name in names]
+            needed = self.support_ | np.isin(self._names, roles) if roles else self.support_
+            blocks[0] = blocks[0].only([0, *(np.flatnonzero(needed[1:]) + 1).tolist()])
         with running(self.threads, progress=False) as runner:
-            return outcome.predict(features, k, penalty, linear, runner)
+            return dict(outcome.predict(blocks, k, penalty, as_json(asked), runner))
 
     def _get_support_mask(self) -> NDArray[np.bool_]:
         check_is_fitted(self)

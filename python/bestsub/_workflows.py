@@ -15,9 +15,9 @@ from bestsub._calls import Progress, as_json, given, running
 from bestsub._data import Block, Table, in_pandas, predictors
 from bestsub._own import Methods, named
 from bestsub._results import Comparison, SelectionWarning, Simulated, Stability, UnprovedWarning, Validation
-from bestsub._selector import Selector, Sizes
+from bestsub._selector import ROW_ROLES, PerRow, Selector, Sizes
 
-_FAMILY_SUFFIXES = {"linear": "", "logistic": "Classifier", "cox": "Cox"}
+_FAMILY_SUFFIXES = {"linear": "", "logistic": "Classifier", "poisson": "Poisson", "cox": "Cox"}
 _METHODS: dict[str, tuple[str, dict[str, object]]] = {
     "bss": ("BestSubset", {}),
     "forward": ("Stepwise", {"direction": "forward"}),
@@ -170,10 +170,10 @@ def _estimator(method: str | Selector, family: str | None, settings: dict[str, A
 
 
 def _apart(X: Table, y: Any) -> tuple[Table, Any]:
-    """The predictors and the response, where `y` may name one or two columns of the frame `X`."""
+    """The predictors and the response, where `y` may name up to three columns of the frame `X`."""
     X = in_pandas(X)
     names = [y] if isinstance(y, str) else y
-    if isinstance(X, pd.DataFrame) and isinstance(names, list | tuple) and len(names) <= 2 < len(X):
+    if isinstance(X, pd.DataFrame) and isinstance(names, list | tuple) and len(names) <= 3 < len(X):
         return X.drop(columns=list(names)), X[names[0]] if len(names) == 1 else X[list(names)]
     return X, y
 
@@ -203,15 +203,17 @@ def stability(
     """Repeats a selection procedure, its tuning included, on resamples of the rows.
 
     `method` is any of this package's estimators, or the name of a method, such as `bss` or `mcp`, with a `family`
-    of `linear`, `logistic` or `cox`. `settings` are that estimator's parameters, such as `select` and `seed`.
-    `y` may name a column of the frame `X`, or for Cox two. Incomplete rows are dropped, with a warning.
+    of `linear`, `logistic`, `poisson` or `cox`. `settings` are that estimator's parameters, such as `select` and
+    `seed`, or the `offset`, `strata`, `start`, `cluster` and `counts` of its `fit`.
+    `y` may name a column of the frame `X`, or for Cox several. Incomplete rows are dropped, with a warning.
 
     By default 1,000 half-samples give the frequencies and 1,000 bootstrap samples the bias and variance; `scheme`
     may instead be `bootstrap` or `subsample`. The two `_rows` files replay given resamples.
     """
     X, y = _apart(X, y)
+    rows: dict[str, PerRow] = {role: settings.pop(role, None) for role in ROW_ROLES}
     estimator = _estimator(method, family, settings)
-    blocks, roles, procedure = estimator._problem(predictors(X), y, weights)
+    blocks, roles, procedure = estimator._problem(predictors(X), y, weights, **rows)
     draws = {"resamples": resamples, "scheme": scheme, "fraction": fraction, "stratified": stratified}
     replays = {"bootstrap_rows": bootstrap_rows, "subsample_rows": subsample_rows}
     resampling = as_json({**draws, **replays, "uncentred_shrinkage": uncentred_shrinkage})
@@ -265,19 +267,22 @@ def validate(
     """Scores several methods on rows that they have not seen, with selection and tuning repeated for each training set.
 
     `methods` and `rules` are named as in `compare`; by default best subset, forward selection and the Lasso have their
-    usual rules. `y` may name a column of the frame `X`, or for Cox two. Incomplete rows are dropped, with a warning.
+    usual rules. `y` may name a column of the frame `X`, or for Cox several. Incomplete rows are dropped with a warning.
 
     The default is 10 `repeats` of cross-validation with 10 `folds`. `scheme="bootstrap"` corrects the apparent scores
     for optimism. `test=(X, y)` scores on other data; where `y` names columns, their frame alone will do. `by_size` adds
     each method's score at each number of terms. `settings` describe the data as for an estimator (`include`, `groups`,
     `ties`), or are options of the methods and rules (`k`, `work_limit`, `gamma`), or are `threads` and `progress`.
     """
+    rows: dict[str, PerRow] = {role: settings.pop(role, None) for role in ROW_ROLES}
     estimator = _estimator("forward", family, {})
-    of_procedure = {*estimator._method(), "select", "gamma", "tau", "false_selections", "half_samples", "wald"}
+    of_procedure = {*estimator._method(), "select", "gamma", "tau", "false_selections", "half_samples", "wald", "firth"}
     own = {name: settings.pop(name) for name in estimator.get_params().keys() - of_procedure if name in settings}
     estimator.set_params(**own)
     features, outcome = _apart(X, y)
-    blocks, roles, _ = estimator._problem(predictors(features), outcome, weights)
+    blocks, roles, _ = estimator._problem(predictors(features), outcome, weights, **rows)
+    if test is not None and any(values is not None and not isinstance(values, str) for values in rows.values()):
+        raise ValueError(f"with test data, give each of {', '.join(ROW_ROLES)} as the name of a column of both frames")
     tested = [] if test is None else _test_blocks(test, y, estimator, blocks)
     names, functions = named(methods)
     contest = {"methods": names, "rules": _listed(rules), "measure": measure, "horizon": horizon}

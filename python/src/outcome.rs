@@ -13,7 +13,7 @@ use pyo3::prelude::*;
 use serde_json::json;
 
 use crate::data::{self, Block, Missing};
-use crate::errors::{as_argument, raise, to_json};
+use crate::errors::{as_argument, raise, settings, to_json};
 use crate::running::Running;
 
 #[pyclass(frozen, module = "bestsub._native")]
@@ -72,12 +72,14 @@ impl Outcome {
         };
         let factors = fit.description.predictors.iter().filter(|predictor| !predictor.dummies.is_empty());
         let chosen = fit.chosen().ok_or_else(|| PyValueError::new_err("the fit chose no model"))?;
+        let roles = &fit.settings.data;
         to_json(&json!({
             "terms": chosen.terms,
             "intercept": chosen.intercept,
             "coefficients": chosen.coefficients,
             "lambda": chosen.lambda,
             "lambdas": Vec::from_iter(fit.models.iter().filter_map(|model| model.lambda)),
+            "roles": { "offset": roles.offset.as_slice(), "weights": roles.weights.as_slice(), "strata": roles.strata },
             "event_label": fit.description.event_label,
             "dummies": HashMap::<_, _>::from_iter(factors.map(|factor| (&factor.name, &factor.dummies))),
             "unproved_choice": unproved(chosen),
@@ -106,20 +108,20 @@ impl Outcome {
     fn predict<'py>(
         &self,
         py: Python<'py>,
-        block: Block,
+        blocks: Vec<Block>,
         k: Option<usize>,
         penalty: Option<f64>,
-        linear: bool,
+        forecast: &str,
         running: Running,
-    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
-        let (fit, blocks) = (self.fit()?, [block]);
+    ) -> PyResult<Vec<(String, Bound<'py, PyArray1<f64>>)>> {
+        let (fit, forecast) = (self.fit()?, settings(forecast)?);
         let views = data::views(&blocks);
         let pick = k.map(Pick::Size).or(penalty.map(Pick::Lambda)).unwrap_or_default();
         let predictions = running.run(py, |_| {
             let equation = self.saved.get_or_init(|| fit.into()).equation(pick)?;
             let frame = data::frame(&views, Missing::Refuse)?;
-            if linear { equation.linear_predictor(&frame) } else { equation.predict(&frame) }
+            equation.forecast(&frame, &forecast)
         });
-        Ok(predictions?.into_pyarray(py))
+        Ok(predictions?.into_iter().map(|(name, values)| (name, values.into_pyarray(py))).collect())
     }
 }

@@ -37,6 +37,12 @@ def veteran() -> tuple[pd.DataFrame, pd.DataFrame]:
 
 
 @pytest.fixture
+def insurance() -> tuple[pd.DataFrame, pd.Series]:
+    data = _read("insurance")
+    return data.drop(columns="Claims"), data["Claims"]
+
+
+@pytest.fixture
 def command() -> Callable[[str], Any]:
     """The JSON result of the Rust command with these arguments."""
 

@@ -16,7 +16,7 @@ from sklearn.utils.estimator_checks import check_estimator
 import bestsub
 from bestsub import BestSubset, BestSubsetClassifier, BestSubsetCox, ElasticNetPath, Stepwise, StepwiseCox
 
-NAMES = [m + f for m in ("BestSubset", "Stepwise", "ElasticNetPath") for f in ("", "Classifier", "Cox")]
+NAMES = [m + f for m in ("BestSubset", "Stepwise", "ElasticNetPath") for f in ("", "Classifier", "Poisson", "Cox")]
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -66,10 +66,12 @@ def test_the_elastic_net_agrees_with_scikit_learn_on_standardised_data(diabetes)
     assert (ours.penalty_, list(ours.penalties_)) == (0.05, [0.05])
 
 
+@pytest.mark.filterwarnings("ignore:The rule chose the")
 @pytest.mark.parametrize("name", NAMES)
 def test_every_estimator_chooses_as_the_command_does(name, request, command):
     data, flags = {
         "r": ("birthwt", "-y low --exclude bwt --family logistic"),
+        "n": ("insurance", "-y Claims --family poisson"),
         "x": ("veteran", "-y time --event status --family cox"),
     }.get(name[-1], ("diabetes", "-y y"))
     method = {"B": "bss --select bic", "S": "forward --select aic", "E": "enet --select cv"}[name[0]]
