@@ -75,3 +75,52 @@ fn a_lenient_criterion_is_named_before_the_work() {
     let output = bestsub("fit -y y --select bic --method forward").arg(&file).output().unwrap();
     assert!(String::from_utf8_lossy(&output.stderr).contains("BIC chooses too many terms"));
 }
+
+/// The scores are those of enumeration in R.
+#[test]
+fn a_proved_choice_among_aliased_terms_is_the_best() {
+    let groups = "--group g0=x7,x10 --group g1=x3,x9 --include x5,x2 --weights w --k 2..9 --select ebic";
+    for (arguments, field, score) in [
+        (format!("{SHARED_LEVEL} --select bic"), "bic", 582.48),
+        (
+            "tests/fixtures/shared-level-logistic.csv -y y --family logistic --select bic".into(),
+            "bic",
+            205.03,
+        ),
+        (format!("tests/fixtures/aliased-groups.csv -y y {groups}"), "ebic", 227.02),
+    ] {
+        let chosen = &json(&mut bestsub(&format!("fit {arguments}")))["selected"];
+        assert_eq!(chosen["certificate"]["status"], "optimal");
+        assert_close(chosen[field].as_f64().unwrap(), score, 3e-5);
+    }
+}
+
+#[test]
+#[cfg(feature = "highs")]
+fn the_other_back_end_checks_the_choice() {
+    for backend in ["native", "highs"] {
+        let fit =
+            json(&mut bestsub(&format!("fit {SHARED_LEVEL} --select bic --verify --backend {backend}")));
+        let check = &fit["verification"]["choice"];
+        assert_eq!(
+            (&check["verdict"], &check["terms"]),
+            (&json!("confirmed"), &json!(["backup", "support", "tv"]))
+        );
+    }
+}
+
+#[test]
+fn an_unproved_choice_is_no_worse_than_stepwise_selection_and_says_how_far_it_could_fall() {
+    let stopped = format!("{PBC} --select bic --work-limit 1e-6");
+    let chosen = &json(&mut bestsub(&stopped))["selected"];
+    let (score, gap) =
+        (chosen["bic"].as_f64().unwrap(), chosen["certificate"]["criterion_gap"].as_f64().unwrap());
+    let bic = |method| {
+        json(&mut bestsub(&format!("{PBC} --select bic --method {method}")))["selected"]["bic"]
+            .as_f64()
+            .unwrap()
+    };
+    assert!(["forward", "backward", "stepwise"].into_iter().all(|method| score <= bic(method) + 1e-6));
+    assert!(gap > 0.0 && score - gap <= bic("bss"));
+    assert!(stdout(&mut bestsub(&stopped)).replace('\n', " ").contains("BIC could still fall by at most"));
+}

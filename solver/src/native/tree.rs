@@ -59,12 +59,18 @@ impl<'a> SubsetTree<'a> {
     /// the sizes must be a run that starts low and, where terms have several columns, does not end early.
     fn takes_one_tree(&self, question: &Question, root: &Reduced) -> bool {
         const AMPLE_TERMS: usize = 15;
+        // With no more columns than this, a diagonal closes every size sooner than blocks are set up.
+        const FEW_COLUMNS: usize = 20;
+        let is_preferred = match self.strategy {
+            Strategy::Quickest => root.size() > FEW_COLUMNS,
+            other => other == Strategy::Blocks,
+        };
         let Some(criterion) = &question.criterion else { return false };
         let (first, last, forced) =
             (question.sizes[0], question.sizes[question.sizes.len() - 1], root.fixed.len());
         let is_ample = !root.has_groups()
             || last - forced >= root.terms.len().min(AMPLE_TERMS).min(criterion.penalties.len() - 1);
-        self.strategy != Strategy::Diagonal
+        is_preferred
             && first <= forced + 1
             && last - first + 1 == question.sizes.len()
             && is_ample

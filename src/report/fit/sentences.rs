@@ -98,11 +98,16 @@ impl Fit {
         };
         Some(match proof.status {
             Status::Optimal => format!("It is proved that no subset {rivals}."),
-            status => format!(
-                "It is the best found, but not proved ({}, gap {}).",
-                status.name(),
-                percent(proof.gap, 1)
-            ),
+            status => {
+                let room = match (procedure.criterion().filter(|_| !self.has_ridge()), proof.criterion_gap) {
+                    (Some(_), Some(gap)) => {
+                        format!(": {} could still fall by at most {gap:.2}", rule.in_words())
+                    }
+                    (Some(_), None) => String::new(),
+                    (None, _) => format!(": the gap is {}", percent(proof.gap, 1)),
+                };
+                format!("It is the best found, but not proved ({}){room}.", status.name())
+            }
         })
     }
 

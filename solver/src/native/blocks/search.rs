@@ -17,8 +17,8 @@ use crate::native::reduced::Reduced;
 /// Beyond this many columns a node takes too long, and its matrices too much memory.
 const MOST_COLUMNS: usize = 400;
 
-// The constants below gave the least time, in the geometric mean, over sizes and criteria on a dozen real and
-// simulated data sets. None of them affects what is proved, and halving or doubling one costs under 30%.
+// The constants below gave the least time over sizes of four real data sets with 60 to 274 columns. None of them
+// affects what is proved, and the time changes slowly with each.
 
 /// The weight of the barrier that keeps Q positive definite, over the mean claim of a column.
 const BARRIER: f64 = 0.15;
@@ -28,7 +28,7 @@ const FIRST_ROUNDS: usize = 5;
 const STEPS: usize = 8;
 const FIRST_STEPS: usize = 30;
 /// Every subset is tried where that costs no more than this many nodes.
-const NODES_WORTH_SAVING: u64 = 3;
+const NODES_WORTH_SAVING: u64 = 5;
 /// The terms that are looked at closely for branching, and the preference among them for one that is hardly in.
 const CONTENDERS: usize = 8;
 const PREFERENCE: f64 = 2.0;

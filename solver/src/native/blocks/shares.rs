@@ -18,8 +18,8 @@ const LEAST_SHARE: f64 = 1e-4;
 /// The most sets that enter in one step.
 const MOST_ENTERING: usize = 12;
 /// The quadratic model is maximised until its slopes agree to this share of the price, or for this many sweeps.
-const SETTLED: f64 = 0.01;
-const MOST_SWEEPS: usize = 20;
+const SETTLED: f64 = 0.03;
+const MOST_SWEEPS: usize = 10;
 /// The penalty on exceeding the cost, over the curvature of the gain by cost. Each sweep leaves a third of the excess.
 const STIFFNESS: f64 = 2.0;
 
