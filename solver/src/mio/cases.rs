@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::algebra::Basis;
-use crate::native::dependence::circuit;
+use crate::native::dependence::{DEPENDENT_GAIN, circuit};
 use crate::ranks::{RankRange, TermRanks};
 use crate::search::{Entry, Halt};
 use crate::{Problem, Question, Refit};
@@ -17,8 +17,6 @@ const MOST_CASES: usize = 4096;
 const MOST_COLUMNS: usize = 256;
 /// The most multiply-adds spent on the fit of all of a case's columns, which is the only bound that needs no box.
 const FULL_FIT_WORK: usize = 200_000_000;
-/// That fit leaves out dependent columns, whose rounding may shorten a subset's unit residual by this much.
-const DEPENDENT_GAIN: f64 = 1e-7;
 
 /// The subsets that hold `chosen` and none of `banned`.
 #[derive(Clone, Default)]

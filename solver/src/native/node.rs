@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::chunks::Chunks;
 use super::projection::Projection;
 use super::reduced::Reduced;
-use crate::native::dependence::Dependences;
+use crate::native::dependence::{DEPENDENT_GAIN, Dependences};
 use crate::ranks::RankRange;
 use crate::search::{Entry, Visit};
 use crate::{Problem, effort};
@@ -168,7 +168,8 @@ impl Explorer<'_, '_, '_> {
         projection.move_to(base, &all);
         self.visit.work += 3 * effort::cholesky(base.size());
         let rss = Some(projection.rss()).filter(|rss| rss.is_finite());
-        rss.or_else(|| Some(self.narrowed(base, &all, &[])?.rss)).unwrap_or(0.0)
+        let rss = rss.or_else(|| Some(self.narrowed(base, &all, &[])?.rss)).unwrap_or(0.0);
+        (rss.max(0.0).sqrt() - DEPENDENT_GAIN).max(0.0).powi(2)
     }
 
     /// Whether a column of `base`, by its term and offset, adds nothing to the fixed terms and these others.

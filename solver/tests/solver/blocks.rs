@@ -23,6 +23,8 @@ fn attack(seed: u64) -> Tally {
 #[test]
 fn never_claims_falsely() {
     mostly_proved(0..1200, attack);
+    // A column that is almost all of a dependence, so that leaving out another turns the span.
+    attack(53897);
 }
 
 #[test]

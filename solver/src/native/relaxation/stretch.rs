@@ -27,6 +27,8 @@ const REFIT_COUNT: usize = 5;
 const REFIT_GAP: f64 = 2.0;
 /// The effort that trying every subset may take, for each price in the gap: about that of the nodes which it saves.
 const MINORS_FOR_GAP: f64 = 20_000.0;
+/// The most of that, so that the limits are looked at every few milliseconds.
+const MOST_MINORS: f64 = 5e6;
 /// With a gap above this after fitting the diagonal, and so many terms to choose, blocks repay their slower nodes.
 const WIDE_GAP: f64 = 8.0;
 const WIDE_COUNT: usize = 7;
@@ -235,7 +237,7 @@ impl Relaxation {
             if count <= MOST_ENUMERATED {
                 return self.enumerator.run(&split.base, &self.included, &level.free, count, explorer);
             }
-            let minors = Minors::within((MINORS_FOR_GAP * gap / price) as u64);
+            let minors = Minors::within((MINORS_FOR_GAP * gap / price).min(MOST_MINORS) as u64);
             if level.free.len() > count
                 && minors.suit(base, &level.free, count..=count, explorer)
                 && let Some(narrowed) = explorer.narrowed(base, &self.included, &level.free)
