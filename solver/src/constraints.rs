@@ -10,6 +10,9 @@ use crate::Error;
 /// What rounding may add to a sum of costs that meets its budget exactly, relative to the largest number in the rule.
 const ROUNDING: f64 = 1e-9;
 
+/// The terms and rules that may be looked at in deciding whether a size is admissible.
+const MOST_VISITS: usize = 50_000_000;
+
 /// One rule: `sum of weight * z <= most`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Constraint {
@@ -229,8 +232,47 @@ impl Constraints {
         Some(kept)
     }
 
+    /// The terms that a rule is about.
+    pub fn terms_of(&self, rule: usize) -> impl Iterator<Item = usize> {
+        self.rules[rule].weights.iter().map(|&(term, _)| term)
+    }
+
+    /// The terms whose entry, or else whose removal, brings the subset nearer to a rule that it breaks.
+    pub fn menders(&self, terms: &[usize], by_entry: bool) -> Vec<usize> {
+        let weights = self.broken(terms).into_iter().flat_map(|index| &self.rules[index].weights);
+        let mends = |&&(term, weight): &&(usize, f64)| {
+            (weight < 0.0) == by_entry && terms.contains(&term) != by_entry
+        };
+        distinct(&Vec::from_iter(weights.filter(mends).map(|&(term, _)| term))).collect()
+    }
+
+    /// Whether some admissible subset of this size holds the forced terms, unless that takes too long to decide.
+    pub fn admits_size(&self, forced: &[usize], size: usize) -> Option<bool> {
+        let load = |term: &usize| self.uses(*term).iter().map(|(_, weight)| weight.max(0.0)).sum::<f64>();
+        let mut free = Vec::from_iter((0..self.uses.len()).filter(|term| !forced.contains(term)));
+        free.sort_by(|a, b| load(a).total_cmp(&load(b)));
+        let mut open = vec![(forced.to_vec(), free)];
+        for _ in 0..MOST_VISITS.div_ceil(1 + self.uses.len() + self.rules.len()) {
+            let Some((mut included, mut free)) = open.pop().filter(|_| !self.is_empty()) else {
+                return Some(self.is_empty());
+            };
+            let count = size.checked_sub(included.len()).filter(|&count| count <= free.len());
+            if count.is_none() || !self.propagate(&mut included, &mut free, &[], count) {
+                continue;
+            } else if included.len() == size && self.admits(&included) {
+                return Some(true);
+            } else if included.len() < size && !free.is_empty() {
+                let menders = self.menders(&included, true);
+                let term = free
+                    .remove(free.iter().position(|term| menders.binary_search(term).is_ok()).unwrap_or(0));
+                open.extend([(included.clone(), free.clone()), ([&included[..], &[term]].concat(), free)]);
+            }
+        }
+        None
+    }
+
     /// Whether some of `free` make `included` admissible. Only a term that mends a broken rule is worth trying.
-    fn can_complete(&self, mut included: Vec<usize>, mut free: Vec<usize>) -> bool {
+    pub fn can_complete(&self, mut included: Vec<usize>, mut free: Vec<usize>) -> bool {
         while self.propagate(&mut included, &mut free, &[], None) {
             let Some(&broken) = self.broken(&included).first() else { return true };
             let Some(&(term, _)) = self.rules[broken].weights.iter().find(|(term, _)| free.contains(term))

@@ -7,6 +7,7 @@ use super::flags::{Flags, Subset};
 use super::output::OutputFlags;
 use crate::Result;
 use crate::compare::{Choosing, Settings, compare};
+use crate::data::Constraints;
 use crate::method::{Method, Procedure, Rule, Sizes, Tuning};
 use crate::options::{Declaration, Options};
 
@@ -55,6 +56,8 @@ pub struct Arguments {
     #[command(flatten)]
     external: ExternalFlags,
     #[command(flatten)]
+    constraints: Flags<Constraints>,
+    #[command(flatten)]
     output: OutputFlags,
 }
 
@@ -79,6 +82,7 @@ impl Arguments {
             work_limit,
             tuning: self.tuning.0,
             options,
+            constraints: self.constraints.0,
             seed,
         };
         let matrix = self.design.read(session)?;

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use clap::ValueHint;
 
 use super::Session;
-use super::flags::keyword;
+use super::flags::{Flags, keyword};
 use super::table_flags::TableFlags;
 use crate::Result;
-use crate::data::{FamilyName, Group, Prepared, Roles, Ties};
+use crate::data::{Constraints, FamilyName, Group, Prepared, Roles, Ties};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Data")]
@@ -86,6 +86,8 @@ pub struct DataFlags {
     #[arg(long, value_name = "P")]
     screened_from: Option<usize>,
     #[command(flatten)]
+    constraints: Flags<Constraints>,
+    #[command(flatten)]
     pub table: TableFlags,
 }
 
@@ -110,6 +112,7 @@ impl DataFlags {
             fold_column: self.fold_column.clone(),
             screened_from: self.screened_from,
             products: Default::default(),
+            constraints: self.constraints.0.clone(),
             family: self.family,
             event: self.event.clone(),
             positive: self.positive.clone(),
@@ -130,11 +133,6 @@ impl DataFlags {
         };
         roles.check()?;
         let prepared = self.table.read(&self.path, false)?.prepare(&roles)?;
-        let has_margins = prepared.dataset.terms().iter().any(|term| !term.margins.is_empty());
-        crate::error::require_all([(
-            !has_margins,
-            "no method keeps the hierarchy of interactions and powers yet",
-        )])?;
         prepared.description.notes().iter().for_each(|note| session.note(note));
         Ok(prepared)
     }

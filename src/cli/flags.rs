@@ -46,7 +46,8 @@ impl<T: Options, S: Subset> clap::FromArgMatches for Flags<T, S> {
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
         for option in T::DECLARED.iter().filter(|option| S::has(option)) {
             let Some(texts) = matches.get_raw(option.name) else { continue };
-            let text = Vec::from_iter(texts.map(|text| text.to_string_lossy())).join(",");
+            let text = Vec::from_iter(texts.map(|text| text.to_string_lossy()))
+                .join(if option.form == Form::Lines { "\n" } else { "," });
             let invalid = |reason| clap::Error::raw(clap::error::ErrorKind::InvalidValue, reason);
             self.0.set_from_text(option.name, &text).map_err(invalid)?;
         }
@@ -69,7 +70,7 @@ fn flag<T: Options + 'static>(option: &'static Declaration, defaults: &serde_jso
     match form {
         Form::Switch => flag.action(ArgAction::SetTrue),
         Form::Plain => valued(flag).allow_negative_numbers(true),
-        Form::List => valued(flag).action(ArgAction::Append).allow_hyphen_values(true),
+        Form::List | Form::Lines => valued(flag).action(ArgAction::Append).allow_hyphen_values(true),
         Form::Path => valued(flag).value_hint(ValueHint::FilePath),
         Form::Keyword(keywords) => valued(flag).value_parser(one_of(keywords)).ignore_case(true),
     }

@@ -9,7 +9,7 @@ use super::{Choosing, Confusion, Settings};
 use crate::data::{Dataset, Sample};
 use crate::error::excused;
 use crate::method::{Method, Procedure, Rule, Support};
-use crate::replicate::{Design, Matrix, Replicate, Simulated, Simulation, Source, derive_seed, share_proved};
+use crate::replicate::{Design, Draw, Matrix, Replicate, Simulated, Simulation, derive_seed, share_proved};
 use crate::{Control, Degeneracy, Error, Result, Status, clock};
 
 /// The fewest rows of a test set, where the design has so many.
@@ -30,7 +30,7 @@ impl Experiment {
     }
 
     fn check(&self) -> Result<()> {
-        let data = self.simulation.replicate(0)?.data;
+        let data = self.simulation.replicate(0)?.data.with_constraints(self.settings.constraints.clone())?;
         for rule in self.settings.rules.iter().flat_map(|rule| rule.rule()) {
             let verdicts = self.settings.methods.iter().map(|&method| check_pair(method, rule));
             verdicts.reduce(Result::or).unwrap_or(Ok(()))?;
@@ -77,10 +77,16 @@ impl Experiment {
         index: usize,
         work: impl Fn(&Procedure, Replicate) -> Result<T>,
     ) -> Result<Vec<T>> {
-        self.simulation.draw(index)?.lend(index, |replicate| {
+        Draw::Simulated(self.simulated(index)?.into()).lend(index, |replicate| {
             let run = |&method| work(&self.procedure(method, index)?, replicate);
             self.settings.methods.iter().map(run).collect()
         })
+    }
+
+    fn simulated(&self, index: usize) -> Result<Simulated> {
+        let mut drawn = self.simulation.shuffled(index)?;
+        drawn.data = drawn.data.with_constraints(self.settings.constraints.clone())?;
+        Ok(drawn)
     }
 
     /// Methods share their folds and half-samples, as they share the data.
@@ -93,7 +99,7 @@ impl Experiment {
 
     /// A record for each method on replicate `index`.
     pub fn run(&self, index: usize, control: &Control) -> Result<Vec<Record>> {
-        let (simulated, n) = (&self.simulation.shuffled(index)?, self.design().n);
+        let (simulated, n) = (&self.simulated(index)?, self.design().n);
         let further = |is_needed: bool, purpose, rows| {
             is_needed.then(|| self.simulation.further(simulated, index, purpose, rows)).transpose()
         };

@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::data::Constraints;
 use crate::error::option;
 use crate::method::{Method, Procedure, Rule, Sizes, Tuning};
 use crate::options::{Given, Options};
@@ -59,6 +60,9 @@ pub struct Settings {
     /// Whether to measure each method's CPU time, which differs from run to run.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub timing: bool,
+    /// Which subsets of the predictors are admissible.
+    #[serde(skip_serializing_if = "Constraints::is_default")]
+    pub constraints: Constraints,
     /// The seed of the replicates.
     pub seed: u64,
 }
@@ -79,6 +83,7 @@ impl Default for Settings {
             work_limit: None,
             tuning: Tuning::default(),
             options: Given::new(),
+            constraints: Constraints::default(),
             timing: false,
             seed: DEFAULT_SEED,
         }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
+use super::Constraints;
 use crate::error::require_all;
 use crate::response::{Definition, Exposure, Observed, Response};
 use crate::{Error, Result};
@@ -61,6 +62,8 @@ pub struct Dataset {
     clusters: Option<Vec<u32>>,
     folds: Option<Vec<u32>>,
     screened_from: usize,
+    asked: Constraints,
+    constraints: bestsub_solver::Constraints,
     intercept: bool,
 }
 
@@ -88,12 +91,19 @@ impl Dataset {
             clusters: None,
             folds: None,
             screened_from: 0,
+            asked: Constraints::default(),
+            constraints: Default::default(),
             intercept: true,
         })
     }
 
     /// Replaces the terms, which must cover the columns in order.
-    pub fn with_terms(mut self, terms: Vec<Term>) -> Result<Self> {
+    pub fn with_terms(self, terms: Vec<Term>) -> Result<Self> {
+        let asked = self.asked.clone();
+        self.with_terms_under(terms, asked)
+    }
+
+    pub(super) fn with_terms_under(mut self, terms: Vec<Term>, asked: Constraints) -> Result<Self> {
         let covered = terms.iter().flat_map(|term| term.columns.clone()).eq(0..self.p());
         if !covered || terms.iter().any(|term| term.columns.is_empty()) {
             return Err(Error::input("the terms must cover the columns in order"));
@@ -103,7 +113,22 @@ impl Dataset {
             terms.iter().zip(0..).all(|(term, own)| term.margins.iter().all(|&margin| is_other(own, margin)));
         require_all([(are_terms, "the margins of a term must be other terms")])?;
         self.terms = terms;
-        Ok(self)
+        self.with_constraints(asked)
+    }
+
+    /// Admits only the subsets of terms that keep these constraints. Without them, the hierarchy is strong.
+    pub fn with_constraints(self, asked: Constraints) -> Result<Self> {
+        Ok(Self { constraints: asked.rules(&self)?, asked, ..self })
+    }
+
+    /// Which subsets of the terms are admissible.
+    pub fn constraints(&self) -> &bestsub_solver::Constraints {
+        &self.constraints
+    }
+
+    /// The same as the user gave it.
+    pub(crate) fn asked(&self) -> &Constraints {
+        &self.asked
     }
 
     /// Gives each row a positive weight.

@@ -3,6 +3,7 @@
 //! A [`Frame`] holds named columns, from a file or from memory. [`Roles`] say what each is for, and
 //! [`Frame::prepare`] makes the numeric [`Dataset`] that methods work on.
 
+mod constraints;
 mod dataset;
 mod prepare;
 mod sample;
@@ -11,6 +12,7 @@ mod term_names;
 pub use crate::formula::{Coding, Recipe, Variable};
 pub use crate::response::{FamilyName, Response, Ties};
 pub use crate::table::{Column, Decimal, Delimiter, Frame, ReadOptions};
+pub use constraints::{Constraints, Costs, Hierarchy, Requirements, TermSets};
 pub use dataset::{Dataset, Term, TermKind};
 pub use prepare::{Description, Group, Missing, NamedMatrix, Predictor, Prepared, Reason, Roles, SetAside};
 pub use sample::Sample;

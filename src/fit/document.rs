@@ -34,6 +34,9 @@ pub struct Fit {
     pub interrupted: bool,
     /// A model for each size or penalty.
     pub models: Vec<FittedModel>,
+    /// The sizes that were asked for, at which the constraints admit no subset.
+    #[serde(default)]
+    pub infeasible_sizes: Vec<usize>,
     /// The model that the rule chose, if there was a rule.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub selected: Option<FittedModel>,

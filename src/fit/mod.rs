@@ -48,6 +48,7 @@ pub fn fit(data: &Prepared, procedure: &Procedure, control: &Control) -> Result<
     let procedure = procedure.clone().or_time_limit(DEFAULT_TIME_LIMIT);
     let sample = Sample::whole(&data.dataset);
     let path = procedure.selector(&data.dataset)?.select(&sample, control)?;
+    let infeasible_sizes = procedure.infeasible_sizes(&data.dataset, &path.models);
     if path.models.is_empty() && path.selected.is_none() {
         return Err(if control.is_interrupted() {
             crate::Error::Interrupted
@@ -82,6 +83,7 @@ pub fn fit(data: &Prepared, procedure: &Procedure, control: &Control) -> Result<
         selected: path.selected.as_ref().map(|model| namer.in_full(model)).transpose()?,
         choice: path.choice,
         near_best,
+        infeasible_sizes,
         verification: None,
         settings: Settings { data: data.roles.clone(), procedure: procedure.clone() },
     })

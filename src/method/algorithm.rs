@@ -100,6 +100,12 @@ pub trait Algorithm: Send + Sync {
         Ok(())
     }
 
+    /// Whether all its models keep the data's [constraints](Dataset::constraints). If not, those that the user gave are
+    /// refused.
+    fn keeps_constraints(&self) -> bool {
+        false
+    }
+
     /// The path where neither sizes nor a rule are given.
     fn path(&self, task: Task) -> Result<Path> {
         let by_size = || self.by_size(task, &path_sizes(task.sample.data(), None));

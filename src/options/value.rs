@@ -14,6 +14,8 @@ pub enum Form {
     Plain,
     /// Several of those, separated by commas.
     List,
+    /// Text that may be given several times, each time as a line.
+    Lines,
     /// The name of a file.
     Path,
     /// One of these words.

@@ -50,9 +50,15 @@ impl Setting<'_> {
             (!roles.include.is_empty()).then(|| format!(" Every model holds {}.", listed(&roles.include)));
         let origin =
             (roles.no_intercept && !roles.family.definition().has_baseline).then(|| " No intercept.".into());
+        let formula = roles.formula.as_ref().map(|formula| format!(" Formula: {formula}."));
+        let constraints = data.constraints.as_ref().map(|words| format!(" Constraints: {words}."));
+        let screened = roles.screened_from.map(|count| format!(" Screened from {count} columns."));
         let aside = data.set_aside.iter().map(|aside| &aside.column);
         let aside = (!data.set_aside.is_empty()).then(|| format!(" Set aside: {}.", listed(aside)));
-        line + &[weights, forced, origin, aside].into_iter().flatten().collect::<String>()
+        line + &[weights, forced, origin, formula, constraints, screened, aside]
+            .into_iter()
+            .flatten()
+            .collect::<String>()
     }
 
     pub fn settings_line(&self) -> String {

@@ -2,6 +2,8 @@
 
 mod benchmark;
 mod choosing;
+mod constraints;
+mod data;
 mod fit;
 mod highs;
 mod manual;

@@ -71,9 +71,13 @@ fn other_roles_name_the_terms_of_a_formula() {
     assert_eq!(outline(&grouped), "g; a; f:a [g a]");
     assert!(grouped.dataset.terms().iter().map(|term| term.forced).eq([false, false, true]));
     assert_eq!(grouped.dataset.column_names(), ["fu", "fv", "ns(b, 2)1", "ns(b, 2)2", "a", "fu:a", "fv:a"]);
-    let products = [("a", vec!["u"]), ("f", vec!["v"]), ("b", vec!["I(u^2)", "v"]), ("absent", vec!["u", "v"])];
-    let products = products.map(|(term, own)| (term.into(), vec![own.into_iter().map(Into::into).collect()])).into();
-    assert!(outline(&frame().prepare(&Roles { products, ..Roles::linear("y") }).unwrap()).contains("b [a f]"));
+    let products =
+        [("a", vec!["u"]), ("f", vec!["v"]), ("b", vec!["I(u^2)", "v"]), ("absent", vec!["u", "v"])];
+    let products =
+        products.map(|(term, own)| (term.into(), vec![own.into_iter().map(Into::into).collect()])).into();
+    assert!(
+        outline(&frame().prepare(&Roles { products, ..Roles::linear("y") }).unwrap()).contains("b [a f]")
+    );
 }
 
 #[test]

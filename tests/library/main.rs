@@ -4,10 +4,12 @@
 mod support;
 
 mod best_subset;
+mod constraints;
 mod evaluation;
 mod exposure;
 mod extending;
 mod family;
+mod formula;
 mod fuzzing;
 mod near_best;
 mod published_layouts;

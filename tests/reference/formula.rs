@@ -1,9 +1,11 @@
 //! Formulas against R's `lm`, `glm`, `coxph` and `step`.
 
+use std::collections::BTreeSet;
+
 use bestsub::Control;
 use bestsub::data::{Column, Frame, Prepared, ReadOptions, Roles};
-use bestsub::fit::{Fit, Pick, SavedFit, fit};
-use bestsub::method::{Method, Procedure, Sizes};
+use bestsub::fit::{Fit, FittedModel, Pick, SavedFit, fit};
+use bestsub::method::{Method, Procedure, Rule, Sizes};
 use serde_json::Value;
 
 use crate::support::models::{bundled, strings};
@@ -77,5 +79,31 @@ fn the_same_file_is_encoded_to_the_same_data_set() {
         let again = data.encode(Frame::read(path, &ReadOptions::default()).unwrap()).unwrap().dataset;
         assert_eq!((again.x(), again.response()), (data.dataset.x(), data.dataset.response()));
         assert_eq!((again.offsets(), again.strata()), (data.dataset.offsets(), data.dataset.strata()));
+    }
+}
+
+#[test]
+fn steps_respect_marginality_as_those_of_r_do() {
+    // R's `step` may put the parts of an interaction in another order.
+    let parts = |name: &String| BTreeSet::from_iter(name.split(':').map(String::from));
+    for case in expected("formula_steps").as_array().unwrap() {
+        for (method, direction) in [(Method::Forward, "forward"), (Method::Backward, "backward")] {
+            let procedure = Procedure { select: Some(Rule::Aic), ..Procedure::new(method) };
+            let mut fit = fit(&prepared(case), &procedure, &Control::default()).unwrap();
+            let theirs = Vec::from_iter(strings(&case[direction]).iter().map(parts));
+            if method == Method::Backward {
+                assert_eq!(fit.selected.unwrap().k, fit.terms.len() - theirs.len());
+                fit.models.reverse();
+            }
+            let moved = |pair: &[FittedModel]| {
+                parts(
+                    fit.terms
+                        .iter()
+                        .find(|term| pair[0].terms.contains(term) != pair[1].terms.contains(term))
+                        .unwrap(),
+                )
+            };
+            assert_eq!(Vec::from_iter(fit.models.windows(2).map(moved).take(theirs.len())), theirs);
+        }
     }
 }

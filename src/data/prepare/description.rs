@@ -35,6 +35,9 @@ pub struct Description {
     /// The number of clusters, if there are any.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub clusters: Option<usize>,
+    /// The constraints in words, if there are any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub constraints: Option<String>,
     /// The number of folds, if the user gave them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub folds: Option<usize>,

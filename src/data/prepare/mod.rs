@@ -63,7 +63,8 @@ struct Observations {
 impl Observations {
     fn with(self, Design { x, terms }: Design, roles: &Roles, description: &Description) -> Result<Dataset> {
         let names = description.predictors.iter().flat_map(Predictor::columns).cloned().collect();
-        let mut dataset = Dataset::new(x, names, self.response)?.with_terms(terms)?;
+        let mut dataset =
+            Dataset::new(x, names, self.response)?.with_terms_under(terms, roles.constraints.clone())?;
         dataset = self.weights.into_iter().try_fold(dataset, Dataset::with_weights)?;
         dataset = self.offsets.into_iter().try_fold(dataset, Dataset::with_offsets)?;
         dataset = self.starts.into_iter().try_fold(dataset, Dataset::with_starts)?;
@@ -109,6 +110,8 @@ impl Frame {
             (observations, self.design(kinds, (&plan, &roles), &rows, &mut description)?)
         };
         add_margins(&mut design.terms, &roles.products);
+        description.constraints =
+            roles.constraints.in_words(design.terms.iter().any(|term| !term.margins.is_empty()));
         Ok(Prepared { dataset: observations.with(design, &roles, &description)?, roles, description, learnt })
     }
 

@@ -5,6 +5,7 @@ use std::str::FromStr;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use crate::data::Constraints;
 use crate::error::{option, option_set, require_all};
 use crate::formula::{Expression, Formula};
 use crate::response::{Definition, FamilyName, Ties};
@@ -86,6 +87,9 @@ pub struct Roles {
     /// their margins follow. A group lists each of its products.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub products: IndexMap<String, Vec<Vec<String>>>,
+    /// Which subsets of terms are admissible.
+    #[serde(skip_serializing_if = "Constraints::is_default")]
+    pub constraints: Constraints,
     /// The column that gives each row's fold in cross-validation.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fold_column: Option<String>,
@@ -127,6 +131,7 @@ impl Roles {
 
     /// The checked roles, with those that a formula gives filled in, and that formula.
     pub(super) fn resolved(&self) -> Result<(Self, Option<Formula>)> {
+        self.constraints.check()?;
         let formula = self.formula.as_deref().map(Formula::parse).transpose()?;
         let roles =
             formula.as_ref().map_or_else(|| Ok(self.clone()), |formula| self.with_those_of(formula))?;

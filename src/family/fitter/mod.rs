@@ -18,17 +18,23 @@ pub(crate) trait Fitter {
     /// Where the model stands.
     fn position(&self) -> Position;
 
+    /// Its terms, in any order.
+    fn terms(&self) -> Vec<usize>;
+
     /// The current model.
     fn model(&self) -> Model;
 
-    /// Among the possible steps of each width, the one that leaves the lowest objective. Every rule prefers that
+    /// Among the open steps of each width, the one that leaves the lowest objective. Every rule prefers that
     /// one to the others of its width, so the rest need not be fitted. Nor need a width whose `cost` cannot be least.
     /// After an interruption they may be incomplete.
-    fn best_steps(&mut self, cost: Cost, control: &Control) -> BestSteps;
+    fn best_steps(&mut self, is_open: Open, cost: Cost, control: &Control) -> BestSteps;
 
     /// Adds or drops the term.
     fn take(&mut self, term: usize);
 }
+
+/// Whether a term may enter or leave.
+pub(crate) type Open<'a> = &'a dyn Fn(usize) -> bool;
 
 /// What a rule makes of a step: it rises with the step's objective, and is `None` for a step that is not allowed.
 pub(crate) type Cost<'a> = &'a dyn Fn(&Step) -> Option<f64>;

@@ -20,7 +20,7 @@ use bestsub_solver::algebra::{combine, dot, products};
 use rayon::prelude::*;
 
 use super::aliases::{Aliases, whitened_loss};
-use super::{BestSteps, Cost, Fitter, Position, Step, positions_of, with_aliases};
+use super::{BestSteps, Cost, Fitter, Open, Position, Step, positions_of, with_aliases};
 use crate::data::Sample;
 use crate::family::Model;
 use crate::family::estimate::columns_of;
@@ -233,12 +233,12 @@ impl<'a> NewtonSteps<'a> {
         }
     }
 
-    fn trials(&self) -> Vec<Trial> {
+    fn trials(&self, is_open: Open) -> Vec<Trial> {
         let (terms, State { columns, fit, at }) = (self.sample.data().terms(), &self.current);
         let vectors = self.likelihood.vectors(columns);
         if self.mode != Mode::Add {
             let covariance = fit.covariance();
-            let free = self.terms.iter().filter(|term| !self.held.contains(term));
+            let free = self.terms.iter().filter(|term| !self.held.contains(term) && is_open(**term));
             return free.map(|&term| self.trial_of_dropping(term, &vectors, &covariance)).collect();
         }
         if self.is_perfect(fit) {
@@ -254,7 +254,8 @@ impl<'a> NewtonSteps<'a> {
             self.likelihood.family().curvature_times(at, &whitened, curved);
         }
         let curved: Vec<&[f64]> = curved.chunks(n).collect();
-        let outside: Vec<usize> = (0..terms.len()).filter(|term| !self.terms.contains(term)).collect();
+        let outside: Vec<usize> =
+            (0..terms.len()).filter(|term| !self.terms.contains(term) && is_open(*term)).collect();
         let task = TASK_WORK.div_ceil(n * (vectors.len() + 4));
         outside
             .par_iter()
@@ -303,8 +304,12 @@ impl Fitter for NewtonSteps<'_> {
         with_aliases(self.sample, self.likelihood.model(self.sample, self.terms.clone(), columns, fit))
     }
 
-    fn best_steps(&mut self, cost: Cost, control: &Control) -> BestSteps {
-        let (mut trials, mut best, data) = (self.trials(), BestSteps::default(), self.sample.data());
+    fn terms(&self) -> Vec<usize> {
+        self.terms.clone()
+    }
+
+    fn best_steps(&mut self, is_open: Open, cost: Cost, control: &Control) -> BestSteps {
+        let (mut trials, mut best, data) = (self.trials(is_open), BestSteps::default(), self.sample.data());
         trials.sort_by(|a, b| a.estimate.total_cmp(&b.estimate).then_with(|| a.step.compare(&b.step, data)));
         let (mut least_cost, mut perfect_width) = (f64::INFINITY, usize::MAX);
         self.fitted.clear();

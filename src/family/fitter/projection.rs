@@ -7,7 +7,7 @@
 use bestsub_solver::algebra::{Basis, add_scaled, dot, write_products};
 use rayon::prelude::*;
 
-use super::{BestSteps, Cost, Fitter, Position, Step};
+use super::{BestSteps, Cost, Fitter, Open, Position, Step};
 use crate::data::Sample;
 use crate::family::Model;
 use crate::family::degeneracy::aliasing;
@@ -172,11 +172,18 @@ impl Fitter for Projection<'_> {
         .sorted()
     }
 
-    fn best_steps(&mut self, _: Cost, _: &Control) -> BestSteps {
+    fn terms(&self) -> Vec<usize> {
+        self.terms.clone()
+    }
+
+    fn best_steps(&mut self, is_open: Open, _: Cost, _: &Control) -> BestSteps {
         self.project();
         let (mut best, rss) = (BestSteps::default(), self.rss());
         let mut candidates = std::mem::take(&mut self.candidates);
         candidates.retain(|&(term, start)| {
+            if !is_open(term) {
+                return true;
+            }
             let (width, fall) = self.gain(term, start);
             if width > 0 {
                 best.offer(Step { term, width, objective: self.objective(rss - fall) }, self.sample.data());

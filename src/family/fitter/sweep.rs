@@ -9,7 +9,7 @@ use bestsub_solver::{Refit, vectorised};
 use pulp::Simd;
 
 use super::aliases::{Aliases, whitened_loss};
-use super::{BestSteps, Cost, Fitter, Position, Step, positions_of, with_aliases};
+use super::{BestSteps, Cost, Fitter, Open, Position, Step, positions_of, with_aliases};
 use crate::data::Sample;
 use crate::family::Model;
 use crate::family::estimate::columns_of;
@@ -194,9 +194,14 @@ impl Fitter for Sweep<'_> {
         with_aliases(self.sample, self.fits.model(terms, columns, &coefficients, self.rss()))
     }
 
-    fn best_steps(&mut self, _: Cost, _: &Control) -> BestSteps {
+    fn terms(&self) -> Vec<usize> {
+        self.terms.iter().map(|(term, _)| *term).collect()
+    }
+
+    fn best_steps(&mut self, is_open: Open, _: Cost, _: &Control) -> BestSteps {
         let (mut best, rss, data) = (BestSteps::default(), self.rss(), self.sample.data());
-        for (term, rows) in self.terms.iter().filter(|(term, _)| !self.held.contains(term)) {
+        for (term, rows) in self.terms.iter().filter(|(term, _)| !self.held.contains(term) && is_open(*term))
+        {
             let (width, rise) = self.rise(*term, rows);
             best.offer(Step { term: *term, width, objective: self.objective(rss + rise) }, data);
         }

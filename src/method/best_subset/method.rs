@@ -91,6 +91,10 @@ impl Algorithm for Exact {
         Ok(self.search(task, sizes).select(task.sample, task.control)?.models)
     }
 
+    fn keeps_constraints(&self) -> bool {
+        true
+    }
+
     fn check(&self, data: &Dataset, _: Option<&Sizes>) -> Result<()> {
         let suits = self.0.backend == Backend::Native || family::is_least_squares(&Sample::whole(data));
         require_all([(
@@ -117,7 +121,8 @@ impl Algorithm for Exact {
     /// its degrees of freedom and, unlike a budget of q of those, still admits a factor that matters.
     fn at_most(&self, task: Task, size: usize) -> Result<Model> {
         let data = task.sample.data();
-        if data.terms().len() < data.p() && size < task.sample.n() {
+        let is_admitted = || data.constraints().admits_size(&data.forced_terms(), size) == Some(true);
+        if data.terms().len() < data.p() && size < task.sample.n() && is_admitted() {
             let search = BestSubset { criterion: Some(Criterion::Bic), ..self.search(task, &[size]) };
             return search.choose(task.sample, task.control);
         }

@@ -62,6 +62,10 @@ impl Algorithm for Ridged {
     }
 
     /// Stating the problem meets whatever refuses the family.
+    fn keeps_constraints(&self) -> bool {
+        true
+    }
+
     fn check(&self, data: &Dataset, _: Option<&Sizes>) -> Result<()> {
         let (search, sample) =
             (BestSubset { ridge: self.0[0], ..BestSubset::default() }, Sample::whole(data));

@@ -140,7 +140,7 @@ impl<'a> Search<'a> {
             terms: terms.iter().map(|term| term.columns.clone()).collect(),
             sizes: sizes.iter().copied().filter(|size| (forced.len()..=largest).contains(size)).collect(),
             forced,
-            constraints: Default::default(),
+            constraints: data.constraints().clone(),
             nbest: self.settings.nbest,
         }
     }

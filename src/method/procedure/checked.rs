@@ -8,7 +8,7 @@ use super::with_firth::WithFirth;
 use crate::data::{Dataset, Sample};
 use crate::error::{option, option_set, require_all};
 use crate::family::{self, Model};
-use crate::method::algorithm::{Algorithm, Scope, Task};
+use crate::method::algorithm::{Algorithm, Scope, Task, path_sizes};
 use crate::method::candidates::{Candidates, Tuner};
 use crate::method::criterion::Criterion;
 use crate::method::selector::{Path, Selector};
@@ -49,6 +49,21 @@ impl Procedure {
         let lacking = "a validation set must be simulated, so that rule is for comparisons: here use cv";
         require_all([(!self.needs_validation_set(), lacking)])?;
         self.k.iter().try_for_each(|sizes| check_sizes(sizes, &*checked.method, data))?;
+        if let Some(name) = data.asked().first_asked().filter(|_| !checked.method.keeps_constraints()) {
+            let (method, name) = (self.method, option(&name));
+            return Err(Error::input(format!(
+                "{method} cannot keep {name}: use best subset or a stepwise method"
+            )));
+        }
+        if let Some(sizes) = self.k.as_ref().filter(|_| checked.method.keeps_constraints()) {
+            let is_infeasible =
+                |&size: &usize| data.constraints().admits_size(&data.forced_terms(), size) == Some(false);
+            let impossible = format!(
+                "{} is impossible: the constraints admit no subset of that size",
+                option_set("k", sizes)
+            );
+            require_all([(!sizes.as_slice().iter().all(is_infeasible), impossible)])?;
+        }
         checked.method.check(data, self.k.as_ref())?;
         checked.rule.iter().try_for_each(|rule| rule.check(data))?;
         if !self.firth {
@@ -56,6 +71,20 @@ impl Procedure {
         }
         family::check_firth(data)?;
         Ok(Box::new(WithFirth { selector: checked, procedure: self.clone() }))
+    }
+
+    /// Those of the sizes asked for, and without a model here, at which the constraints admit no subset.
+    pub(crate) fn infeasible_sizes(&self, data: &Dataset, models: &[Model]) -> Vec<usize> {
+        let (rules, forced) = (data.constraints(), data.forced_terms());
+        if rules.is_empty() || !self.algorithm().is_ok_and(|method| method.keeps_constraints()) {
+            return Vec::new();
+        }
+        let mut sizes = path_sizes(data, self.k.as_ref());
+        sizes.retain(|&size| {
+            models.iter().all(|model| model.terms.len() != size)
+                && rules.admits_size(&forced, size) == Some(false)
+        });
+        sizes
     }
 
     /// The rule's criterion, if it is one.

@@ -39,6 +39,17 @@ impl Procedure {
 
     /// A reason to doubt the procedure on these data that is known before any work.
     pub fn caution(&self, data: &Dataset) -> Option<String> {
+        let doubts = [self.lenience(data), self.lack_of_hierarchy(data)];
+        doubts.into_iter().flatten().reduce(|first, second| format!("{first} {second}"))
+    }
+
+    fn lack_of_hierarchy(&self, data: &Dataset) -> Option<String> {
+        let lacks = !data.constraints().is_empty()
+            && self.algorithm().is_ok_and(|method| method.selects() && !method.keeps_constraints());
+        lacks.then(|| format!("The method {} keeps no hierarchy: it may take an interaction or a power without its lower terms.", self.method))
+    }
+
+    fn lenience(&self, data: &Dataset) -> Option<String> {
         let rule =
             self.criterion().filter(|criterion| !criterion.counts_models() && is_crowded(data))?.label();
         let (p, n) = (data.candidate_columns(), data.n());

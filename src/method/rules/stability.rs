@@ -7,8 +7,8 @@
 use std::sync::Arc;
 
 use super::resamples::{Proofs, SharedLimits};
-use crate::data::Dataset;
-use crate::error::{option, require_all};
+use crate::data::{Dataset, Hierarchy};
+use crate::error::{option, option_set, require_all};
 use crate::family::Model;
 use crate::method::algorithm::{Algorithm, Task};
 use crate::method::candidates::{Candidates, Tuner};
@@ -80,7 +80,15 @@ impl Tuner for StabilitySelection {
         (!method.selects()).then_some("methods that leave terms out")
     }
 
+    /// The stable terms keep what rests on pairs: two terms that are each in most half-samples meet in one, and a term
+    /// is in no more of them than one that it needs.
     fn check(&self, data: &Dataset) -> Result<()> {
+        let (asked, cannot_keep) = (data.asked(), |name| format!("stability selection cannot keep {name}"));
+        require_all([
+            (asked.hierarchy != Some(Hierarchy::Weak), cannot_keep(option_set("hierarchy", "weak"))),
+            (asked.at_least_one.0.is_empty(), cannot_keep(option("at_least_one"))),
+            (asked.budget.is_none(), cannot_keep(option("budget"))),
+        ])?;
         require_all([(
             data.n() >= 4,
             format!("half-samples need at least 4 rows, and the data have {}", data.n()),

@@ -45,6 +45,10 @@ impl Algorithm for Augmented {
         Ok(elimination.select(task.sample, task.control)?.models)
     }
 
+    fn keeps_constraints(&self) -> bool {
+        true
+    }
+
     fn check(&self, data: &Dataset, listed: Option<&Sizes>) -> Result<()> {
         Direction::Backward.check(data, listed)
     }
@@ -102,6 +106,7 @@ impl Selector for Elimination {
             |model: &Model| self.sizes.as_ref().is_none_or(|sizes| sizes.contains(&model.terms.len()));
         let least = self.sizes.as_ref().and_then(|sizes| sizes.first().copied()).unwrap_or(0);
         let (mut fitter, aliasing) = fitter::shrinking(sample, by_wald)?;
+        scorer.make_admissible(&mut *fitter, control)?;
         let (mut model, mut models, mut held) = (fitter.model(), Vec::new(), Vec::new());
         while model.terms.len() > least && !control.is_interrupted() {
             let position = fitter.position();

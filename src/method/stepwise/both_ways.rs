@@ -40,7 +40,8 @@ impl Algorithm for BothWays {
     /// and Kittler 1994).
     fn by_size(&self, task: Task, sizes: &[usize]) -> Result<Vec<Model>> {
         let (sample, control) = (task.sample, task.control);
-        let mut walk = Walk::new(sample, sample.data().forced_terms(), StepRule::Criterion(Criterion::Aic))?;
+        let mut walk =
+            Walk::new(sample, sample.data().forced_terms(), StepRule::Criterion(Criterion::Aic), control)?;
         let (scorer, largest) = (Criterion::Aic.on(sample)?, sizes.last().copied().unwrap_or(0));
         let mut best = BTreeMap::from([(walk.terms.len(), walk.model()?)]);
         // One step beyond the largest size lets that size be bettered too.
@@ -65,6 +66,10 @@ impl Algorithm for BothWays {
             }
         }
         Ok(sizes.iter().filter_map(|size| best.remove(size)).collect())
+    }
+
+    fn keeps_constraints(&self) -> bool {
+        true
     }
 
     fn check(&self, data: &Dataset, _: Option<&Sizes>) -> Result<()> {
@@ -143,7 +148,7 @@ impl Selector for TwoWaySteps {
             fitter::check_full_model(sample)?;
             start = (0..data.terms().len()).collect();
         }
-        let mut walk = Walk::new(sample, start, self.rule)?;
+        let mut walk = Walk::new(sample, start, self.rule, control)?;
         let (mut passed, mut seen, mut selected) = (BTreeMap::new(), BTreeSet::new(), None);
         while seen.insert(walk.terms.clone()) {
             let model = walk.model()?;
@@ -188,10 +193,20 @@ struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    fn new(sample: &'a Sample, terms: Vec<usize>, rule: StepRule) -> Result<Self> {
+    /// From the forced terms or from all, or else from the first admissible model on the way from there.
+    fn new(sample: &'a Sample, terms: Vec<usize>, rule: StepRule, control: &Control) -> Result<Self> {
         let side = |direction| Ok::<_, Error>((StepScorer::new(direction, Some(rule), sample)?, None));
         let sides = [side(Direction::Forward)?, side(Direction::Backward)?];
-        Ok(Self { sample, terms, by_wald: rule.is_wald(), sides })
+        let mut walk = Self { sample, terms, by_wald: rule.is_wald(), sides };
+        if !sample.data().constraints().admits(&walk.terms) {
+            let is_full = walk.terms.len() == sample.data().terms().len();
+            let (scorer, fitter) =
+                walk.side(if is_full { Direction::Backward } else { Direction::Forward })?;
+            scorer.make_admissible(fitter, control)?;
+            walk.terms = fitter.terms();
+            walk.terms.sort_unstable();
+        }
+        Ok(walk)
     }
 
     fn side(&mut self, direction: Direction) -> Result<(&StepScorer<'a>, &mut (dyn Fitter + 'a))> {

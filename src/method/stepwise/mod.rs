@@ -40,6 +40,10 @@ impl Algorithm for Direction {
         Ok(stepwise.select(task.sample, task.control)?.models)
     }
 
+    fn keeps_constraints(&self) -> bool {
+        true
+    }
+
     fn check(&self, data: &Dataset, _: Option<&Sizes>) -> Result<()> {
         if *self == Self::Backward { family::fitter::check_full_model(&Sample::whole(data)) } else { Ok(()) }
     }

@@ -1,11 +1,13 @@
 //! The steps from one model to the next, and where they stop.
 
+use std::cell::RefCell;
+
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ChiSquared, ContinuousCDF, FisherSnedecor};
 
 use crate::data::Sample;
 use crate::family::Model;
-use crate::family::fitter::{self, Fitter, Position, Step};
+use crate::family::fitter::{self, Fitter, Open, Position, Step};
 use crate::method::algorithm::Test;
 use crate::method::criterion::{Criterion, before_separation};
 use crate::method::selector::{Path, Selector};
@@ -83,6 +85,7 @@ impl Stepwise {
     fn follow(&self, sample: &Sample, whole_path: bool, control: &Control) -> Result<Path> {
         let (mut fitter, aliasing) = self.start(sample)?;
         let scorer = StepScorer::new(self.direction, self.rule, sample)?;
+        scorer.make_admissible(&mut *fitter, control)?;
         let mut path = Path::default();
         let mut seeking = self.has_stopping_rule();
         loop {
@@ -196,14 +199,53 @@ impl<'a> StepScorer<'a> {
         }
     }
 
-    /// The best step that leaves a residual degree of freedom.
+    /// The best step to an admissible model.
     pub fn best_step(&self, fitter: &mut dyn Fitter, control: &Control) -> Option<Step> {
+        let rules = self.sample.data().constraints();
+        if rules.is_empty() {
+            return self.best_among(&|_| true, fitter, control);
+        }
+        let tracker = RefCell::new(rules.tracker());
+        fitter.terms().into_iter().for_each(|term| tracker.borrow_mut().add(term));
+        let enters = self.direction == Direction::Forward;
+        let is_open = |term| {
+            tracker.borrow_mut().violation_after((!enters).then_some(term), enters.then_some(term)) == 0
+        };
+        self.best_among(&is_open, fitter, control)
+    }
+
+    /// Takes a model that breaks constraints to one that keeps them, each time by the best step that mends a broken one
+    /// and leaves an admissible model within reach.
+    pub fn make_admissible(&self, fitter: &mut dyn Fitter, control: &Control) -> Result<()> {
+        let (data, enters) = (self.sample.data(), self.direction == Direction::Forward);
+        let (rules, forced, mut dead_ends) = (data.constraints(), data.forced_terms(), Vec::new());
+        while !rules.is_empty() && !rules.admits(&fitter.terms()) {
+            let (terms, menders) = (fitter.terms(), rules.menders(&fitter.terms(), enters));
+            let is_open = |term| menders.binary_search(&term).is_ok() && !dead_ends.contains(&term);
+            let Some(Step { term, .. }) = self.best_among(&is_open, fitter, control) else {
+                let message = "on these rows no steps lead to a model that keeps the constraints".into();
+                let stuck = Error::Degenerate { cause: Degeneracy::Aliased, message };
+                return Err(if control.is_interrupted() { Error::Interrupted } else { stuck });
+            };
+            let (held, others) = match enters {
+                true => ([&terms[..], &[term]].concat(), Vec::from_iter(0..data.terms().len())),
+                false => (forced.clone(), terms),
+            };
+            let free = others.into_iter().filter(|other| *other != term && !held.contains(other)).collect();
+            if rules.can_complete(held, free) { fitter.take(term) } else { dead_ends.push(term) }
+        }
+        Ok(())
+    }
+
+    /// The best open step that leaves a residual degree of freedom.
+    fn best_among(&self, is_open: Open, fitter: &mut dyn Fitter, control: &Control) -> Option<Step> {
         let position = fitter.position();
         if self.direction == Direction::Forward && self.residual_freedom(position.rank) <= 1 {
             return None;
         }
         let is_allowed = |step: &Step| self.residual_freedom(self.rank_after(position, step)) > 0;
-        let best = fitter.best_steps(&|step| is_allowed(step).then(|| self.cost(position, step)), control);
+        let best =
+            fitter.best_steps(is_open, &|step| is_allowed(step).then(|| self.cost(position, step)), control);
         best.0.into_iter().filter(is_allowed).min_by(|a, b| {
             let by_cost = self.cost(position, a).total_cmp(&self.cost(position, b));
             by_cost.then_with(|| a.compare(b, self.sample.data()))

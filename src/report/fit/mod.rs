@@ -121,6 +121,9 @@ impl Fit {
             return;
         }
         page.table(self.path_table(listed));
+        if let Ok(sizes) = crate::method::Sizes::new(self.infeasible_sizes.iter().copied()) {
+            page.note(format!("The constraints admit no subset at k = {sizes}."));
+        }
         if self.off_path().is_some_and(|selected| {
             self.models.iter().any(|model| {
                 model.k == selected.k

@@ -5,7 +5,7 @@ use std::mem::take;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use bestsub::data::{NamedMatrix, Predictor, Prepared};
+use bestsub::data::{NamedMatrix, Predictor, Prepared, Roles};
 use bestsub::embedding::Document;
 use bestsub::fit::{Fit, Pick, SavedFit};
 use bestsub::method::Procedure;
@@ -38,7 +38,8 @@ pub fn run(task: &str, data: Data, arguments: Arguments, line: &Arc<Line>) -> Re
 /// The data set. What was set aside is told at once, and R's own remarks go only into the reports.
 fn prepare(data: Data, arguments: &mut Arguments, line: &Line) -> Result<Prepared> {
     let remarks: Vec<String> = arguments.one("remarks")?.unwrap_or_default();
-    let mut data = data.into_frame()?.prepare(&arguments.take()?)?;
+    let roles = Roles { constraints: arguments.take()?, ..arguments.take()? };
+    let mut data = data.into_frame()?.prepare(&roles)?;
     data.description.notes().iter().for_each(|note| line.tell("note", note));
     data.description.remarks.extend(remarks.iter().map(Into::into));
     Ok(data)
@@ -128,8 +129,8 @@ fn matrix(data: Data) -> Result<Option<Arc<Matrix>>> {
 }
 
 fn compare(data: Data, mut arguments: Arguments, line: &Arc<Line>) -> Result<Output> {
-    let (design, tuning) = (arguments.take()?, arguments.take()?);
-    let mut settings = bestsub::compare::Settings { design, tuning, ..arguments.take()? };
+    let (design, tuning, constraints) = (arguments.take()?, arguments.take()?, arguments.take()?);
+    let mut settings = bestsub::compare::Settings { design, tuning, constraints, ..arguments.take()? };
     own::install(&mut settings.methods, &mut arguments, line)?;
     settings.options = arguments.into_options()?;
     whole(&Document::Comparison(bestsub::compare::compare(&settings, matrix(data)?, &line.control)?))
