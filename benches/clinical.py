@@ -6,7 +6,7 @@ import random
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness import Bench, Row
+from harness import Argument, Bench, Row
 
 KINDS = ["poisson", "strata", "intervals"]
 # The correlation of neighbours, and how many of 30 columns have an effect.
@@ -54,7 +54,8 @@ def run(bench: Bench) -> Iterator[Row]:
                 yield Row(work, bench.library("steps", path, kind, "backward").json()["seconds"])
     for rho, true in PROOFS:
         if bench.wants(work := f"proofs, poisson, {true} effects, rho {rho}"):
-            flags = [counts_and_classes(bench, rho, true), "--k", "1..30", "--time-limit", 10, "--format", "json"]
+            path = counts_and_classes(bench, rho, true)
+            flags: list[Argument] = [path, "--k", "1..30", "--time-limit", 10, "--format", "json"]
             ours = bench.bestsub("fit", *flags, "-y", "count", "--exclude", "class", "--family", "poisson")
             peer = bench.bestsub("fit", *flags, "-y", "class", "--exclude", "count", "--family", "logistic")
             proved = sum(model["certificate"]["status"] == "optimal" for model in ours.json()["models"])

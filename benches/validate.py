@@ -21,7 +21,7 @@ def run(bench: Bench) -> Iterator[Row]:
     for path, family, flags, response in CASES:
         work = f"optimism of backward by AIC, {path.stem} ({family})"
         if bench.wants(work) and path.exists():
-            scheme = ["--methods", "backward", "--scheme", "bootstrap", "--resamples", RESAMPLES]
+            scheme: list[Argument] = ["--methods", "backward", "--scheme", "bootstrap", "--resamples", RESAMPLES]
             ours = bench.bestsub("validate", path, "--family", family, *flags, *scheme, repeats=5)
             for peer, count in PEER_RESAMPLES.items():
                 part = bench.r("validate", peer, path, family, response, count)["seconds"]
