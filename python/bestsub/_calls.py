@@ -17,6 +17,7 @@ Progress: TypeAlias = bool | Observer | None
 
 # Seconds of work before progress is shown.
 PATIENCE = 0.5
+CONSTRAINTS = ("hierarchy", "at_most_one", "at_least_one", "requires", "cost", "budget", "max_correlation")
 
 
 def as_json(settings: Mapping[str, object]) -> str:

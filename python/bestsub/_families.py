@@ -83,7 +83,9 @@ class Logistic(ClassifierMixin, Selector):
             raise ValueError(f"Only binary classification is supported, and y has {len(self.classes_)} classes")
         levels = [label_of(level) for level in self.classes_]
         response = Block([name], np.where(codes < 0, np.nan, codes)[:, None], {0: levels})
-        positive = levels[-1] if levels else None
+        # What a formula computes is 0/1 or FALSE/TRUE, which needs no name.
+        is_computed = self.formula is not None and self.classes_.dtype == bool
+        positive = levels[-1] if levels and not is_computed else None
         # scikit-learn requires a classifier to take any two labels, and fixes which one its coefficients describe.
         is_text = len(levels) == 2 and isinstance(self.classes_[0], str)
         if is_text and [level.lower() for level in levels] not in _PLAIN_LABELS:
@@ -91,6 +93,16 @@ class Logistic(ClassifierMixin, Selector):
             warnings.warn(advice, stacklevel=4)
         roles = {"family": "logistic", "response": name, "positive": positive, "no_intercept": not self.fit_intercept}
         return [response], roles
+
+    def _stand_in(self, features: Block) -> Any:
+        left = str(self.formula).split("~")[0].strip()
+        name = left.removeprefix("factor(").removesuffix(")") if left.startswith("factor(") else left
+        if name.strip("`") not in features.names:
+            return np.array([False, True])
+        column = features.names.index(name.strip("`"))
+        values = features.values[:, column]
+        values = values[~np.isnan(values)]
+        return np.array(features.levels[column])[values.astype(int)] if column in features.levels else values
 
     def _keep(self, result: Fit, names: list[str], overview: Settings) -> None:
         super()._keep(result, names, overview)
@@ -128,13 +140,13 @@ class Cox(Selector):
     ties : {"efron", "breslow"}
         The rule for events at the same time. `y` has two columns, the time and the event (1 or True), or is a
         structured array as in scikit-survival. With three, the first is the start of each row's time at risk.
-    positive : float or bool, optional
+    positive : float, bool or sequence of them, optional
         The status that marks an event; all others are censored. It is needed unless the status is coded 0/1, 1/2,
         -1/1 or False/True, and always for a column named for censoring, such as `CNSR`.
     """
 
     ties: str = "efron"
-    positive: float | None = None
+    positive: float | Sequence[float] | None = None
 
     def _outcome(self, y: Any, taken: Sequence[str]) -> tuple[list[Block], Settings]:
         starts, times, events = survival_parts(y)
@@ -144,7 +156,9 @@ class Cox(Selector):
         start = [] if starts is None else [numbers(starts, "start", [*taken, *time.names, *event.names])]
         if start:
             roles["start"] = start[0].names[0]
-        return [time, event, *start], roles | {"positive": None if self.positive is None else str(float(self.positive))}
+        labels = [] if self.positive is None else np.ravel(self.positive).tolist()
+        positive = ",".join(label if isinstance(label, str) else str(float(label)) for label in labels)
+        return [time, event, *start], roles | {"positive": positive or None}
 
     def predict(self, X: Table, *, k: int | None = None, penalty: float | None = None, offset: PerRow = None) -> Floats:
         """The risk score, which is the linear predictor: higher means an earlier event."""
@@ -173,9 +187,10 @@ class Cox(Selector):
         if starts is not None:
             raise ValueError("this concordance is for rows that are at risk from time 0: use bestsub.validate")
         times, events = (np.ravel(part).astype(float) for part in parts)
-        event_code = float(json.loads(self._fitted()._outcome.overview())["event_label"])
+        labels = json.loads(self._fitted()._outcome.overview())["event_label"].split(" or ")
+        is_event = np.isin(events, [1.0 if label == "TRUE" else float(label) for label in labels])
         risks = self.predict(X, offset=offset)
-        return _native.concordance(times.tolist(), (events == event_code).tolist(), risks.tolist())
+        return _native.concordance(times.tolist(), is_event.tolist(), risks.tolist())
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -15,8 +15,8 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bestsub import _native
-from bestsub._calls import Progress, as_json, given, running
-from bestsub._data import Block, Floats, Table, in_pandas, labels, numbers, predictors
+from bestsub._calls import CONSTRAINTS, Progress, as_json, given, running
+from bestsub._data import Block, Floats, Table, in_pandas, label_of, labels, numbers, predictors
 from bestsub._results import Fit, SelectionWarning, UnprovedWarning
 
 if TYPE_CHECKING:
@@ -36,6 +36,27 @@ SHARED_DOCUMENTATION = """
         The rule that chooses one model: `aic`, `bic`, `hqc`, `ebic`, `mbic2`, `cp`, `cv`, `cv-1se`,
         `stability` or `p=0.157`. By default BIC for best subset, AIC for stepwise and `cv` for the elastic net;
         EBIC replaces the first two where p is at least n/2.
+    formula : str, optional
+        The model in R's notation, such as `"log(y) ~ ns(age, 3) + sex * dose"`. `X` then holds the response too,
+        or else `y` is given and the formula starts with `~`. Incomplete rows are dropped, with a warning.
+    hierarchy : {"strong", "weak", "none"}, optional
+        Whether an interaction needs all of its lower terms, which is the default, or at least one.
+    at_most_one, at_least_one : sequence of sequences of str, optional
+        Sets of terms, of which a model holds one at most, or one at least.
+    requires : mapping of str to sequence of str, optional
+        For some terms, others without which no model holds them.
+    cost, budget : mapping of str to float, and float, optional
+        What terms cost, and the most that a model may. Other terms are free.
+    max_correlation : float, optional
+        The strongest correlation between two chosen terms of one column each.
+    reference : mapping of str to label, optional
+        The reference level of some factors.
+    missing_level : bool
+        Whether the missing values of a factor are a level of their own.
+    fold_column : str, optional
+        The column of `X` that holds your own folds. It is no candidate.
+    screened_from : int, optional
+        The number of candidates before you screened them, for EBIC and mBIC2.
     include : column or sequence of columns, optional
         The names or positions of columns that every model holds, unpenalised.
     groups : mapping of str to columns, optional
@@ -101,6 +122,18 @@ class Selector(SelectorMixin, BaseEstimator):
     """The base of the estimators, each of which adds a method and a family."""
 
     select: str | None = None
+    formula: str | None = None
+    hierarchy: str | None = None
+    at_most_one: Sequence[Sequence[str]] | None = None
+    at_least_one: Sequence[Sequence[str]] | None = None
+    requires: Mapping[str, Sequence[str]] | None = None
+    cost: Mapping[str, float] | None = None
+    budget: float | None = None
+    max_correlation: float | None = None
+    reference: Mapping[str, object] | None = None
+    missing_level: bool = False
+    fold_column: str | None = None
+    screened_from: int | None = None
     include: Columns | None = None
     groups: Mapping[str, Columns] | None = None
     split_factors: bool = False
@@ -128,11 +161,31 @@ class Selector(SelectorMixin, BaseEstimator):
         """The family's columns, and its part of the roles."""
         raise NotImplementedError
 
+    def _stand_in(self, features: Block) -> Any:
+        """A `y` that gives the family its settings, where a formula finds the response in `X`."""
+        return np.arange(2)
+
+    def _terms(self, candidates: list[str], outcome: Settings) -> Settings:
+        """The roles that say what the candidates are, and which subsets of them are admissible."""
+        roles: Settings = {name: getattr(self, name) for name in ("missing_level", "fold_column", "screened_from")}
+        roles["references"] = {name: label_of(level) for name, level in (self.reference or {}).items()}
+        roles["constraints"] = given({name: getattr(self, name) for name in CONSTRAINTS})
+        if self.formula is None:
+            # Naming the predictors keeps one that looks like an identifier from being set aside.
+            return roles | {"predictors": [name for name in candidates if name != self.fold_column]}
+        left = ""
+        if self.formula.lstrip().startswith("~") and outcome:
+            columns = [outcome[role] for role in ("start", "response", "event") if role in outcome]
+            left = ", ".join("`" + name.replace("\\", "\\\\").replace("`", "\\`") + "`" for name in columns)
+            left = f"Surv({left}) " if "event" in outcome else f"{left} "
+        return roles | {"formula": left + self.formula, "response": None, "event": None}
+
     def _problem(self, features: Block, y: Any, weights: PerRow, **rows: PerRow) -> tuple[list[Block], str, str]:
         """The columns, their roles and the procedure, as the native module takes them."""
         names = features.names
-        outcome, roles = self._outcome(y, names)
-        blocks = [features, *outcome]
+        is_in_x = y is None and self.formula is not None
+        outcome, roles = self._outcome(self._stand_in(features) if is_in_x else y, names)
+        blocks = [features] if is_in_x else [features, *outcome]
         for role, values in given({"weights": weights, **rows}).items():
             if role in roles:
                 raise ValueError(f"{role} is given twice, since y holds it too")
@@ -143,8 +196,7 @@ class Selector(SelectorMixin, BaseEstimator):
         others = {*roles.get("strata", ()), *(roles.get(role) for role in ("weights", *ROW_ROLES) if role != "strata")}
         groups = [{"name": name, "columns": _names_of(of, names)} for name, of in (self.groups or {}).items()]
         include = None if self.include is None else _names_of(self.include, names)
-        # Naming the predictors keeps one that looks like an identifier from being set aside.
-        roles["predictors"] = [name for name in names if name not in others]
+        roles |= self._terms([name for name in names if name not in others], {} if is_in_x else roles)
         roles |= {"include": include, "groups": groups, "split_factors": self.split_factors}
         procedure = self._method()
         constants = ("folds", "gamma", "tau", "false_selections", "half_samples", "firth")
@@ -155,7 +207,7 @@ class Selector(SelectorMixin, BaseEstimator):
     def fit(
         self,
         X: Table,
-        y: Any,
+        y: Any = None,
         weights: PerRow = None,
         *,
         offset: PerRow = None,
@@ -164,7 +216,7 @@ class Selector(SelectorMixin, BaseEstimator):
         cluster: PerRow = None,
         counts: PerRow = None,
     ) -> "Self":
-        """Runs the method and its rule. Missing values are refused.
+        """Runs the method and its rule. Without a formula, missing values are refused.
 
         `weights` are those of R's `lm`, `glm` and `coxph`: criteria still count each row once. Under `counts`, as
         under scikit-learn's `sample_weight`, a 2 is two rows. `offset` is added to the linear predictor. A `cluster`
@@ -173,8 +225,8 @@ class Selector(SelectorMixin, BaseEstimator):
         Each is a value for each row, or the name of a column of X, which is then no candidate.
         """
         X = in_pandas(X)
-        features = predictors(X, least_rows=2)
-        validate_data(self, X if isinstance(X, pd.DataFrame) else features.values, y, skip_check_array=True)
+        features, target = predictors(X, least_rows=2), y if self.formula is None else "no_validation"
+        validate_data(self, X if isinstance(X, pd.DataFrame) else features.values, target, skip_check_array=True)
         rows = {"offset": offset, "strata": strata, "start": start, "cluster": cluster, "counts": counts}
         problem = self._problem(features, y, weights, **rows)
         cautions: list[str] = []
@@ -192,12 +244,13 @@ class Selector(SelectorMixin, BaseEstimator):
 
     def _keep(self, result: Fit, names: list[str], overview: Settings) -> None:
         columns = [overview["dummies"].get(name) or [name] for name in names]
-        coefficients, flat = overview["coefficients"], [column for own in columns for column in own]
+        coefficients, flat = overview["coefficients"], overview["columns"] or [name for own in columns for name in own]
         self.result_, self._names, self._roles = result, names, overview["roles"]
         self.coef_names_ = np.array(flat, dtype=object)
         self.coef_: Floats = np.array([coefficients.get(column, 0.0) for column in flat])
         self.intercept_: Any = overview["intercept"] or 0.0
-        self.support_ = np.array([not coefficients.keys().isdisjoint(own) for own in columns])
+        read = set(overview["read"])
+        self.support_ = np.array([name in read for name in names])
         self.selected_terms_: list[str] = overview["terms"]
         self.k_ = len(self.selected_terms_)
 
@@ -252,15 +305,19 @@ class Selector(SelectorMixin, BaseEstimator):
     ) -> dict[str, Floats]:
         X = in_pandas(X)
         outcome, features = self._fitted()._outcome, predictors(X)
-        validate_data(self, X if isinstance(X, pd.DataFrame) else features.values, reset=False, skip_check_array=True)
+        if self.formula is None or not isinstance(X, pd.DataFrame):
+            shaped = X if isinstance(X, pd.DataFrame) else features.values
+            validate_data(self, shaped, reset=False, skip_check_array=True)
+            features = features._replace(names=self._names)
         # scikit-learn expects a refusal even where the model does not read the faulty column.
-        if not np.isfinite(features.values).all():
+        takes_missing = self.formula is not None or self.missing_level
+        if not takes_missing and not np.isfinite(features.values).all():
             row, column = np.argwhere(~np.isfinite(features.values))[0]
             raise ValueError(f"row {row + 1}, column {self._names[column]!r}: NaN or infinity")
-        blocks = [features._replace(names=self._names)]
+        blocks = [features]
         for role, values in rows.items():
             wanted = self._roles[role]
-            is_in_x = all(name in self._names for name in wanted)
+            is_in_x = all(name in self._names for name in wanted) or f"{role}(" in (self.formula or "")
             if values is None and (is_in_x or role == "weights"):
                 continue
             if values is None or is_in_x:
@@ -269,7 +326,7 @@ class Selector(SelectorMixin, BaseEstimator):
             if len(own) != len(wanted) or own != blocks[-1].names:
                 raise ValueError(f"{role} needs the values of {len(wanted)} columns, as in fit")
             blocks[-1] = blocks[-1]._replace(names=wanted)
-        if k is None and penalty is None:
+        if k is None and penalty is None and self.formula is None:
             # The first column always goes along, so that the empty model knows the number of rows.
             roles = [name for names in self._roles.values() for name in names]
             needed = self.support_ | np.isin(self._names, roles) if roles else self.support_
@@ -293,6 +350,8 @@ def _warn(overview: Settings, already: Sequence[str]) -> None:
     for message in overview["warnings"]:
         if message not in already:
             warnings.warn(message, SelectionWarning, stacklevel=3)
+    for message in overview["notes"]:
+        warnings.warn(message, SelectionWarning, stacklevel=3)
     choice, sizes = overview["unproved_choice"], overview["unproved_sizes"]
     if choice or sizes:
         parts = [f"the chosen model ({choice[1]})"] if choice else []

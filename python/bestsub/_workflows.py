@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from bestsub import _estimators, _native
-from bestsub._calls import Progress, as_json, given, running
+from bestsub._calls import CONSTRAINTS, Progress, as_json, given, running
 from bestsub._data import Block, Table, in_pandas, predictors
 from bestsub._own import Methods, named
 from bestsub._results import Comparison, SelectionWarning, Simulated, Stability, UnprovedWarning, Validation
@@ -98,7 +98,8 @@ def compare(
     drawn |= _response(family, coefficients, prevalence, censoring, fit_intercept)
     names, functions = named(methods)
     limits = {"time_limit": time_limit, "time_limit_per_k": time_limit_per_k, "work_limit": work_limit}
-    contest = {"methods": names, "rules": _listed(rules), "k": k, "lambdas": lambdas, "options": options}
+    constraints = {name: options.pop(name) for name in CONSTRAINTS if name in options}
+    contest = {"constraints": given(constraints), "methods": names, "rules": _listed(rules), "k": k, "lambdas": lambdas, "options": options}
     settings = as_json(
         {
             "design": drawn,
@@ -186,7 +187,7 @@ def _warn_of_dropped(description: dict[str, Any], rows: str) -> None:
 
 def stability(
     X: Table,
-    y: Any,
+    y: Any = None,
     method: str | Selector = "backward",
     *,
     family: str | None = None,
@@ -245,7 +246,7 @@ def _test_blocks(test: Table | tuple[Any, ...], y: Any, estimator: Selector, lik
 
 def validate(
     X: Table,
-    y: Any,
+    y: Any = None,
     methods: Methods = None,
     *,
     rules: str | Sequence[str] | None = None,

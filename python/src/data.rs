@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use bestsub::data::{Column, Frame};
+use bestsub::data::{Column, Frame, Roles};
 use bestsub::{Error, Result};
 use numpy::PyReadonlyArray2;
 use numpy::ndarray::{ArrayView2, Axis};
@@ -39,6 +39,13 @@ pub fn views<'a>(blocks: &'a [Block]) -> Vec<View<'a>> {
 pub enum Missing {
     Refuse,
     Keep,
+}
+
+impl Missing {
+    /// Roles that say what becomes of missing values let them in.
+    pub fn under(roles: &Roles) -> Self {
+        if roles.formula.is_some() || roles.missing_level { Self::Keep } else { Self::Refuse }
+    }
 }
 
 pub fn frame(views: &[View], missing: Missing) -> Result<Frame> {

@@ -50,7 +50,7 @@ fn fit(
         Ok(Outcome::from(Document::Fit(bestsub::fit::fit(data, &procedure, control)?)))
     };
     let started = running.run(py, |control| {
-        let data = data::frame(&views, Missing::Refuse)?.prepare(&roles)?;
+        let data = data::frame(&views, Missing::under(&roles))?.prepare(&roles)?;
         Ok(match procedure.caution(&data.dataset) {
             Some(caution) => Err((caution, data)),
             None => Ok(fit(&data, control)?),

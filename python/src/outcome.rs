@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::OnceLock;
 
 use bestsub::Status;
+use bestsub::data::Predictor;
 use bestsub::embedding::Document;
 use bestsub::fit::{Fit, FittedModel, Pick, SavedFit};
 use numpy::ndarray::Array2;
@@ -73,7 +74,19 @@ impl Outcome {
         let factors = fit.description.predictors.iter().filter(|predictor| !predictor.dummies.is_empty());
         let chosen = fit.chosen().ok_or_else(|| PyValueError::new_err("the fit chose no model"))?;
         let roles = &fit.settings.data;
+        let (about, has_formula) = (&fit.description, fit.settings.data.formula.is_some());
+        let is_chosen = |predictor: &&Predictor| {
+            predictor.columns().iter().any(|column| chosen.coefficients.contains_key(column))
+        };
+        let read =
+            about.predictors.iter().filter(is_chosen).flat_map(Predictor::sources).map(|(name, _)| name);
+        let is_news =
+            about.rows_dropped > about.rows_without_weight || (has_formula && !about.set_aside.is_empty());
+        let notes = about.notes().into_iter().skip(about.remarks.len()).filter(|_| is_news);
         to_json(&json!({
+            "columns": has_formula.then(|| Vec::from_iter(about.predictors.iter().flat_map(Predictor::columns))),
+            "read": Vec::from_iter(read),
+            "notes": Vec::from_iter(notes.map(|note| note.spelled(as_argument))),
             "terms": chosen.terms,
             "intercept": chosen.intercept,
             "coefficients": chosen.coefficients,
@@ -119,7 +132,7 @@ impl Outcome {
         let pick = k.map(Pick::Size).or(penalty.map(Pick::Lambda)).unwrap_or_default();
         let predictions = running.run(py, |_| {
             let equation = self.saved.get_or_init(|| fit.into()).equation(pick)?;
-            let frame = data::frame(&views, Missing::Refuse)?;
+            let frame = data::frame(&views, Missing::under(&fit.settings.data))?;
             equation.forecast(&frame, &forecast)
         });
         Ok(predictions?.into_iter().map(|(name, values)| (name, values.into_pyarray(py))).collect())
