@@ -112,6 +112,12 @@ class Fit(_Result):
         """The criterion or cross-validated deviance of each candidate, where the rule scored them."""
         return _frame(self.to_dict().get("choice", {}).get("scores", []))
 
+    @property
+    def near_best(self) -> pd.DataFrame:
+        """The models within `within` of the best score, with their weights, where they were asked for."""
+        models = self.to_dict().get("near_best", {}).get("models", [])
+        return pd.DataFrame(models, columns=["k", "terms", "score", "delta", "weight"])
+
     def to_frame(self) -> pd.DataFrame:
         """The path."""
         return self.path
