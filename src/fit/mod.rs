@@ -75,6 +75,7 @@ pub fn fit(data: &Prepared, procedure: &Procedure, control: &Control) -> Result<
         follow_up: namer.baselines.as_ref().map_or_else(Vec::new, |all| all.follow_up.clone()),
         warnings: [
             warnings::warnings(&sample, &procedure, &path),
+            warnings::unreached(&sample, &procedure, &path, &infeasible_sizes).into_iter().collect(),
             near_best.iter().flat_map(NearBest::warning).collect(),
         ]
         .concat(),

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::data::Sample;
 use crate::method::{Model, Path, Procedure, Sizes};
-use crate::{Degeneracy, family};
+use crate::{Degeneracy, Status, family};
 
 /// A sentence for each kind of degeneracy on the path, and for each doubt about the choice.
 pub(super) fn warnings(sample: &Sample, procedure: &Procedure, path: &Path) -> Vec<String> {
@@ -18,6 +18,30 @@ pub(super) fn warnings(sample: &Sample, procedure: &Procedure, path: &Path) -> V
     let largest = path.selected.as_ref().or(path.models.iter().max_by_key(|model| model.columns.len()));
     let dispersed = largest.and_then(|model| family::overdispersion(sample, model));
     degenerate.chain(doubts.into_iter().flatten()).chain(dispersed).collect()
+}
+
+/// Names the sizes that were asked for, and for which a limit came before best subset had fitted anything.
+pub(super) fn unreached(
+    sample: &Sample,
+    procedure: &Procedure,
+    path: &Path,
+    infeasible: &[usize],
+) -> Option<String> {
+    let mut statuses =
+        path.models.iter().chain(&path.selected).filter_map(|model| Some(model.certificate.as_ref()?.status));
+    statuses.find(|status| matches!(status, Status::TimeLimit | Status::WorkLimit | Status::Interrupted))?;
+    let possible = sample.data().forced_terms().len()..=sample.data().terms().len().min(sample.n() - 1);
+    let is_missing = |size: &usize| {
+        possible.contains(size)
+            && !infeasible.contains(size)
+            && path.models.iter().all(|model| model.terms.len() != *size)
+    };
+    let asked =
+        procedure.k.as_ref().filter(|_| procedure.select.is_none() || procedure.criterion().is_some())?;
+    let sizes = Sizes::new(asked.as_slice().iter().copied().filter(is_missing)).ok()?;
+    Some(format!(
+        "The search stopped before it had fitted any subset for k = {sizes}, so those have no model."
+    ))
 }
 
 fn untrusted(sample: &Sample, cause: Degeneracy, affected: &[&Model]) -> Option<String> {

@@ -92,7 +92,7 @@ impl Selector for Spy {
 }
 
 fn spied(data: &Prepared, scheme: Scheme) -> Vec<(Vec<usize>, Vec<f64>)> {
-    let seen = Box::leak(Box::default());
+    let seen = &*Box::leak(Box::default());
     let options = serde_json::json!({ "k": 1 }).as_object().unwrap().clone();
     run(
         data,

@@ -107,8 +107,8 @@ impl Constraints {
             return Ok(rules);
         }
         let names = TermNames::new(data.terms().iter().map(|term| &term.name));
-        let kinds: [(_, _, fn(&[usize]) -> Constraint); 2] = [
-            ("at_most_one", &self.at_most_one, Constraint::at_most_one),
+        let kinds = [
+            ("at_most_one", &self.at_most_one, Constraint::at_most_one as fn(&[usize]) -> Constraint),
             ("at_least_one", &self.at_least_one, Constraint::at_least_one),
         ];
         for (name, sets, rule) in kinds {
