@@ -25,5 +25,5 @@ def run(bench: Bench) -> Iterator[Row]:
         if bench.wants(work := f"`{name}`, BIC"):
             timing = fit(bench, path, *flags, "--select", "bic", response=response)
             chosen = timing.json()["selected"]
-            note = f"{chosen['bic']:.3f}, {chosen['certificate']['status']}"
+            note = f"{chosen['criteria']['bic']:.3f}, {chosen['certificate']['status']}"
             yield Row(work, timing.wall, peak_megabytes=timing.peak_megabytes, note=note)

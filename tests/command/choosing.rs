@@ -91,7 +91,7 @@ fn a_proved_choice_among_aliased_terms_is_the_best() {
     ] {
         let chosen = &json(&mut bestsub(&format!("fit {arguments}")))["selected"];
         assert_eq!(chosen["certificate"]["status"], "optimal");
-        assert_close(chosen[field].as_f64().unwrap(), score, 3e-5);
+        assert_close(chosen["criteria"][field].as_f64().unwrap(), score, 3e-5);
     }
 }
 
@@ -113,10 +113,12 @@ fn the_other_back_end_checks_the_choice() {
 fn an_unproved_choice_is_no_worse_than_stepwise_selection_and_says_how_far_it_could_fall() {
     let stopped = format!("{PBC} --select bic --work-limit 1e-6");
     let chosen = &json(&mut bestsub(&stopped))["selected"];
-    let (score, gap) =
-        (chosen["bic"].as_f64().unwrap(), chosen["certificate"]["criterion_gap"].as_f64().unwrap());
+    let (score, gap) = (
+        chosen["criteria"]["bic"].as_f64().unwrap(),
+        chosen["certificate"]["criterion_gap"].as_f64().unwrap(),
+    );
     let bic = |method| {
-        json(&mut bestsub(&format!("{PBC} --select bic --method {method}")))["selected"]["bic"]
+        json(&mut bestsub(&format!("{PBC} --select bic --method {method}")))["selected"]["criteria"]["bic"]
             .as_f64()
             .unwrap()
     };

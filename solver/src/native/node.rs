@@ -164,12 +164,8 @@ impl Explorer<'_, '_, '_> {
 
     /// A bound on the objective with all the terms of `base`, or 0.
     pub(super) fn full_fit(&mut self, base: &Reduced) -> f64 {
-        let (all, mut projection) = (Vec::from_iter(0..base.terms.len()), Projection::new(base));
-        projection.move_to(base, &all);
         self.visit.work += 3 * effort::cholesky(base.size());
-        let rss = Some(projection.rss()).filter(|rss| rss.is_finite());
-        let rss = rss.or_else(|| Some(self.narrowed(base, &all, &[])?.rss)).unwrap_or(0.0);
-        (rss.max(0.0).sqrt() - DEPENDENT_GAIN).max(0.0).powi(2)
+        full_fit(self.problem, self.dependences, base)
     }
 
     /// Whether a column of `base`, by its term and offset, adds nothing to the fixed terms and these others.
@@ -196,4 +192,17 @@ impl Explorer<'_, '_, '_> {
             self.visit.defer_unbounded(Node::Region(region), fraction);
         }
     }
+}
+
+/// A bound on the objective with all the terms of `base`, or 0.
+pub(super) fn full_fit(problem: &Problem, dependences: &Dependences, base: &Reduced) -> f64 {
+    let (all, mut projection) = (Vec::from_iter(0..base.terms.len()), Projection::new(base));
+    projection.move_to(base, &all);
+    let is_aliased = |others: &[usize], term: usize, offset| {
+        dependences.is_aliased(problem, &base.with_fixed(others), base.terms[term], offset)
+    };
+    let rss = Some(projection.rss()).filter(|rss| rss.is_finite());
+    let rss =
+        rss.or_else(|| Some(super::projection::narrowed(base, &all, &[], is_aliased)?.rss)).unwrap_or(0.0);
+    (rss.max(0.0).sqrt() - DEPENDENT_GAIN).max(0.0).powi(2)
 }

@@ -1,12 +1,12 @@
 //! The roots of the native search, and which bound takes on each node.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::blocks::{self, Blocks};
 use super::chunks::Chunks;
 use super::enumerate::Enumeration;
 use super::minors::Minors;
-use super::node::{Bound, Explorer, Node, Region, Scratch, Strategy};
+use super::node::{Bound, Explorer, Node, Region, Scratch, Strategy, full_fit};
 use super::pairs::{self, StrongPairs};
 use super::projection::narrowed;
 use super::reduced::{Reduced, SMALL_PIVOT};
@@ -19,6 +19,8 @@ use crate::{Problem, Question, effort};
 
 /// With more columns than this, 128 MB of cross-products, they are only ever formed for a few chunks at a time.
 const MOST_DENSE_COLUMNS: usize = 4096;
+/// The full model of more columns than this takes long enough to overrun a short limit.
+const MOST_FITTED_COLUMNS: usize = 1000;
 /// Trying every subset within this effort is quicker than setting up any bound.
 const QUICK_MINORS: u64 = 30_000;
 
@@ -27,6 +29,8 @@ pub(super) struct SubsetTree<'a> {
     free: &'a FreeTerms,
     /// What all sizes share: the problem with the forced terms in.
     root: Option<Arc<Reduced>>,
+    /// A bound on the objective of the root with all its terms.
+    floor: OnceLock<f64>,
     strategy: Strategy,
     dependences: Dependences,
     /// In order of preference.
@@ -52,7 +56,15 @@ impl<'a> SubsetTree<'a> {
             Strategy::Blocks => vec![Box::new(Blocks) as _],
         });
         bounds.push(Box::new(StrongPairs::ForDependentColumns));
-        Self { problem, free, root, strategy, dependences: Dependences::default(), bounds }
+        Self {
+            problem,
+            free,
+            root,
+            floor: OnceLock::new(),
+            strategy,
+            dependences: Dependences::default(),
+            bounds,
+        }
     }
 
     /// Whether one tree should serve all the sizes of a question. Its bound knows ranks but not numbers of terms, so
@@ -123,8 +135,21 @@ impl Tree for SubsetTree<'_> {
 
     fn roots(&self, question: &Question, pool: &SolutionPool) -> Vec<Open<Node>> {
         let (candidates, free) = (&self.problem.candidates, self.free.useful());
+        // The full model tells how far a score could fall, however soon a limit comes.
+        let is_bounded = |root: &&Arc<Reduced>| {
+            question.criterion.is_some()
+                && root.size() <= MOST_FITTED_COLUMNS
+                && !root.lacks_rows(self.problem.data.n())
+        };
+        let floor = self.root.as_ref().filter(is_bounded).map_or(0.0, |root| {
+            self.floor.get_or_init(|| full_fit(self.problem, &self.dependences, root))
+                * self.problem.data.total_sum_of_squares()
+        });
         if let Some(root) = self.root.as_ref().filter(|root| self.takes_one_tree(question, root)) {
-            return vec![Open::root(blocks::any_size(root.clone()), f64::NEG_INFINITY)];
+            return vec![Open::root(
+                blocks::any_size(root.clone()),
+                pool.lowest_key(floor, root.fixed_rank..=root.fixed_rank + root.size()),
+            )];
         }
         let width = |&term: &usize| candidates.terms[term].len();
         let root = |&size: &usize| {
@@ -138,7 +163,7 @@ impl Tree for SubsetTree<'_> {
             } else {
                 0 < count && count < free.len()
             };
-            has_choice.then(|| Open::root(Node::Root(count), pool.lowest_key(0.0, least..=most)))
+            has_choice.then(|| Open::root(Node::Root(count), pool.lowest_key(floor, least..=most)))
         };
         question.sizes.iter().filter_map(root).collect()
     }

@@ -202,7 +202,8 @@ impl<'a> SolutionPool<'a> {
     /// How far the best score could still fall, if its objective could fall to `lower_bound`.
     pub(crate) fn score_gap(&self, lower_bound: f64) -> Option<f64> {
         let (best, criterion) = (self.best()?, self.question.criterion.as_ref()?);
-        let is_bounded = lower_bound > 0.0 || lower_bound == best.subset.objective;
+        // A bound of 0 has come through the logarithm as the least positive number.
+        let is_bounded = lower_bound > 1e-100 * best.subset.objective || lower_bound == best.subset.objective;
         let score = |objective: f64| criterion.score(objective, best.rank);
         Some(score(best.subset.objective) - score(lower_bound)).filter(|gap| is_bounded && gap.is_finite())
     }
