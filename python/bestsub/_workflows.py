@@ -99,7 +99,14 @@ def compare(
     names, functions = named(methods)
     limits = {"time_limit": time_limit, "time_limit_per_k": time_limit_per_k, "work_limit": work_limit}
     constraints = {name: options.pop(name) for name in CONSTRAINTS if name in options}
-    contest = {"constraints": given(constraints), "methods": names, "rules": _listed(rules), "k": k, "lambdas": lambdas, "options": options}
+    contest = {
+        "constraints": given(constraints),
+        "methods": names,
+        "rules": _listed(rules),
+        "k": k,
+        "lambdas": lambdas,
+        "options": options,
+    }
     settings = as_json(
         {
             "design": drawn,

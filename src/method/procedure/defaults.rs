@@ -45,6 +45,7 @@ impl Procedure {
 
     fn lack_of_hierarchy(&self, data: &Dataset) -> Option<String> {
         let lacks = !data.constraints().is_empty()
+            && data.terms().iter().any(|term| !term.margins.is_empty())
             && self.algorithm().is_ok_and(|method| method.selects() && !method.keeps_constraints());
         lacks.then(|| format!("The method {} keeps no hierarchy: it may take an interaction or a power without its lower terms.", self.method))
     }
