@@ -40,10 +40,7 @@ residuals.bestsub <- function(object, ...) {
 # The matrix of the new rows, the names of the columns that the model needs, and any offset and strata.
 new_rows <- function(fit, newdata, columns, given, needs_strata) {
   input <- fit$input
-  given <- Filter(Negate(is.null), given)
-  if (length(given) && (is.null(newdata) || !is.null(input$frame) || !all(names(given) %in% names(input$rows)))) {
-    refuse("`offset` and `strata` are for new rows of a matrix that was fitted with them")
-  }
+  given <- checked_roles(input, newdata, given)
   rows <- if (is.null(newdata)) {
     c(design_of(input), list(others = input$rows))
   } else if (is.null(input$frame)) {
@@ -58,6 +55,14 @@ new_rows <- function(fit, newdata, columns, given, needs_strata) {
   rows$others <- as_labelled(rows$others[needed])
   rows$names[!rows$names %in% columns] <- NA
   rows
+}
+
+checked_roles <- function(input, newdata, given) {
+  given <- Filter(Negate(is.null), given)
+  if (length(given) && (is.null(newdata) || !is.null(input$frame) || !all(names(given) %in% names(input$rows)))) {
+    refuse("`offset` and `strata` are for new rows of a matrix that was fitted with them")
+  }
+  given
 }
 
 matrix_rows <- function(input, newdata, columns) {
