@@ -1,4 +1,4 @@
-"""abess (Zhu et al. 2022) as a method of bestsub, by the protocol of docs/own-methods.md.
+"""abess (Zhu et al. 2022) as a method of bestsub, by the protocol of docs/tasks/own-methods.md.
 
 pip install abess
 bestsub compare --methods bss,lasso --rules best,validation --external abess='python3 examples/abess_method.py'

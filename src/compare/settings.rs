@@ -143,7 +143,7 @@ impl Settings {
 }
 
 /// Where proofs are out of reach, a tenth of a unit finds selections as good as ten times more does, at p = 1000
-/// and k up to 15 (`docs/hanke2023.md`). Larger problems get more, in proportion to p k^2.
+/// and k up to 15 (`docs/papers/hanke2023.md`). Larger problems get more, in proportion to p k^2.
 fn usual_work(design: &Design, largest_size: usize) -> f64 {
     if 4 * design.p <= design.n || design.p <= 50.min(design.n - 2) {
         return WORK_TO_PROVE;

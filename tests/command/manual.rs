@@ -1,6 +1,6 @@
 //! The commands that the manual and the help show do run.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::support::{bestsub, in_repository, stdout};
 
@@ -27,14 +27,21 @@ fn run_all(commands: &[String], origin: &str) {
     }
 }
 
+/// The Markdown files in a folder and below it.
+fn pages_in(folder: &Path) -> Vec<PathBuf> {
+    let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let files = paths.flat_map(|path| if path.is_dir() { pages_in(&path) } else { vec![path] });
+    files.filter(|path| path.extension() == Some("md".as_ref())).collect()
+}
+
+fn manual() -> Vec<PathBuf> {
+    [pages_in(&in_repository("docs")), vec![in_repository("README.md")]].concat()
+}
+
 #[test]
 fn every_command_in_the_manual_runs() {
-    let pages = std::fs::read_dir(in_repository("docs")).unwrap().map(|entry| entry.unwrap().path());
     let mut count = 0;
-    for page in pages
-        .chain([in_repository("README.md")])
-        .filter(|page| page.extension() == Some("md".as_ref()) && page.exists())
-    {
+    for page in manual() {
         let text = std::fs::read_to_string(&page).unwrap();
         let blocks = text.split("```").skip(1).step_by(2).filter_map(|block| block.strip_prefix("sh\n"));
         let commands: Vec<_> = blocks.flat_map(commands_in).collect();

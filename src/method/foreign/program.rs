@@ -1,4 +1,4 @@
-//! A user's own method as a program that answers each line of JSON with one. `docs/own-methods.md` has the protocol.
+//! A user's own method as a program that answers each line of JSON with one. `docs/tasks/own-methods.md` has the protocol.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Child, Command, Stdio};
