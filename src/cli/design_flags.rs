@@ -59,34 +59,19 @@ pub struct DesignFlags {
 
 impl DesignFlags {
     pub fn settings(&self) -> DesignSettings {
-        let Self {
-            design,
-            n,
-            p,
-            rho,
-            true_count,
-            position,
-            snr,
-            family,
-            prevalence,
-            censoring,
-            no_intercept,
-            ..
-        } = *self;
-        let coefficients = self.coefficients.clone();
         DesignSettings {
-            design,
-            n,
-            p,
-            rho,
-            true_count,
-            position,
-            snr,
-            family,
-            coefficients,
-            prevalence,
-            censoring,
-            no_intercept,
+            design: self.design,
+            n: self.n,
+            p: self.p,
+            rho: self.rho,
+            true_count: self.true_count,
+            position: self.position,
+            snr: self.snr,
+            family: self.family,
+            coefficients: self.coefficients.clone(),
+            prevalence: self.prevalence,
+            censoring: self.censoring,
+            no_intercept: self.no_intercept,
         }
     }
 

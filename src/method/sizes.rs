@@ -6,7 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use crate::error::option;
-use crate::options::Item;
+use crate::options::{Item, Written};
 use crate::{Error, Result};
 
 /// No data set has more terms, so a larger size is a slip that would only fill the memory.
@@ -14,7 +14,7 @@ const LARGEST_SIZE: usize = 10_000_000;
 
 /// Numbers of terms, ascending and not empty: `5`, `1..15` (ends included), `2,4,8` or a mixture.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(into = "String", try_from = "WrittenSizes")]
+#[serde(into = "String", try_from = "Written<usize>")]
 pub struct Sizes(Vec<usize>);
 
 impl Sizes {
@@ -74,24 +74,11 @@ impl Item for Sizes {
     }
 }
 
-/// The forms that sizes take in JSON and TOML.
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "sizes such as 5, \"1..15\" or [2, 4, 8]")]
-enum WrittenSizes {
-    One(usize),
-    Text(String),
-    List(Vec<usize>),
-}
-
-impl TryFrom<WrittenSizes> for Sizes {
+impl TryFrom<Written<usize>> for Sizes {
     type Error = Error;
 
-    fn try_from(written: WrittenSizes) -> Result<Self> {
-        match written {
-            WrittenSizes::One(size) => Self::new([size]),
-            WrittenSizes::Text(text) => text.parse(),
-            WrittenSizes::List(sizes) => Self::new(sizes),
-        }
+    fn try_from(written: Written<usize>) -> Result<Self> {
+        written.read("sizes such as 5, \"1..15\" or [2, 4, 8]", Self::new)
     }
 }
 

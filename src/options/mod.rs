@@ -5,7 +5,7 @@
 mod value;
 
 pub use value::{Form, Keyword};
-pub(crate) use value::{Item, Value, keywords};
+pub(crate) use value::{Item, Value, Written, keywords};
 
 use crate::error::option;
 use crate::{Error, Result};

@@ -39,6 +39,32 @@ impl Keyword {
     }
 }
 
+/// Numbers as JSON and TOML hold them: one, a list, or in the notation of the command line.
+#[derive(serde::Deserialize)]
+#[serde(untagged)]
+pub(crate) enum Written<T> {
+    One(T),
+    Text(String),
+    List(Vec<T>),
+    Other(serde::de::IgnoredAny),
+}
+
+impl<T> Written<T> {
+    /// The value of the text, or that which `listed` makes of the numbers. Anything else is not what was `expected`.
+    pub fn read<V: std::str::FromStr<Err = crate::Error>>(
+        self,
+        expected: &str,
+        listed: impl FnOnce(Vec<T>) -> crate::Result<V>,
+    ) -> crate::Result<V> {
+        match self {
+            Self::One(number) => listed(vec![number]),
+            Self::Text(text) => text.parse(),
+            Self::List(numbers) => listed(numbers),
+            Self::Other(_) => Err(crate::Error::input(format!("expected {expected}"))),
+        }
+    }
+}
+
 /// A single value.
 pub(crate) trait Item: Debug + Sized {
     const FORM: Form = Form::Plain;

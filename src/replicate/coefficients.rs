@@ -5,12 +5,13 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::options::Written;
 use crate::{Error, Result};
 
 /// The coefficients of the true predictors, in their order. All but the last are from Hastie, Tibshirani and
 /// Tibshirani (2020).
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(into = "String", try_from = "Written")]
+#[serde(into = "String", try_from = "Written<f64>")]
 #[non_exhaustive]
 pub enum Coefficients {
     /// All 1.
@@ -83,24 +84,11 @@ impl FromStr for Coefficients {
     }
 }
 
-/// The forms that they take in JSON and TOML.
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "coefficients such as \"decaying\" or [3, 1.5, -2]")]
-enum Written {
-    One(f64),
-    Text(String),
-    List(Vec<f64>),
-}
-
-impl TryFrom<Written> for Coefficients {
+impl TryFrom<Written<f64>> for Coefficients {
     type Error = Error;
 
-    fn try_from(written: Written) -> Result<Self> {
-        match written {
-            Written::One(value) => Ok(Self::Listed(vec![value])),
-            Written::Text(text) => text.parse(),
-            Written::List(values) => Ok(Self::Listed(values)),
-        }
+    fn try_from(written: Written<f64>) -> Result<Self> {
+        written.read("coefficients such as \"decaying\" or [3, 1.5, -2]", |values| Ok(Self::Listed(values)))
     }
 }
 

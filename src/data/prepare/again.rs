@@ -15,36 +15,20 @@ use crate::table::limits::require_cells;
 impl Prepared {
     /// Another frame as a data set with this one's terms, levels and knots, and its own response.
     pub fn encode(&self, mut frame: Frame) -> Result<Self> {
-        let Roles {
-            formula,
-            response,
-            family,
-            event,
-            positive,
-            ties,
-            weights,
-            offset,
-            strata,
-            start,
-            counts,
-            no_intercept,
-            ..
-        } = self.roles.clone();
+        // The terms are settled, so the roles that shape them are dropped. Every other role holds for these rows too.
         let roles = Roles {
-            formula,
-            response,
-            family,
-            event,
-            positive,
-            ties,
-            weights,
-            offset,
-            strata,
-            start,
-            counts,
-            no_intercept,
+            predictors: Vec::new(),
+            include: Vec::new(),
+            exclude: Vec::new(),
+            factors: Vec::new(),
+            groups: Vec::new(),
+            references: Default::default(),
+            products: Default::default(),
+            constraints: Default::default(),
+            screened_from: None,
+            fold_column: None,
             cluster: self.roles.cluster.clone().filter(|name| frame.names.contains(name)),
-            ..Roles::default()
+            ..self.roles.clone()
         };
         let (roles, _, plan) = frame.plan(&roles)?;
         let mut description = frame.describe();
