@@ -11,7 +11,7 @@ use crate::data::{Frame, ReadOptions};
 #[derive(clap::Args)]
 pub struct TableFlags {
     /// Add the columns of another table to the rows with the same key; may be repeated
-    #[arg(long, value_name = "FILE", requires = "by", value_hint = ValueHint::FilePath, help_heading = "Joining")]
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, help_heading = "Joining")]
     join: Vec<PathBuf>,
     /// The key: a column of both tables, or OURS=THEIRS; an empty name is a first column without one
     #[arg(
@@ -22,6 +22,9 @@ pub struct TableFlags {
         help_heading = "Joining"
     )]
     by: Vec<String>,
+    /// Join without a key: the tables have the same rows in the same order
+    #[arg(long, requires = "join", conflicts_with = "by", help_heading = "Joining")]
+    by_row: bool,
     /// The joined table has its variables in rows
     #[arg(long, requires = "join", help_heading = "Joining")]
     join_transpose: bool,
@@ -40,9 +43,21 @@ impl TableFlags {
 
     /// The layout of a joined file is found from that file. Only the codes for missing values are shared.
     pub fn read(&self, path: &Path, keep_empty_rows: bool) -> Result<Frame> {
+        // Without a key, an empty row holds the place of a row of the other table.
+        let keep_empty_rows = keep_empty_rows || self.by_row;
         let frame = Frame::read(path, &ReadOptions { keep_empty_rows, ..self.reading.0.clone() })?;
         let (na, sheet) = (self.reading.0.na.clone(), self.join_sheet.clone());
-        let options = ReadOptions { na, sheet, transpose: self.join_transpose, ..ReadOptions::default() };
-        self.join.iter().try_fold(frame, |frame, other| frame.join(&Frame::read(other, &options)?, &self.by))
+        let keep_empty_rows = self.by_row;
+        let options = ReadOptions {
+            na,
+            sheet,
+            keep_empty_rows,
+            transpose: self.join_transpose,
+            ..ReadOptions::default()
+        };
+        self.join.iter().try_fold(frame, |frame, other| {
+            let other = Frame::read(other, &options)?;
+            if self.by_row { frame.join_by_row(&other) } else { frame.join(&other, &self.by) }
+        })
     }
 }

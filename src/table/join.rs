@@ -45,21 +45,54 @@ impl Frame {
         let (ours, theirs): (Vec<_>, Vec<_>) =
             by.iter().map(|key| pair(key.as_ref())).collect::<Result<_>>()?;
         if ours.is_empty() {
+            let [join, by, by_row] = ["join", "by", "by_row"].map(option);
             return Err(Error::input(format!(
-                "{} needs {}, the column that both tables share",
-                option("join"),
-                option("by")
+                "{join} needs {by}, the column that both tables share; or {by_row}, if they have the same rows in the same order"
             )));
         }
         let places = other.rows_by_key(&theirs)?;
         let keys = (0..self.rows()).map(|row| self.key(row, &ours)).collect::<Result<Vec<_>>>()?;
         let rows = Vec::from_iter(keys.iter().map(|key| places.get(key.as_ref()?).copied()));
         self.count_unmatched(other, &keys, &rows, places.keys())?;
-        let is_new = |&column: &usize| !theirs.contains(&column) && !self.has_copy(other, column, &rows);
+        self.keys.extend(ours);
+        self.with_columns_of(other, &theirs, rows)
+    }
+
+    /// Adds the columns of a table that has the same rows in the same order. A column that both have must agree.
+    pub fn join_by_row(mut self, other: &Self) -> Result<Self> {
+        let (by_row, ours, theirs) = (option("by_row"), &self.source, &other.source);
+        let (own, others) = (self.filled_rows(), other.filled_rows());
+        if own.max(others) > self.rows().min(other.rows()) {
+            let own = counted(own, "row");
+            return Err(Error::input(format!("{by_row}: {ours} has {own}, but {theirs} has {others}")));
+        }
+        let rows = Vec::from_iter((0..self.rows()).map(|row| (row < other.rows()).then_some(row as u32)));
+        let differs = |&column: &usize| {
+            self.position(&other.names[column]).is_some() && !self.has_copy(other, column, &rows)
+        };
+        if let Some(column) = (0..other.names.len()).find(differs) {
+            let (name, by) = (quoted(&other.names[column]), option("by"));
+            return Err(Error::input(format!(
+                "{by_row}: the column {name} differs between {ours} and {theirs}; if it is their key, give it to {by}"
+            )));
+        }
+        self.notes.push(format!("Joined {theirs} row by row, with no key to check the order."));
+        self.with_columns_of(other, &[], rows)
+    }
+
+    /// The number of rows, without any empty ones at the end.
+    fn filled_rows(&self) -> usize {
+        let is_filled =
+            |row| (0..self.names.len()).any(|column| !matches!(self.cell(row, column), Cell::Missing));
+        (0..self.rows()).rposition(is_filled).map_or(0, |last| last + 1)
+    }
+
+    /// Adds all but the other table's `keys` and copies, given its row for each of ours.
+    fn with_columns_of(mut self, other: &Self, keys: &[usize], rows: Vec<Option<u32>>) -> Result<Self> {
+        let is_new = |&column: &usize| !keys.contains(&column) && !self.has_copy(other, column, &rows);
         let (first, columns) = (self.names.len(), Vec::from_iter((0..other.names.len()).filter(is_new)));
         super::limits::require_cells(self.rows(), first + columns.len(), "the joined table")?;
         self.append(other, &columns, &rows);
-        self.keys.extend(ours);
         self.repeated.extend(other.repeated.iter().cloned());
         self.notes.extend(other.notes.iter().map(|note| format!("{}: {note}", other.source)));
         self.joined.push(Joined {

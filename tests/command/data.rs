@@ -146,3 +146,34 @@ fn screening_raises_the_criteria_that_count_models() {
         &["--screened-from", "10 columns"],
     );
 }
+
+#[test]
+fn tables_without_a_key_are_joined_by_row_only_when_asked_and_in_step() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut left = rewritten("birthwt", |_, cells| cells[..3].join(","));
+    let mut right = rewritten("birthwt", |_, cells| cells[2..9].join(";"));
+    let model = "-y low --family logistic --k 8";
+    let joined = |left: &[String], right: &[String], flags: &str| {
+        let (ours, theirs) =
+            (saved(folder.path(), "ours.csv", left), saved(folder.path(), "theirs.csv", right));
+        format!("{ours} --join {theirs} {model} {flags}")
+    };
+    let refused = |arguments: String, words| assert_refused(&mut bestsub(&format!("fit {arguments}")), words);
+    refused(joined(&left, &right, ""), &["--by,", "--by-row"]);
+    refused(joined(&left, &right[..100], "--by-row"), &["189 rows", "has 99"]);
+    left.push(",,".into());
+    let whole = coefficients(&format!("data/birthwt.csv --exclude bwt {model}"));
+    assert_eq!(coefficients(&joined(&left, &right, "--by-row")), whole);
+
+    // Empty rows hold their places, so that those between them stay paired.
+    let mut holed = rewritten("birthwt", |_, cells| cells[..9].join(","));
+    let mut apart = rewritten("birthwt", |_, cells| cells[3..9].join(";"));
+    (left[5], apart[90]) = (",,".into(), ";;;;;".into());
+    for row in [90, 5] {
+        holed.remove(row);
+    }
+    let expected = coefficients(&format!("{} {model}", saved(folder.path(), "holed.csv", &holed)));
+    assert_eq!(coefficients(&joined(&left, &apart, "--by-row")), expected);
+    right[1..].reverse();
+    refused(joined(&left, &right, "--by-row"), &["'lwt' differs"]);
+}
