@@ -14,6 +14,7 @@ import pandas as pd
 
 Observer: TypeAlias = Callable[[str, int, int], object]
 Progress: TypeAlias = bool | Observer | None
+Runner: TypeAlias = tuple[int, Observer | None, Callable[[str], None] | None]
 
 # Seconds of work before progress is shown.
 PATIENCE = 0.5
@@ -51,6 +52,10 @@ class _ProgressLine:
         if seconds >= PATIENCE:
             self.show(f"bestsub: {f'{done}/{total} {unit}, ' if total else ''}{seconds:.0f} s so far")
 
+    def note(self, text: str) -> None:
+        self.show("")
+        print(f"bestsub: {text}", file=sys.stderr, flush=True)
+
     def show(self, line: str) -> None:
         if line != self.shown:
             print(f"\r{line:{len(self.shown)}}", end="" if line else "\r", file=sys.stderr, flush=True)
@@ -62,17 +67,17 @@ def _someone_watches() -> bool:
 
 
 @contextmanager
-def running(threads: int | None, progress: Progress) -> Iterator[tuple[int, Observer | None]]:
-    """The threads and the observer of one call."""
+def running(threads: int | None, progress: Progress) -> Iterator[Runner]:
+    """The threads of one call, its observer, and what says that it will be long, whether or not someone watches."""
     if threads is not None and not (isinstance(threads, Integral) and threads >= 1):
         raise ValueError(f"threads must be a positive whole number or None, not {threads!r}")
     if callable(progress):
-        yield threads or 0, progress
-    elif progress or (progress is None and _someone_watches()):
+        yield threads or 0, progress, None
+    elif progress or progress is None:
         line = _ProgressLine()
         try:
-            yield threads or 0, line
+            yield threads or 0, line if progress or _someone_watches() else None, line.note
         finally:
             line.show("")
     else:
-        yield threads or 0, None
+        yield threads or 0, None, None

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 _Floats: TypeAlias = NDArray[np.float64]
 _Block: TypeAlias = tuple[list[str], _Floats, dict[int, list[str]]]
-_Running: TypeAlias = tuple[int, Callable[[str, int, int], object] | None]
+_Running: TypeAlias = tuple[int, Callable[[str, int, int], object] | None, Callable[[str], object] | None]
 _Functions: TypeAlias = Sequence[tuple[str, Callable[[_Floats, str], str]]]
 
 VERSION: str

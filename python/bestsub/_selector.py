@@ -354,8 +354,6 @@ def _warn(overview: Settings, already: Sequence[str]) -> None:
         warnings.warn(message, SelectionWarning, stacklevel=3)
     choice, sizes = overview["unproved_choice"], overview["unproved_sizes"]
     if choice or sizes:
-        parts = [f"the chosen model ({choice[1]})"] if choice else []
-        if sizes:
-            parts.append(f"k = {', '.join(str(k) for k, _ in sizes)} ({', '.join(sorted({why for _, why in sizes}))})")
-        message = f"Not proved optimal: {' and '.join(parts)}. See certificates_ for the gaps, or raise the limit."
+        parts = ([f"the chosen model ({choice})"] if choice else []) + ([f"k = {sizes}"] if sizes else [])
+        message = f"Best known, but not proved optimal: {' and '.join(parts)}. Print result_ for the reasons."
         warnings.warn(message, UnprovedWarning, stacklevel=3)

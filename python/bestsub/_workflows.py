@@ -155,7 +155,7 @@ def simulate(
     drawn = given({"design": design, "n": n, "p": p, "rho": rho, "true": true, "position": position, "snr": snr})
     drawn |= _response(family, coefficients, prevalence, censoring, fit_intercept)
     seed = _native.DEFAULT_SEED if seed is None else seed
-    x, y, text = _native.simulate(_blocks(matrix), as_json(drawn), replicate - 1, seed, (0, None))
+    x, y, text = _native.simulate(_blocks(matrix), as_json(drawn), replicate - 1, seed, (0, None, None))
     about = json.loads(text)
     X = pd.DataFrame(x, columns=about["names"], copy=False)
     response, true_values = pd.DataFrame(dict(y)).squeeze("columns"), pd.Series(about["coefficients"], index=X.columns)

@@ -15,6 +15,7 @@ use bestsub::embedding::Document;
 use bestsub::method::Procedure;
 use bestsub::options::Given;
 use bestsub::replicate::{Matrix, Simulation, require_memory};
+use bestsub::report::Pace;
 use numpy::ndarray::{Array2, ShapeBuilder};
 use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
@@ -45,19 +46,20 @@ fn fit(
     warn: Bound<PyAny>,
 ) -> PyResult<Outcome> {
     let (views, roles, procedure) = (data::views(&blocks), settings(roles)?, self::procedure(procedure)?);
-    let fit = |data: &Prepared, control: &Control| {
+    let fit = |data: &Prepared, begin: &dyn Fn(Pace) -> Control| {
         let procedure = procedure.clone().or_default_rule(&data.dataset);
-        Ok(Outcome::from(Document::Fit(bestsub::fit::fit(data, &procedure, control)?)))
+        let control = begin(Pace::of_fit(&procedure, 1));
+        Ok(Outcome::from(Document::Fit(bestsub::fit::fit(data, &procedure, &control)?)))
     };
-    let started = running.run(py, |control| {
+    let started = running.run_paced(py, |begin| {
         let data = data::frame(&views, Missing::under(&roles))?.prepare(&roles)?;
         Ok(match procedure.caution(&data.dataset) {
             Some(caution) => Err((caution, data)),
-            None => Ok(fit(&data, control)?),
+            None => Ok(fit(&data, begin)?),
         })
     })?;
     started.or_else(|(caution, data)| {
-        warn.call1((caution,)).and_then(|_| running.run(py, |control| fit(&data, control)))
+        warn.call1((caution,)).and_then(|_| running.run_paced(py, |begin| fit(&data, begin)))
     })
 }
 
@@ -73,9 +75,10 @@ fn stability(
     let views = data::views(&blocks);
     let (roles, procedure, resampling) =
         (settings(roles)?, self::procedure(procedure)?, settings(resampling)?);
-    running.run(py, |control| {
+    running.run_paced(py, |begin| {
         let data = data::frame(&views, Missing::Keep)?.prepare(&roles)?;
-        Ok(Document::Stability(bestsub::stability::stability(&data, &procedure, &resampling, control)?)
+        let control = begin(Pace::of_stability(&resampling, &data.dataset));
+        Ok(Document::Stability(bestsub::stability::stability(&data, &procedure, &resampling, &control)?)
             .into())
     })
 }
@@ -94,10 +97,11 @@ fn validate(
     let (views, test) = (data::views(&blocks), data::views(&test));
     let (roles, mut validation) = (settings(roles)?, settings::<bestsub::validate::Settings>(validation)?);
     let _held = own::install(&mut validation.methods, functions)?;
-    running.run(py, |control| {
+    running.run_paced(py, |begin| {
         let data = data::frame(&views, Missing::Keep)?.prepare(&roles)?;
         let test = (!test.is_empty()).then(|| data::frame(&test, Missing::Keep)).transpose()?;
-        Ok(Document::Validation(bestsub::validate::validate(&data, test, &validation, control)?).into())
+        let control = begin(Pace::of_validation(&validation, test.is_some()));
+        Ok(Document::Validation(bestsub::validate::validate(&data, test, &validation, &control)?).into())
     })
 }
 
@@ -119,8 +123,8 @@ fn compare(
 ) -> PyResult<Outcome> {
     let (views, mut comparison) = (data::views(&blocks), settings::<bestsub::compare::Settings>(comparison)?);
     let _held = own::install(&mut comparison.methods, functions)?;
-    running.run(py, |control| {
-        let result = bestsub::compare::compare(&comparison, matrix(&views)?, control);
+    running.run_paced(py, |begin| {
+        let result = bestsub::compare::compare(&comparison, matrix(&views)?, &begin(Pace::of_comparison()));
         Ok(Document::Comparison(result.map_err(errors::of_compare)?).into())
     })
 }
@@ -138,7 +142,7 @@ fn simulate<'py>(
     running: Running,
 ) -> PyResult<Drawn<'py>> {
     let (views, design) = (data::views(&blocks), settings(design)?);
-    let (simulation, drawn) = running.run(py, |_| {
+    let (simulation, drawn) = running.run(py, || {
         let simulation = Simulation::new(&design, matrix(&views)?, replicate + 1, seed)?;
         simulation.replicate(replicate).map(|drawn| (simulation, drawn))
     })?;

@@ -7,6 +7,7 @@ use bestsub::Status;
 use bestsub::data::Predictor;
 use bestsub::embedding::Document;
 use bestsub::fit::{Fit, FittedModel, Pick, SavedFit};
+use bestsub::method::Sizes;
 use numpy::ndarray::Array2;
 use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::exceptions::{PyTypeError, PyValueError};
@@ -68,9 +69,10 @@ impl Outcome {
     fn overview(&self) -> PyResult<String> {
         let fit = self.fit()?;
         let unproved = |model: &FittedModel| {
-            let proof = model.certificate.as_ref().filter(|proof| proof.status != Status::Optimal)?;
-            Some((model.k, proof.status))
+            model.certificate.as_ref().map(|proof| proof.status).filter(|&status| status != Status::Optimal)
         };
+        let open =
+            Sizes::new(fit.models.iter().filter(|model| unproved(model).is_some()).map(|model| model.k));
         let factors = fit.description.predictors.iter().filter(|predictor| !predictor.dummies.is_empty());
         let chosen = fit.chosen().ok_or_else(|| PyValueError::new_err("the fit chose no model"))?;
         let roles = &fit.settings.data;
@@ -96,7 +98,7 @@ impl Outcome {
             "event_label": fit.description.event_label,
             "dummies": HashMap::<_, _>::from_iter(factors.map(|factor| (&factor.name, &factor.dummies))),
             "unproved_choice": unproved(chosen),
-            "unproved_sizes": Vec::from_iter(fit.models.iter().filter_map(unproved)),
+            "unproved_sizes": open.ok().map(|sizes| sizes.to_string()),
             "warnings": fit.warnings,
         }))
     }
@@ -130,7 +132,7 @@ impl Outcome {
         let (fit, forecast) = (self.fit()?, settings(forecast)?);
         let views = data::views(&blocks);
         let pick = k.map(Pick::Size).or(penalty.map(Pick::Lambda)).unwrap_or_default();
-        let predictions = running.run(py, |_| {
+        let predictions = running.run(py, || {
             let equation = self.saved.get_or_init(|| fit.into()).equation(pick)?;
             let frame = data::frame(&views, Missing::under(&fit.settings.data))?;
             equation.forecast(&frame, &forecast)

@@ -10,6 +10,7 @@ use crate::compare::{Choosing, Settings, compare};
 use crate::data::Constraints;
 use crate::method::{Method, Procedure, Rule, Sizes, Tuning};
 use crate::options::{Declaration, Options};
+use crate::report::Pace;
 
 /// The options of a procedure, but for those that a comparison has its own flag or no use for.
 struct Shared;
@@ -86,6 +87,6 @@ impl Arguments {
             seed,
         };
         let matrix = self.design.read(session)?;
-        self.output.deliver(session, &compare(&settings, matrix, session.control())?)
+        self.output.deliver(session, &compare(&settings, matrix, session.control(Pace::of_comparison()))?)
     }
 }

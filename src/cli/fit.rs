@@ -39,7 +39,7 @@ impl Arguments {
         let data = self.data.read(session)?;
         procedure.caution(&data.dataset).into_iter().for_each(|caution| session.note(caution));
         self.proof.export(session, &data.dataset, &procedure)?;
-        let fit = self.proof.fit(session, &data, &procedure)?;
+        let fit = self.proof.fit(session, &data, &procedure, self.output.is_saved())?;
         self.output.deliver(session, &fit)?;
         require_agreement(&fit)
     }

@@ -101,6 +101,11 @@ impl OutputFlags {
         self.report.iter().try_for_each(|report| check_output(report, &taken))
     }
 
+    /// Whether the result goes to a JSON file, which for a fit is what `predict` reads.
+    pub fn is_saved(&self) -> bool {
+        self.out.path().is_some() && self.format.or(self.out.format()) == Some(Format::Json)
+    }
+
     /// Whether a page or its figures are wanted.
     pub fn has_figures(&self) -> bool {
         self.report.is_some() || self.figures.is_some()

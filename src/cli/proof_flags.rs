@@ -8,7 +8,7 @@ use super::Session;
 use crate::data::{Dataset, Prepared};
 use crate::fit::{self, Fit, ModelFile, Verdict};
 use crate::method::{Procedure, Sizes};
-use crate::report::{check_output, write_atomically};
+use crate::report::{Pace, check_output, write_atomically};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -69,10 +69,21 @@ impl ProofFlags {
         Ok(())
     }
 
-    /// The fit, verified if that is asked for.
-    pub fn fit(&self, session: &Session, data: &Prepared, procedure: &Procedure) -> Result<Fit> {
+    /// The fit, verified if that is asked for. One that `is_saved` can give intervals at every size.
+    pub fn fit(
+        &self,
+        session: &Session,
+        data: &Prepared,
+        procedure: &Procedure,
+        is_saved: bool,
+    ) -> Result<Fit> {
         let run = if self.verify { fit::fit_and_verify } else { fit::fit };
-        run(data, procedure, session.control())
+        let control = session.control(Pace::of_fit(procedure, 1 + usize::from(self.verify)));
+        let mut fit = run(data, procedure, control)?;
+        if is_saved {
+            fit.add_intervals(data, control)?;
+        }
+        Ok(fit)
     }
 }
 

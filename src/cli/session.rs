@@ -1,16 +1,17 @@
 //! What surrounds every command: threads, Ctrl-C, progress and the two standard streams.
 
 use std::ffi::OsString;
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::io::{self, BufWriter, Write};
 use std::num::NonZeroUsize;
-use std::sync::{Mutex, Once, PoisonError};
-use std::time::Duration;
+use std::sync::{Arc, Mutex, Once, PoisonError};
+use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
+use crate::embedding::Watch;
 use crate::error::Message;
 use crate::replicate::thread_pool;
-use crate::report::{exit_without_drafts, printable};
+use crate::report::{Pace, exit_without_drafts, printable};
 use crate::{Control, Error, Progress, Result};
 
 /// The exit status after Ctrl-C.
@@ -50,13 +51,13 @@ impl SessionFlags {
             Some(threads) => thread_pool(threads.get())?.install(|| command(&session)),
         };
         session.bar.finish_and_clear();
-        result.and(if session.control.is_interrupted() { Err(Error::Interrupted) } else { Ok(()) })
+        result.and(if session.watch.control.is_interrupted() { Err(Error::Interrupted) } else { Ok(()) })
     }
 }
 
 /// A command's line to its user.
 pub struct Session {
-    control: Control,
+    watch: Arc<Watch>,
     bar: ProgressBar,
     quiet: bool,
     threads: Option<NonZeroUsize>,
@@ -65,13 +66,7 @@ pub struct Session {
 
 impl Session {
     fn new(&SessionFlags { quiet, threads }: &SessionFlags, command_line: Vec<OsString>) -> Self {
-        let bar = ProgressBar::hidden();
-        let mut control = Control::default();
-        if !quiet && io::stderr().is_terminal() {
-            let bar = bar.clone();
-            control = control.observed_by(move |progress| show(&bar, progress));
-        }
-        Self { control, bar, quiet, threads, command_line }
+        Self { watch: Arc::default(), bar: ProgressBar::hidden(), quiet, threads, command_line }
     }
 
     /// The number of threads, if the user gave one.
@@ -86,15 +81,20 @@ impl Session {
 
     /// The control to hand to the library. From here on Ctrl-C asks the work for what it has, and a second
     /// one ends the program, so call this once the input is read.
-    pub fn control(&self) -> &Control {
-        *RUNNING.lock().unwrap_or_else(PoisonError::into_inner) = Some(self.control.clone());
-        &self.control
+    pub fn control(&self, pace: Pace) -> &Control {
+        *RUNNING.lock().unwrap_or_else(PoisonError::into_inner) = Some(self.watch.control.clone());
+        if !self.quiet {
+            let (watch, bar, threads) = (self.watch.clone(), self.bar.clone(), rayon::current_num_threads());
+            // A single step can take minutes, so the clock has a thread of its own.
+            std::thread::spawn(move || follow(&watch, &bar, pace, threads));
+        }
+        &self.watch.control
     }
 
     /// Says something on standard error, unless the user asked for quiet.
     pub fn note(&self, note: impl Into<Message>) {
         if !self.quiet {
-            self.bar.suspend(|| drop(writeln!(io::stderr(), "note: {}", in_flags(&note.into()))));
+            say(&self.bar, &note.into());
         }
     }
 
@@ -118,27 +118,30 @@ fn interrupt() {
     }
 }
 
-fn show(bar: &ProgressBar, Progress { unit, done, total }: Progress) {
-    if bar.length().is_none() {
-        let template = "{bar:30} {pos}/{len} {msg}, {elapsed} so far, about {eta} left";
-        bar.set_style(ProgressStyle::with_template(template).unwrap_or(ProgressStyle::default_bar()));
-        // A single size can take minutes, so the clock has a thread of its own.
-        let bar = bar.clone();
-        std::thread::spawn(move || {
-            std::thread::sleep(PATIENCE);
+fn say(bar: &ProgressBar, note: &Message) {
+    bar.suspend(|| drop(writeln!(io::stderr(), "note: {}", in_flags(note))));
+}
+
+/// Until the bar is finished: keeps it current on a terminal, and anywhere says if the work will be long.
+fn follow(watch: &Watch, bar: &ProgressBar, mut pace: Pace, threads: usize) {
+    let started = Instant::now();
+    let template = "{bar:30} {pos}/{len} {msg}, {elapsed} so far, about {eta} left";
+    bar.set_style(ProgressStyle::with_template(template).unwrap_or(ProgressStyle::default_bar()));
+    std::thread::sleep(PATIENCE);
+    while !bar.is_finished() {
+        let progress @ Progress { unit, done, total } = watch.progress();
+        if let Some(note) = pace.note(progress, started.elapsed().as_secs_f64(), threads) {
+            say(bar, &note);
+        }
+        if total > 0 && (bar.length() != Some(total as u64) || bar.message() != unit) {
+            bar.set_length(total as u64);
+            bar.set_message(unit);
+            bar.reset_eta();
             bar.set_draw_target(ProgressDrawTarget::stderr());
-            while !bar.is_finished() {
-                bar.tick();
-                std::thread::sleep(PATIENCE);
-            }
-        });
+        }
+        bar.set_position(done as u64);
+        std::thread::sleep(PATIENCE);
     }
-    if bar.length() != Some(total as u64) || bar.message() != unit {
-        bar.set_length(total as u64);
-        bar.set_message(unit);
-        bar.reset_eta();
-    }
-    bar.set_position(done as u64);
 }
 
 /// A message on one line, with its options as flags.

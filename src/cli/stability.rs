@@ -10,7 +10,7 @@ use super::output::OutputFlags;
 use crate::Result;
 use crate::method::Method;
 use crate::replicate::write_rows;
-use crate::report::{check_output, write_atomically};
+use crate::report::{Pace, check_output, write_atomically};
 use crate::stability::{Draws, Resampling, stability};
 
 const EXAMPLES: &str =
@@ -53,7 +53,8 @@ impl Arguments {
             let resamples = self.resampling.0.drawn(&data.dataset, draws, procedure.seed)?;
             write_atomically(path, |out| write_rows(&resamples, out))?;
         }
-        let result = stability(&data, &procedure, &self.resampling.0, session.control())?;
+        let control = session.control(Pace::of_stability(&self.resampling.0, &data.dataset));
+        let result = stability(&data, &procedure, &self.resampling.0, control)?;
         self.output.deliver(session, &result)
     }
 

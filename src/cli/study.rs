@@ -13,7 +13,7 @@ use super::{Session, as_flag};
 use crate::data::ReadOptions;
 use crate::error::require_all;
 use crate::method::Procedure;
-use crate::report::{Report, check_output, resolve, save_study, write_json};
+use crate::report::{Pace, Report, check_output, resolve, save_study, write_json};
 use crate::study::{Completion, Only, Options, Shard, Shards, Study, Submission, Submitted, is_written_in};
 use crate::wording::counted;
 use crate::{Error, Result};
@@ -127,7 +127,7 @@ impl Arguments {
     fn compute(&self, study: &Study, folder: &Path, session: &Session) -> Result<()> {
         let hint = |_: &Error| session.note("finished replicates are kept, and the same command resumes");
         let Completion { resumed, computed, total } =
-            study.run(folder, self.parts.shard, session.control()).inspect_err(hint)?;
+            study.run(folder, self.parts.shard, session.control(Pace::of_study())).inspect_err(hint)?;
         let part = self.parts.shard.map(|shard| format!("shard {shard}: ")).unwrap_or_default();
         let done = resumed + computed;
         session.note(format!("{part}replicates stored: {done} of {total}, {resumed} from earlier runs"));

@@ -15,7 +15,7 @@ use crate::error::{option, option_set, require_all};
 use crate::method::{Method, Procedure, Rule, Tuning};
 use crate::options::{Declaration, Options};
 use crate::replicate::write_rows;
-use crate::report::{check_output, write_atomically};
+use crate::report::{Pace, check_output, write_atomically};
 use crate::validate::{RepeatedFolds, Scheme, Settings, validate};
 
 const EXAMPLES: &str = "Without --rules, stepwise methods choose by AIC, best subset by BIC, and penalised methods by \
@@ -82,7 +82,8 @@ impl Arguments {
         let data = self.data.read(session)?;
         let test = self.test.as_ref().map(|path| self.data.table.read(path, false)).transpose()?;
         self.export(&data.dataset, &settings)?;
-        let result = validate(&data, test, &settings, session.control())?;
+        let control = session.control(Pace::of_validation(&settings, test.is_some()));
+        let result = validate(&data, test, &settings, control)?;
         if let Some(test) = &result.test {
             test.notes().iter().for_each(|note| session.note(format!("{}: {note:#}", test.source)));
         }

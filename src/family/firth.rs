@@ -15,7 +15,7 @@ use super::{Derivatives, Estimate, Inference, Model};
 use crate::data::{Dataset, Sample};
 use crate::error::{option, option_set};
 use crate::response::FamilyName;
-use crate::{Degeneracy, Error, Result};
+use crate::{Control, Degeneracy, Error, Result};
 
 /// Convergence is linear, and slowest where there are few rows, whose steps are cheap.
 const MOST_STEPS: usize = 5000;
@@ -32,6 +32,8 @@ struct Firth<'a> {
     skewness: fn(f64) -> f64,
     /// The positions of the aliased directions.
     aliased: Vec<usize>,
+    /// What may stop the profiles, which cost many fits for each coefficient.
+    profiling: Option<&'a Control>,
 }
 
 /// The penalised log-likelihood at some coefficients.
@@ -54,6 +56,10 @@ impl Point {
 }
 
 impl Firth<'_> {
+    fn is_stopped(&self) -> bool {
+        self.profiling.is_some_and(Control::is_interrupted)
+    }
+
     /// `None` where the information is singular to rounding.
     fn point(&self, coefficients: Vec<f64>) -> Option<Point> {
         let (sample, family) = (self.coordinates.sample, self.coordinates.likelihood.family());
@@ -87,6 +93,9 @@ impl Firth<'_> {
     fn maximise(&self, start: Vec<f64>, held: Option<&[f64]>) -> Option<Point> {
         let (mut point, mut change) = (self.point(start)?, vec![0.0; self.coordinates.sample.n()]);
         for _ in 0..MOST_STEPS {
+            if held.is_some() && self.is_stopped() {
+                return None;
+            }
             let mut step = point.solved(&point.score);
             if let Some(held) = held {
                 let (along, moved) = (point.solved(held), dot(held, &step));
@@ -118,7 +127,7 @@ impl Firth<'_> {
         let deviation = dot(functional, &best.solved(functional)).sqrt().copysign(root);
         let (mut near, mut inside, mut outside, mut distance) =
             (best.clone(), 0.0, f64::INFINITY, root.abs());
-        for _ in 0..MOST_TRIALS {
+        for _ in (0..MOST_TRIALS).take_while(|_| !self.is_stopped()) {
             let (mut start, along) = (near.coefficients.clone(), near.solved(functional));
             let wanted = centre + distance * deviation - dot(functional, &start);
             add_scaled(&mut start, wanted / dot(functional, &along), &along);
@@ -163,10 +172,11 @@ pub(crate) fn check_firth(data: &Dataset) -> Result<fn(f64) -> f64> {
     })
 }
 
-/// Firth's estimates for these ascending columns, with or without their profiles. The log-likelihood stays the maximum.
+/// Firth's estimates for these ascending columns, with such profiles as `profiling` leaves time for. The log-likelihood
+/// stays the maximum.
 ///
 /// A profile takes rows for independent, so with clusters the intervals are Wald's, from the sandwich.
-pub(crate) fn firth(sample: &Sample, columns: &[usize], is_profiled: bool) -> Result<Estimate> {
+pub(crate) fn firth(sample: &Sample, columns: &[usize], profiling: Option<&Control>) -> Result<Estimate> {
     let (data, mut coordinates) = (sample.data(), Coordinates::new(sample, columns)?);
     let fit = coordinates.maximise(&mut Derivatives::default());
     coordinates.leave_out(&fit);
@@ -176,6 +186,7 @@ pub(crate) fn firth(sample: &Sample, columns: &[usize], is_profiled: bool) -> Re
         vectors,
         skewness: check_firth(data)?,
         aliased: fit.aliased.clone(),
+        profiling,
     };
     let near = fit.degeneracy.is_none().then(|| firth.maximise(fit.coefficients.clone(), None)).flatten();
     let best = near.or_else(|| firth.maximise(vec![0.0; fit.coefficients.len()], None));
@@ -185,10 +196,10 @@ pub(crate) fn firth(sample: &Sample, columns: &[usize], is_profiled: bool) -> Re
     let model = Model { degeneracy, ..coordinates.model(&best.coefficients, &fit) };
     let root = coordinates.covariance_root(&best.at, best.information.clone());
     let mut estimate = complete(data, model, scales, (&aliased, &aliased), |contrast| Some(root(contrast)));
-    if is_profiled && data.clusters().is_none() {
+    if profiling.is_some() && data.clusters().is_none() {
         let each = Vec::from_iter(contrasts(scales, data.has_intercept())).into_par_iter().enumerate();
         let profile = |(position, (contrast, length))| {
-            (!fit.aliased.contains(&position))
+            (!fit.aliased.contains(&position) && !firth.is_stopped())
                 .then(|| firth.profile(&best, &coordinates.functional(contrast), length))?
         };
         estimate.profiled = each.map(profile).collect();
@@ -198,7 +209,7 @@ pub(crate) fn firth(sample: &Sample, columns: &[usize], is_profiled: bool) -> Re
 
 /// Gives a model that has no penalty of its own Firth's coefficients.
 pub(crate) fn apply_firth(sample: &Sample, model: &mut Model) -> Result<()> {
-    let Model { coefficients, intercept, degeneracy, .. } = firth(sample, &model.columns, false)?.model;
+    let Model { coefficients, intercept, degeneracy, .. } = firth(sample, &model.columns, None)?.model;
     (model.coefficients, model.intercept, model.degeneracy) = (coefficients, intercept, degeneracy);
     Ok(())
 }

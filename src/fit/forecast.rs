@@ -221,7 +221,7 @@ impl Equation {
         if spread.is_some() && baseline.variances.is_empty() {
             return Err(Error::input(
                 option("interval")
-                    + ": with so many events and columns, a fit holds no variances of survival",
+                    + ": with so many events and columns, the fit holds no variances of survival for this model; a smaller one, fitted alone, may",
             ));
         }
         let at_step = |row: usize, stratum: usize, step: usize| {

@@ -13,6 +13,7 @@
 mod averaged;
 mod document;
 mod forecast;
+mod intervals;
 mod model_file;
 mod naming;
 mod near_best;
@@ -59,7 +60,7 @@ pub fn fit(data: &Prepared, procedure: &Procedure, control: &Control) -> Result<
             ))
         });
     }
-    let namer = Namer::new(&sample, &procedure)?;
+    let namer = Namer::new(&sample, &procedure, control)?;
     let is_alone = path.models.len() == 1 && path.selected.is_none();
     let models = path
         .models
@@ -79,9 +80,9 @@ pub fn fit(data: &Prepared, procedure: &Procedure, control: &Control) -> Result<
             near_best.iter().flat_map(NearBest::warning).collect(),
         ]
         .concat(),
-        interrupted: control.is_interrupted(),
         models: models.collect::<Result<_>>()?,
         selected: path.selected.as_ref().map(|model| namer.in_full(model)).transpose()?,
+        interrupted: control.is_interrupted(),
         choice: path.choice,
         near_best,
         infeasible_sizes,

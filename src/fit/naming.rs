@@ -8,14 +8,15 @@ use indexmap::IndexMap;
 use super::survival::Baselines;
 use super::uncertainty::standard_deviation;
 use super::{FittedModel, Uncertainty};
-use crate::Result;
 use crate::data::Sample;
 use crate::family;
 use crate::method::{Criterion, Model, Path, Procedure, Scorer};
+use crate::{Control, Result};
 
 pub(super) struct Namer<'a> {
     sample: &'a Sample<'a>,
     procedure: &'a Procedure,
+    control: &'a Control,
     scorers: Vec<(String, Scorer)>,
     /// The RSS of the empty linear model.
     total_sum_of_squares: Option<f64>,
@@ -23,7 +24,7 @@ pub(super) struct Namer<'a> {
 }
 
 impl<'a> Namer<'a> {
-    pub fn new(sample: &'a Sample<'a>, procedure: &'a Procedure) -> Result<Self> {
+    pub fn new(sample: &'a Sample<'a>, procedure: &'a Procedure, control: &'a Control) -> Result<Self> {
         let ebic = Criterion::Ebic { gamma: procedure.tuning.gamma };
         // Cp costs a fit of the full model.
         let cp = procedure.criterion().filter(|&criterion| criterion == Criterion::Cp);
@@ -37,6 +38,7 @@ impl<'a> Namer<'a> {
         Ok(Self {
             sample,
             procedure,
+            control,
             baselines: Baselines::new(sample),
             scorers: scorers.collect::<Result<_>>()?,
             total_sum_of_squares,
@@ -116,7 +118,7 @@ impl<'a> Namer<'a> {
     /// The model with its table of coefficients.
     pub fn in_full(&self, model: &Model) -> Result<FittedModel> {
         let refitted = model.lambda.is_some() || self.procedure.ridge_of(model.variant) > 0.0;
-        let uncertainty = Uncertainty::new(self.sample, self.procedure, model, refitted)?;
+        let uncertainty = Uncertainty::new(self.sample, self.procedure, model, refitted, self.control)?;
         let baseline =
             self.baselines.as_ref().and_then(|all| all.of(model, uncertainty.covariance.is_some()));
         Ok(FittedModel { uncertainty: Some(uncertainty), baseline, ..self.named(model)? })

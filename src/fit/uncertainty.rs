@@ -8,7 +8,7 @@ use crate::data::{Dataset, Sample};
 use crate::family::{self, Covariance, Estimate, Inference, Model};
 use crate::method::Procedure;
 use crate::wording::INTERCEPT;
-use crate::{Degeneracy, Result};
+use crate::{Control, Degeneracy, Result};
 
 /// A shrunken model with more columns is not refitted: nobody reads such a table, and it can take minutes.
 pub(super) const MOST_REFITTED: usize = 200;
@@ -21,7 +21,8 @@ pub struct Uncertainty {
     pub standard_errors: IndexMap<String, Option<f64>>,
     /// Whether `estimates` come from a refit without the model's penalty.
     pub refitted: bool,
-    /// The table of coefficients, the intercept first. It is empty where a refit is not possible.
+    /// The table of coefficients, the intercept first. It is empty where a refit is not possible, and for a
+    /// model that was not chosen.
     pub estimates: Vec<Coefficient>,
     /// The covariances of the model's own coefficients, in their order, from which predictions get intervals.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -68,12 +69,18 @@ pub struct Ratio {
 
 impl Uncertainty {
     /// A model that is `shrunken` gets the table of a refit without its penalty.
-    pub(super) fn new(sample: &Sample, procedure: &Procedure, model: &Model, shrunken: bool) -> Result<Self> {
+    pub(super) fn new(
+        sample: &Sample,
+        procedure: &Procedure,
+        model: &Model,
+        shrunken: bool,
+        control: &Control,
+    ) -> Result<Self> {
         let (data, columns) = (sample.data(), &model.columns);
         let can_fit = !shrunken || columns.len() < sample.n().saturating_sub(1).min(MOST_REFITTED);
         let fit = || {
             if procedure.firth {
-                family::firth(sample, columns, true)
+                family::firth(sample, columns, Some(control))
             } else {
                 family::estimate_columns(sample, columns)
             }
@@ -94,6 +101,19 @@ impl Uncertainty {
             dispersion: estimate.as_ref().and_then(|estimate| family::dispersion(sample, &estimate.model)),
             proportional_hazards: estimate.and_then(|estimate| ProportionalHazards::new(sample, &estimate)),
         })
+    }
+
+    /// Standard errors and covariances, without the table and the checks.
+    pub(super) fn for_predictions(sample: &Sample, estimate: Estimate) -> Self {
+        let names = estimate.model.columns.iter().map(|&j| sample.data().column_names()[j].clone());
+        Self {
+            standard_errors: names.zip(estimate.standard_errors).collect(),
+            refitted: false,
+            estimates: Vec::new(),
+            covariance: estimate.covariance,
+            dispersion: None,
+            proportional_hazards: None,
+        }
     }
 }
 

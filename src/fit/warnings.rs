@@ -88,3 +88,26 @@ fn failed_resamples(path: &Path) -> Option<String> {
     let failed = path.choice.as_ref()?.failed_resamples;
     (failed > 0).then(|| format!("The method failed on {failed} of the resamples, which were left out."))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Control;
+    use crate::data::{Frame, ReadOptions, Roles};
+
+    /// Only the clock leaves a size unfitted, so the path is that of fewer sizes than are said to be asked for.
+    #[test]
+    fn sizes_that_a_limit_left_unfitted_are_named_and_impossible_ones_are_not() {
+        let frame = Frame::read("data/diabetes.csv", &ReadOptions::default()).unwrap();
+        let data = frame.prepare(&Roles::linear("y")).unwrap().dataset;
+        let (sample, sized) =
+            (Sample::whole(&data), |k: &str| Procedure { k: k.parse().ok(), ..Procedure::default() });
+        let path = |control: &Control| sized("5").selector(&data).unwrap().select(&sample, control).unwrap();
+        let (control, asked) = (Control::default(), sized("5..12"));
+        assert_eq!(unreached(&sample, &asked, &path(&control), &[]), None);
+        control.interrupt();
+        let warning = unreached(&sample, &asked, &path(&control), &[6]).unwrap();
+        assert!(warning.contains("for k = 7..10, so those have no model"), "{warning}");
+        assert_eq!(unreached(&sample, &sized("5"), &path(&control), &[]), None);
+    }
+}

@@ -6,6 +6,8 @@ use crate::Result;
 
 /// A table with more rows scrolls inside the page.
 const LONG_TABLE: usize = 60;
+/// Only a column with more characters in some cell wraps.
+const LONG_TEXT: usize = 24;
 
 const HEAD: &str = concat!(
     "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n",
@@ -54,7 +56,13 @@ impl Page {
 }
 
 fn table(table: &Table) -> String {
-    let class = |column| if table.is_text(column) { " class=\"text\"" } else { "" };
+    let is_long =
+        |column: usize| table.rows.iter().any(|row| row[column].shown().chars().count() > LONG_TEXT);
+    let class = |column| match table.is_text(column) {
+        true if is_long(column) => " class=\"text wrapped\"",
+        true => " class=\"text\"",
+        false => "",
+    };
     let classes: Vec<_> = (0..table.header.len()).map(class).collect();
     let row = |tag: &str, texts: Vec<String>| {
         let cell = |(text, class): (&String, &&str)| format!("<{tag}{class}>{}</{tag}>", escape(text));

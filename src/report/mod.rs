@@ -7,6 +7,7 @@ mod file;
 mod fit;
 mod html;
 mod json;
+mod pace;
 mod page;
 mod plot;
 mod setting;
@@ -24,6 +25,8 @@ pub(crate) use cell::Cell;
 pub use file::write_atomically;
 pub(crate) use file::{check_output, exit_without_drafts, resolve};
 pub use json::write_json;
+#[doc(hidden)]
+pub use pace::Pace;
 pub use page::Page;
 pub(crate) use simulated::write_simulated;
 pub use study::save_study;

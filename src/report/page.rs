@@ -49,6 +49,19 @@ impl Page {
         self.add(Block::Note(text.into()))
     }
 
+    pub(crate) fn notes(&mut self, texts: impl IntoIterator<Item = impl Into<Message>>) -> &mut Self {
+        texts.into_iter().fold(self, Self::note)
+    }
+
+    /// Adds reasons to doubt the finding, which are no small print.
+    pub(crate) fn cautions(&mut self, texts: impl IntoIterator<Item = impl Into<Message>>) -> &mut Self {
+        texts.into_iter().fold(self, Self::paragraph)
+    }
+
+    pub(crate) fn figures(&mut self, figures: impl IntoIterator<Item = Figure>) -> &mut Self {
+        figures.into_iter().fold(self, Self::figure)
+    }
+
     pub(crate) fn table(&mut self, table: Table) -> &mut Self {
         self.add(Block::Table(table))
     }

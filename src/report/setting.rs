@@ -14,6 +14,12 @@ pub(super) struct Setting<'a> {
 }
 
 impl Setting<'_> {
+    /// As in `status = 1`.
+    pub fn event(&self) -> Option<String> {
+        let column = self.roles.event.as_ref().unwrap_or(&self.roles.response);
+        Some(format!("{column} = {}", self.description.event_label.as_ref()?))
+    }
+
     pub fn data_line(&self) -> String {
         let (roles, data) = (self.roles, self.description);
         let mut line = format!("{}: {}", data.source, counted(data.rows_used, "row"));
@@ -24,9 +30,8 @@ impl Setting<'_> {
                 &format!(" ({} dropped: {})", data.rows_dropped, listed(causes).replace(" missing ", " "));
         }
         line += &format!(", {}.", counted(self.terms, "candidate term"));
-        if let (Some(label), Some(events)) = (&data.event_label, data.events) {
-            let column = roles.event.as_ref().unwrap_or(&roles.response);
-            line += &format!(" The event is {column} = {label} ({}).", counted(events, "row"));
+        if let Some((event, events)) = self.event().zip(data.events) {
+            line += &format!(" The event is {event} ({}).", counted(events, "row"));
         }
         if roles.family.definition().has_baseline {
             let ties = if roles.ties == Ties::Efron { "Efron" } else { "Breslow" };

@@ -125,7 +125,7 @@ pub(crate) fn global_model(whole: &Sample) -> Result<Estimate> {
 
 fn global_by_firth(whole: &Sample) -> Result<Estimate> {
     family::check_rows(whole, whole.data().p(), "the model of all terms")?;
-    family::firth(whole, &Vec::from_iter(0..whole.data().p()), false)?.into_sound()
+    family::firth(whole, &Vec::from_iter(0..whole.data().p()), None)?.into_sound()
 }
 
 /// The selected model with its standard errors, which shrunken coefficients do not have.
@@ -145,7 +145,7 @@ fn refit_of(
     }
     let columns = &selected.columns;
     let refit = if is_firth {
-        family::firth(whole, columns, false)
+        family::firth(whole, columns, None)
     } else {
         family::estimate_columns(whole, columns)
     }?;

@@ -4,6 +4,7 @@ mod benchmark;
 mod choosing;
 mod constraints;
 mod data;
+mod findings;
 mod fit;
 mod highs;
 mod manual;

@@ -111,3 +111,25 @@ fn averaged_predictions_need_near_best_models_and_keep_the_offset() {
         assert_refused(&mut bestsub(&format!("{fit} --within 2 {flags}")), &["--within"]);
     }
 }
+
+#[test]
+fn any_size_of_a_saved_fit_has_the_intervals_of_that_size_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    let saved = folder.path().join("fit.json").display().to_string();
+    let logistic = "-y low --family logistic --exclude bwt";
+    for (data, model, asked) in [
+        ("diabetes", "-y y --select bic", "prediction"),
+        ("birthwt", &format!("{logistic} --method backward"), "confidence"),
+        ("birthwt", &format!("{logistic} --firth"), "confidence"),
+        ("veteran", "-y time --event status --family cox --strata trt", "confidence --times 90"),
+    ] {
+        let [on_path, alone] = ["1..5", "3"].map(|sizes| {
+            stdout(&mut bestsub(&format!("fit data/{data}.csv {model} --k {sizes} --out {saved}")));
+            let text =
+                stdout(&mut bestsub(&format!("predict {saved} data/{data}.csv --k 3 --interval {asked}")));
+            Vec::from_iter(text.split([',', '\n']).filter_map(|cell| cell.parse::<f64>().ok()))
+        });
+        assert!(on_path.len() == alone.len() && alone.len() > 400);
+        on_path.into_iter().zip(alone).for_each(|(on_path, alone)| assert_close(on_path, alone, 1e-6));
+    }
+}

@@ -137,3 +137,20 @@ fn aicc_never_chooses_a_model_that_leaves_it_undefined() {
         serde_json::from_value::<bestsub::fit::Fit>(serde_json::json!(fit)).unwrap();
     }
 }
+
+#[test]
+fn clusters_leave_the_set_alone_and_make_the_averaged_errors_robust() {
+    let roles = Roles { start: Some("start".into()), ..Roles::cox("stop", "event") };
+    let plain = bundled("heart", &Roles { exclude: vec!["id".into()], ..roles.clone() });
+    let clustered = bundled("heart", &Roles { cluster: Some("id".into()), ..roles });
+    let near =
+        |within| Procedure { select: "aic".parse().ok(), within: Some(within), ..Procedure::default() };
+    assert_is_enumeration(&clustered, &near(4.0), |_| true);
+    let [robust, naive] = [&clustered, &plain].map(|data| near_best(data, &near(4.0)));
+    assert_eq!(robust.models, naive.models);
+    assert_ne!(robust.standard_errors["age"], naive.standard_errors["age"]);
+    // The average of one model is that model, whose sandwich is held against R's elsewhere.
+    let alone = fit(&clustered, &near(1e-6), &Control::default()).unwrap();
+    let (averaged, own) = (alone.near_best.unwrap(), alone.selected.unwrap().uncertainty.unwrap());
+    assert_close(averaged.standard_errors["age"].unwrap(), own.standard_errors["age"].unwrap(), 1e-9);
+}

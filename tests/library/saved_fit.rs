@@ -58,3 +58,21 @@ fn check(result: &Fit, case: &str) {
     assert!(text.lines().all(|line| line.chars().count() <= 100), "{case}: {text}");
     result.records().write_csv(std::io::sink()).expect(case);
 }
+
+#[test]
+fn an_interruption_keeps_firths_estimates_and_leaves_out_their_profiles() {
+    let roles = Roles { exclude: vec!["bwt".into()], ..Roles::logistic("low") };
+    let data = crate::support::models::bundled("birthwt", &roles);
+    let (procedure, stopped) =
+        (Procedure { k: "8".parse().ok(), firth: true, ..Procedure::default() }, Control::default());
+    stopped.interrupt();
+    let [whole, cut] =
+        [&Control::default(), &stopped].map(|control| fit(&data, &procedure, control).unwrap());
+    let rows = |fit: &Fit| fit.models[0].uncertainty.clone().unwrap().estimates;
+    assert!(cut.interrupted && cut.summary().to_text().contains("before some of the profiles"));
+    assert_eq!(rows(&cut).len(), 10);
+    for (whole, cut) in rows(&whole).into_iter().zip(rows(&cut)) {
+        assert_eq!((whole.estimate, whole.standard_error), (cut.estimate, cut.standard_error));
+        assert!(whole.inference.is_some() && cut.inference.is_none());
+    }
+}

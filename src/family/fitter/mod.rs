@@ -148,7 +148,13 @@ pub(crate) fn shrinking_from<'a>(
 
 /// Refuses a sample with too few rows for a shrinking fitter to start.
 pub(crate) fn check_full_model(sample: &Sample) -> Result<()> {
-    check_rows(sample, sample.data().p(), "backward elimination starts from the full model, which")
+    let purpose = "backward elimination starts from the full model, which";
+    check_rows(sample, sample.data().p(), purpose).map_err(|error| {
+        let [forward, lasso] = ["forward", "lasso"].map(|method| crate::error::option_set("method", method));
+        let advice =
+            format!("forward selection ({forward}) and the Lasso ({lasso}) take any number of columns");
+        super::degeneracy::degenerate(crate::Degeneracy::TooFewRows, format!("{error}; {advice}"))
+    })
 }
 
 /// A shrinking model with every column of its terms: those that were set aside get the coefficient 0.

@@ -20,9 +20,7 @@ const METHODS_ABREAST: usize = 6;
 
 impl Report for Comparison {
     fn summary(&self) -> Page {
-        let replicates = counted(self.replicates, "replicate");
-        let mut page = Page::new(format!("{}: {replicates}, seed {}", self.design, self.seed));
-        page.finding(self.finding(self.settings.rules[0]));
+        let mut page = self.opening();
         self.add_tables(&mut page);
         page
     }
@@ -32,12 +30,8 @@ impl Report for Comparison {
     }
 
     fn page(&self) -> Page {
-        let mut page = Page::new("Comparison of selection methods");
-        page.finding(self.finding(self.settings.rules[0]));
-        let replicates = counted(self.replicates, "replicate");
-        let Self { design, seed, .. } = self;
-        page.paragraph(format!("Every method saw the same {replicates}: {design}; seed {seed}."));
-        self.settings.rules.iter().for_each(|&rule| _ = page.figure(figures::boxes(self, rule)));
+        let mut page = self.opening();
+        page.figures(self.settings.rules.iter().map(|&rule| figures::boxes(self, rule)));
         page.figure(figures::by_size(self));
         self.add_tables(&mut page);
         page
@@ -51,6 +45,14 @@ impl Comparison {
 
     pub(super) fn sizes_of(&self, method: Method) -> impl Iterator<Item = &SizeRow> {
         self.by_k.iter().filter(move |row| row.method == method)
+    }
+
+    fn opening(&self) -> Page {
+        let (Self { design, seed, .. }, replicates) = (self, counted(self.replicates, "replicate"));
+        let mut page = Page::new("Comparison of selection methods");
+        page.finding(self.finding(self.settings.rules[0]));
+        page.paragraph(format!("Every method saw the same {replicates}: {design}; seed {seed}."));
+        page
     }
 
     fn finding(&self, rule: Choosing) -> String {
@@ -135,11 +137,8 @@ impl Comparison {
             limits_in_words(&self.settings),
             self.by_k.iter().any(|row| row.replicates < done).then(|| gaps.into()),
         ];
-        general
-            .into_iter()
-            .flatten()
-            .chain(self.complaints.iter().map(|complaint| format!("{complaint}.")))
-            .for_each(|note| _ = page.note(note));
+        page.notes(general.into_iter().flatten());
+        page.notes(self.complaints.iter().map(|complaint| format!("{complaint}.")));
         for &SummaryRow { method, rule, failed, empty, at_cap, .. } in &self.summary {
             let events = [
                 (failed, "failed on", ", left out above"),

@@ -50,6 +50,9 @@ impl Fit {
                 "The estimates are Firth's{intervals}. Selection and criteria use the plain likelihood."
             ));
         }
+        if is_firth && self.interrupted && table.estimates.iter().any(|row| row.inference.is_none()) {
+            page.note("The interruption came before some of the profiles, whose intervals are missing.");
+        }
         if let Some(cluster) = cluster {
             page.note(format!(
                 "Standard errors are robust to clustering by {cluster}. Criteria and stepwise tests are not."

@@ -2,6 +2,7 @@
 
 use bestsub_solver::TracePoint;
 
+use super::proofs::standing;
 use super::thinned;
 use crate::Degeneracy;
 use crate::fit::{Fit, FittedModel};
@@ -226,8 +227,7 @@ impl Fit {
     }
 
     fn traces(&self) -> Option<Figure> {
-        let traced = self.models.iter().filter_map(|model| Some((model.k, model.certificate.as_ref()?)));
-        let traced: Vec<_> = traced.filter(|(_, proof)| !proof.trace.is_empty()).collect();
+        let traced = Vec::from_iter(self.certificates().filter(|(_, proof)| !proof.trace.is_empty()));
         let name = self.objective_name();
         let mut caption = format!(
             "The best {name} found and its lower bound, as the search goes on. Where they meet, the subset is proved optimal."
@@ -236,20 +236,19 @@ impl Fit {
             caption += &format!(" {MOST_TRACES} of the {} sizes are shown.", traced.len());
         }
         let mut figure = Figure::new("search", caption);
-        for (k, proof) in thinned(&traced, MOST_TRACES) {
+        for (FittedModel { k, .. }, proof) in thinned(&traced, MOST_TRACES) {
             let (unit, factor) = if proof.seconds < 1.0 { ("Milliseconds", 1e3) } else { ("Seconds", 1.0) };
             let series = |name: &str, value: fn(&TracePoint<String>) -> f64| {
                 let end = proof.trace.last().map(|last| (proof.seconds.max(last.seconds), value(last)));
                 let points = proof.trace.iter().map(|point| (point.seconds, value(point))).chain(end);
                 Series::new(name, Mark::Steps, points.map(|(seconds, value)| (seconds * factor, value)))
             };
-            let both = [
-                series("Best found", |point| point.incumbent),
-                series("Lower bound", |point| point.lower_bound),
-            ];
+            // A bound of 0 would only flatten the other line.
+            let bound = (proof.lower_bound > 0.0).then(|| series("Lower bound", |point| point.lower_bound));
+            let both = [series("Best found", |point| point.incumbent)].into_iter().chain(bound);
             let time = Axis::new(unit).range(0.0, proof.seconds * factor);
-            figure = figure
-                .panel(format!("k = {k}: {}", proof.status.name()), Lines::new(time, Axis::new(name), both));
+            let title = format!("k = {k}: {}", standing(proof.status));
+            figure = figure.panel(title, Lines::new(time, Axis::new(name), both));
         }
         (!traced.is_empty()).then_some(figure)
     }

@@ -3,6 +3,7 @@
 mod estimates;
 mod figures;
 mod near_best;
+mod proofs;
 mod records;
 mod sentences;
 mod tables;
@@ -21,21 +22,13 @@ const MOST_COEFFICIENTS: usize = 60;
 
 impl Report for Fit {
     fn summary(&self) -> Page {
-        let mut page = Page::new(self.title());
-        page.note(self.setting().data_line());
-        let listed = self.listed_models();
+        let (mut page, listed) = (self.opening(near_best::IN_TERMINAL), self.listed_models());
         self.add_path(&mut page, &listed);
-        if self.chosen().is_some() {
-            self.add_chosen(&mut page);
-        } else {
+        if self.chosen().is_none() {
             self.add_coefficients(&mut page, &listed);
         }
-        self.add_near_best(&mut page, near_best::IN_TERMINAL);
         self.add_verification(&mut page);
-        page.finding(self.finding());
-        for warning in &self.warnings {
-            page.note(format!("Warning: {warning}"));
-        }
+        page.paragraph(self.setting().data_line());
         page
     }
 
@@ -44,31 +37,29 @@ impl Report for Fit {
     }
 
     fn page(&self) -> Page {
-        let mut page = Page::new(self.title());
-        page.finding(self.finding());
-        for warning in &self.warnings {
-            page.paragraph(format!("Warning: {warning}"));
-        }
-        page.paragraph(self.setting().data_line());
-        self.add_chosen(&mut page);
-        self.add_near_best(&mut page, near_best::IN_BROWSER);
-        let listed = self.listed_models();
-        page.heading("The models");
-        for figure in self.figures(&listed) {
-            page.figure(figure);
-        }
+        let (mut page, listed) = (self.opening(near_best::IN_BROWSER), self.listed_models());
         self.add_path(&mut page, &listed);
+        page.figures(self.figures(&listed));
         self.add_coefficients(&mut page, &listed);
+        self.add_certificates(&mut page);
         self.add_verification(&mut page);
-        page.heading("Data and settings");
-        for note in self.description.notes().into_iter().chain([self.setting().settings_line().into()]) {
-            page.note(note);
-        }
+        page.heading("Data and settings").paragraph(self.setting().data_line());
+        page.notes(self.description.notes()).note(self.setting().settings_line());
         page
     }
 }
 
 impl Fit {
+    /// The finding, any reason to doubt it, the model, and so many of those that are nearly as good.
+    fn opening(&self, near_best: usize) -> Page {
+        let mut page = Page::new(self.title());
+        page.finding(self.finding())
+            .cautions(self.warnings.iter().map(|warning| format!("Warning: {warning}")));
+        self.add_chosen(&mut page);
+        self.add_near_best(&mut page, near_best);
+        page
+    }
+
     /// The criteria that are always shown, the stricter last. Where p is large for n, BIC is too lenient.
     fn usual_criteria(&self) -> [Rule; 2] {
         let columns = self.description.predictors.iter().map(|predictor| predictor.columns().len()).sum();
@@ -120,7 +111,13 @@ impl Fit {
         if listed.is_empty() {
             return;
         }
-        page.table(self.path_table(listed));
+        page.heading(match self.settings.procedure.method {
+            _ if self.models.len() == 1 => "The fit",
+            _ if self.is_by_penalty() => "The model at each penalty",
+            method if method.is_search() => "The best subset of each size",
+            _ => "The model of each size",
+        });
+        page.table(self.path_table(listed)).notes(self.proof_notes());
         if let Ok(sizes) = crate::method::Sizes::new(self.infeasible_sizes.iter().copied()) {
             page.note(format!("The constraints admit no subset at k = {sizes}."));
         }
@@ -153,12 +150,6 @@ impl Fit {
         if self.models.iter().any(|model| !model.runners_up.is_empty()) {
             page.heading("Runners-up").table(self.runners_up_table());
         }
-        if self.models.iter().any(|model| model.certificate.is_some()) {
-            page.heading("Certificates").table(self.certificate_table());
-            for note in self.certificate_notes() {
-                page.note(note);
-            }
-        }
     }
 
     fn add_chosen(&self, page: &mut Page) {
@@ -179,9 +170,7 @@ impl Fit {
             }
             page.table(self.estimate_table(rows));
         }
-        for note in self.chosen_notes(model) {
-            page.note(note);
-        }
+        page.notes(self.chosen_notes(model));
         model.uncertainty.iter().for_each(|table| self.add_checks(page, table));
     }
 

@@ -1,6 +1,7 @@
 //! The near-best models of a fit: their table, the terms' weights and the averages.
 
 use super::tables::differences;
+use crate::data::Predictor;
 use crate::error::option;
 use crate::fit::{Fit, NearBest};
 use crate::report::plot::{Axis, Bar, Bars, Figure};
@@ -42,8 +43,13 @@ impl Fit {
         if near.models.len() > most {
             page.note(format!("{most} of {} models are shown; JSON has them all.", near.models.len()));
         }
+        if self.settings.data.cluster.is_some() {
+            page.note(
+                "The criterion, and so the set and its weights, take the rows of a cluster for independent.",
+            );
+        }
         page.heading("Weights of the terms, and averaged coefficients");
-        page.figure(weight_figure(near)).table(average_table(near));
+        page.figure(weight_figure(near)).table(average_table(near, &self.description.predictors));
         page.note("A term's weight is that of the models that have it. A coefficient counts as 0 where a model lacks it.");
     }
 
@@ -63,15 +69,18 @@ impl Fit {
     }
 }
 
-/// A row for each term and each column: one row where they have one name.
-fn average_table(near: &NearBest) -> Table {
+/// A row for each term, and under it one for each of its columns: one row where they have one name.
+fn average_table(near: &NearBest, predictors: &[Predictor]) -> Table {
     let mut table = Table::new(["", "weight", "models", "averaged", "std. error"]);
-    let terms = near.terms.iter().map(|term| &term.name);
-    let dummies = near.coefficients.keys().filter(|name| near.terms.iter().all(|term| term.name != **name));
+    let with_columns = near.terms.iter().flat_map(|term| {
+        let own =
+            predictors.iter().filter(|predictor| predictor.name == term.name).flat_map(Predictor::columns);
+        [&term.name].into_iter().chain(own.filter(|column| near.coefficients.contains_key(*column)))
+    });
     near.intercept
         .into_iter()
         .for_each(|value| table.push([INTERCEPT.into(), Cell::Missing, Cell::Missing, value.into()]));
-    for name in terms.chain(dummies) {
+    for name in indexmap::IndexSet::<_>::from_iter(with_columns.chain(near.coefficients.keys())) {
         let term = near.terms.iter().find(|term| term.name == *name);
         table.push([
             name.as_str().into(),

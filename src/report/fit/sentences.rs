@@ -1,14 +1,13 @@
 //! What a fit's report says in words.
 
 use crate::data::{FamilyName, Predictor};
-use crate::error::option;
+use crate::error::option_set;
 use crate::fit::{Fit, FittedModel};
-use crate::method::{Rule, Sizes, Variant};
+use crate::method::{Rule, Variant};
 use crate::report::setting::Setting;
 use crate::report::text::capitalised;
 use crate::report::{percent, significant};
 use crate::wording::{counted, listed};
-use crate::{Certificate, Status};
 
 impl Fit {
     pub(super) fn family(&self) -> FamilyName {
@@ -20,7 +19,7 @@ impl Fit {
         self.choice.iter().flat_map(|choice| &choice.scores).any(|score| score.degrees_of_freedom.is_some())
     }
 
-    fn has_ridge(&self) -> bool {
+    pub(super) fn has_ridge(&self) -> bool {
         self.settings.procedure.ridge > 0.0 || self.settings.procedure.method.takes("ridges")
     }
 
@@ -68,94 +67,21 @@ impl Fit {
             }
         };
         let stopped = self.interrupted.then(|| "The run was interrupted.".into());
+        let unchosen = self.chosen().is_none().then(|| {
+            let select = option_set("select", criterion);
+            format!("For a choice among all sizes, with standard errors, give {select}.")
+        });
         [
             Some(opening),
             self.proof_of_choice().or_else(|| self.proof_of_sizes()),
             self.near_best_sentence(),
             stopped,
+            unchosen.filter(|_| !self.settings.procedure.method.is_penalised()),
         ]
         .into_iter()
         .flatten()
         .collect::<Vec<_>>()
         .join(" ")
-    }
-
-    fn proof_of_choice(&self) -> Option<String> {
-        let (rule, proof) = (self.settings.procedure.select?, self.selected.as_ref()?.certificate.as_ref()?);
-        let procedure = &self.settings.procedure;
-        // A ridge makes the degrees of freedom depend on the subset, so only each size's objective is bounded.
-        let rivals = match (procedure.criterion(), self.has_ridge()) {
-            (Some(_), false) => format!("of any size considered has a lower {}", rule.in_words()),
-            (_, has_ridge) => {
-                let size =
-                    if self.is_by_freedom() { "with so few degrees of freedom" } else { "of its size" };
-                if has_ridge {
-                    format!("{size} has a lower {}", self.objective_name())
-                } else {
-                    format!("{size} fits better")
-                }
-            }
-        };
-        Some(match proof.status {
-            Status::Optimal => format!("It is proved that no subset {rivals}."),
-            status => {
-                let room = match (procedure.criterion().filter(|_| !self.has_ridge()), proof.criterion_gap) {
-                    (Some(_), Some(gap)) => {
-                        format!(": {} could still fall by at most {gap:.2}", rule.in_words())
-                    }
-                    (Some(_), None) => String::new(),
-                    (None, _) => format!(": the gap is {}", percent(proof.gap, 1)),
-                };
-                format!("It is the best found, but not proved ({}){room}.", status.name())
-            }
-        })
-    }
-
-    fn proof_of_sizes(&self) -> Option<String> {
-        let sizes = |proved: bool| {
-            let has = |model: &&FittedModel| {
-                model.certificate.as_ref().is_some_and(|proof| (proof.status == Status::Optimal) == proved)
-            };
-            Sizes::new(self.models.iter().filter(has).map(|model| model.k)).ok()
-        };
-        Some(match (sizes(true), sizes(false)) {
-            (None, None) => return None,
-            (Some(_), None) if self.models.len() == 1 => "It is proved optimal.".into(),
-            (Some(_), None) => format!("All {} sizes are proved optimal.", self.models.len()),
-            (None, Some(_)) => "Nothing is proved optimal: these are the best subsets found.".into(),
-            (Some(proved), Some(open)) => {
-                format!("Optimality is proved for k = {proved}, but not for k = {open}.")
-            }
-        })
-    }
-
-    /// What each status that occurs means, and what to do about it.
-    pub(super) fn certificate_notes(&self) -> Vec<String> {
-        let mut proofs: Vec<&Certificate<String>> =
-            self.models.iter().filter_map(|model| model.certificate.as_ref()).collect();
-        proofs.sort_by_key(|proof| proof.status.name());
-        proofs.dedup_by_key(|proof| proof.status);
-        let meaning = |proof: &Certificate<String>| match proof.status {
-            Status::Optimal => {
-                format!("no subset of that size does better, to a relative {:e}", proof.tolerance)
-            }
-            Status::OptimalWithinBounds => "proved only among coefficients inside an assumed box".into(),
-            Status::TimeLimit => {
-                format!("the best subset found in the time; a longer {} may prove it", option("time_limit"))
-            }
-            Status::WorkLimit => {
-                format!(
-                    "the best subset found for the effort; a larger {} may prove it",
-                    option("work_limit")
-                )
-            }
-            Status::Interrupted => "the best subset found before the interruption".into(),
-            Status::Unproved => {
-                "the best subset found; a proof was far out of reach, so it was not attempted".into()
-            }
-            Status::Imprecise => "the search ended, but rounding could exceed the tolerance".into(),
-        };
-        proofs.into_iter().map(|proof| format!("{}: {}.", proof.status.name(), meaning(proof))).collect()
     }
 
     pub(super) fn chosen_notes(&self, model: &FittedModel) -> Vec<String> {
@@ -176,7 +102,9 @@ impl Fit {
         let proved = share.map(|share| {
             format!("{} of the resamples' best subsets were proved optimal.", percent(share, 0))
         });
-        [caveat.map(String::from), self.references(model), penalty, variant, self.rule_note(), proved]
+        let event = self.setting().event().filter(|_| !model.coefficients.is_empty());
+        let event = event.map(|event| format!("Ratios are for the event {event}."));
+        [caveat.map(String::from), event, self.references(model), penalty, variant, self.rule_note(), proved]
             .into_iter()
             .flatten()
             .collect()

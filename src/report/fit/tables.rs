@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::proofs::{standing, telling_gap};
 use crate::fit::{Fit, FittedModel};
 use crate::method::{Rule, Score};
 use crate::report::text::WIDTH;
@@ -93,13 +94,18 @@ impl Fit {
             &first.in_words(),
             &second.in_words(),
             &self.score_name(),
+            "status",
+            "gap",
             "terms",
         ]);
+        let is_mixed = self.unproved_sizes().is_some();
         for (place, model) in models.iter().enumerate() {
             let flags = [(self.is_selected(model), "*"), (model.degeneracy.is_some(), "!")];
             let mark: String =
                 flags.into_iter().filter_map(|(applies, mark)| applies.then_some(mark)).collect();
             let is_marked = !mark.is_empty() || self.selected.is_some() || !self.warnings.is_empty();
+            // The certificate of a choice that is off the path does not speak of its size.
+            let proof = model.certificate.as_ref().filter(|_| is_mixed && self.off_path() != Some(*model));
             table.push([
                 is_marked.then_some(mark).into(),
                 model.k.into(),
@@ -111,6 +117,8 @@ impl Fit {
                 Cell::fixed(model.criteria[&first.to_string()], 1),
                 Cell::fixed(model.criteria[&second.to_string()], 1),
                 Cell::rounded(self.score_of(model), |score| significant(score, 5)),
+                proof.map(|proof| standing(proof.status)).into(),
+                Cell::percent(proof.and_then(telling_gap), 2),
                 terms(model, place.checked_sub(1).map(|above| models[above])).into(),
             ]);
         }
@@ -133,31 +141,6 @@ impl Fit {
             }
         }
         table
-    }
-
-    pub(super) fn certificate_table(&self) -> Table {
-        let mut table = Table::new([
-            "k",
-            "status",
-            self.objective_name(),
-            "lower bound",
-            "within the box",
-            "gap",
-            "seconds",
-        ]);
-        for model in &self.models {
-            let Some(proof) = &model.certificate else { continue };
-            table.push([
-                model.k.into(),
-                proof.status.name().into(),
-                objective(model.objective),
-                objective(proof.lower_bound),
-                objective(proof.lower_bound_within_bounds),
-                Cell::percent(if proof.gap <= proof.tolerance { 0.0 } else { proof.gap }, 2),
-                Cell::fixed(proof.seconds, 3),
-            ]);
-        }
-        table.without_empty_columns()
     }
 
     fn ratio_name(&self) -> &'static str {

@@ -6,6 +6,7 @@ mod tables;
 
 use serde_json::json;
 
+use super::plot::Figure;
 use super::{Page, Report, Table, tidy};
 use crate::stability::{Coefficient, Pair, Stability};
 
@@ -22,15 +23,7 @@ const IN_BROWSER: Room = Room { coefficients: 200, models: 20, pairs: 20 };
 
 impl Report for Stability {
     fn summary(&self) -> Page {
-        let mut page = Page::new(self.title());
-        page.note(self.setting().data_line());
-        self.resample_lines().into_iter().for_each(|line| _ = page.note(line));
-        self.add_coefficients(&mut page, IN_TERMINAL);
-        self.add_models(&mut page, IN_TERMINAL);
-        self.add_pairs(&mut page, IN_TERMINAL);
-        page.finding(self.finding());
-        self.notes.iter().for_each(|note| _ = page.note(note));
-        page
+        self.laid_out(IN_TERMINAL, Default::default())
     }
 
     fn records(&self) -> Table {
@@ -38,26 +31,30 @@ impl Report for Stability {
     }
 
     fn page(&self) -> Page {
-        let mut page = Page::new(self.title());
-        page.finding(self.finding()).paragraph(self.setting().data_line());
-        self.notes.iter().for_each(|note| _ = page.paragraph(note));
-        page.figure(self.inclusion_figure());
-        self.add_coefficients(&mut page, IN_BROWSER);
-        self.distribution_figure().into_iter().for_each(|figure| _ = page.figure(figure));
-        self.add_models(&mut page, IN_BROWSER);
-        self.add_pairs(&mut page, IN_BROWSER);
-        self.pair_figure().into_iter().for_each(|figure| _ = page.figure(figure));
-        page.heading("Data and settings");
-        self.description
-            .notes()
-            .into_iter()
-            .chain(self.resample_lines().into_iter().map(Into::into))
-            .for_each(|line| _ = page.note(line));
+        let figures = [Some(self.inclusion_figure()), self.distribution_figure(), self.pair_figure()];
+        let mut page = self.laid_out(IN_BROWSER, figures);
+        page.notes(self.description.notes());
         page
     }
 }
 
 impl Stability {
+    fn laid_out(&self, room: Room, [inclusion, distributions, pairs]: [Option<Figure>; 3]) -> Page {
+        let (mut page, rows) = (Page::new(self.title()), self.ranked(room.coefficients));
+        page.finding(self.finding()).cautions(&self.notes).figures(inclusion);
+        self.add_estimates(&mut page, &rows);
+        page.heading(format!("The most frequent models, of {}", self.distinct_models));
+        page.table(self.model_table(room.models));
+        if rows.iter().any(|row| row.rmsdr.or(row.parameterwise_shrinkage).is_some()) {
+            page.heading("Bias, variance and shrinkage").table(tables::bias_table(&rows));
+            page.notes(self.bias_notes(&rows));
+        }
+        self.add_pairs(page.figures(distributions), room);
+        page.figures(pairs).heading("Data and settings");
+        page.note(self.setting().data_line()).notes(self.resample_lines());
+        page
+    }
+
     /// At most so many coefficients, by falling inclusion frequency. The selected ones are never cut for others.
     fn ranked(&self, most: usize) -> Vec<&Coefficient> {
         let by_frequency =
@@ -80,23 +77,13 @@ impl Stability {
         pairs
     }
 
-    fn add_coefficients(&self, page: &mut Page, room: Room) {
-        let rows = self.ranked(room.coefficients);
-        page.heading("Inclusion and estimates").table(self.estimate_table(&rows));
+    fn add_estimates(&self, page: &mut Page, rows: &[&Coefficient]) {
+        page.heading("Inclusion and estimates").table(self.estimate_table(rows));
         if rows.len() < self.coefficients.len() {
             let (shown, all) = (rows.len(), self.coefficients.len());
             page.note(format!("{shown} of {all} coefficients are shown; JSON and CSV have them all."));
         }
         page.note(self.estimate_note());
-        if rows.iter().any(|row| row.rmsdr.or(row.parameterwise_shrinkage).is_some()) {
-            page.heading("Bias, variance and shrinkage").table(tables::bias_table(&rows));
-            self.bias_notes(&rows).into_iter().for_each(|note| _ = page.note(note));
-        }
-    }
-
-    fn add_models(&self, page: &mut Page, room: Room) {
-        page.heading(format!("The most frequent models, of {}", self.distinct_models));
-        page.table(self.model_table(room.models));
     }
 
     fn add_pairs(&self, page: &mut Page, room: Room) {

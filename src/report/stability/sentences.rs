@@ -106,8 +106,8 @@ impl Stability {
         } else {
             format!(" At least {often} of them select {names}.")
         };
-        if let Some(status) = selected.status.filter(|&status| status != Status::Optimal) {
-            finding += &format!(" The selected model is the best found, but not proved ({}).", status.name());
+        if selected.status.is_some_and(|status| status != Status::Optimal) {
+            finding += " The selected model is the best subset known, but not proved.";
         }
         if self.interrupted {
             finding += " The run was interrupted.";

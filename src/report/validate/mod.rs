@@ -14,10 +14,8 @@ use crate::wording::listed;
 impl Report for Validation {
     fn summary(&self) -> Page {
         let mut page = Page::new(self.title());
-        page.note(self.data_line()).note(self.scheme_line());
-        self.add_tables(&mut page);
-        page.finding(self.finding());
-        self.cautions().for_each(|note| _ = page.note(note));
+        self.add_results(&mut page);
+        page.paragraph(self.data_line());
         page
     }
 
@@ -27,17 +25,14 @@ impl Report for Validation {
 
     fn page(&self) -> Page {
         let mut page = Page::new(self.title());
-        page.finding(self.finding()).paragraph(format!("{} {}", self.data_line(), self.scheme_line()));
-        self.cautions().for_each(|note| _ = page.paragraph(note));
-        self.add_tables(&mut page);
+        self.add_results(&mut page);
         page.heading("Scores by the number of terms").figure(self.size_figure());
         page.heading("Calibration").figure(self.calibration_figure());
-        page.heading("Data and settings");
-        self.description.notes().into_iter().for_each(|note| _ = page.note(note));
+        page.heading("Data and settings").paragraph(self.data_line()).notes(self.description.notes());
         if let Some(test) = &self.test {
-            test.notes().iter().for_each(|note| _ = page.note(format!("{}: {note:#}", test.source)));
+            page.notes(test.notes().iter().map(|note| format!("{}: {note:#}", test.source)));
         }
-        self.methods.iter().for_each(|contender| _ = page.note(self.setting(contender).settings_line()));
+        page.notes(self.methods.iter().map(|contender| self.setting(contender).settings_line()));
         page
     }
 }
@@ -61,8 +56,9 @@ impl Validation {
         least.map_or(3, |rmse| (3.0 - rmse.log10().floor()).max(0.0) as usize)
     }
 
-    fn add_tables(&self, page: &mut Page) {
-        page.table(self.score_table()).note(self.score_note());
+    fn add_results(&self, page: &mut Page) {
+        page.finding(self.finding()).cautions(self.cautions());
+        page.table(self.score_table()).note(self.scheme_line()).note(self.score_note());
         page.heading("The models").table(self.model_table());
     }
 

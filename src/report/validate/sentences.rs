@@ -94,7 +94,13 @@ impl Validation {
             ));
         };
         let (best, rival) = (&self.methods[lead.best], &self.methods[lead.rival]);
-        let (figure, by) = (self.figure_of(best).unwrap_or_default(), significant(lead.difference, 2));
+        let figure = self.figure_of(best).unwrap_or_default();
+        let by = match (self.decimals(self.measure) + 1, lead.difference) {
+            (decimals, by) if !lead.clear && by < 0.1f64.powi(decimals as i32) => {
+                format!("less than {:.decimals$}", 0.1f64.powi(decimals as i32))
+            }
+            (_, by) => significant(by, 2),
+        };
         let (best, rival) = (in_words(best), in_words(rival));
         let interval = lead.interval.map(|ends| ends.map(|end| significant(end, 2)));
         match interval {
@@ -120,8 +126,8 @@ impl Validation {
         let is_unproved =
             self.methods.iter().any(|contender| contender.share_certified.is_some_and(|share| share < 1.0));
         let unproved = format!(
-            "Best subset was not always proved optimal, so its figures are those of the best subsets found within the limit; \
-             {} gives it more.",
+            "Best subset was not always proved optimal, so its figures are those of the best subsets known; a larger {} \
+             searches further.",
             option("work_limit")
         );
         let lacks = |measure| {
