@@ -126,3 +126,14 @@ fn an_unproved_choice_is_no_worse_than_stepwise_selection_and_says_how_far_it_co
     assert!(gap > 0.0 && score - gap <= bic("bss"));
     assert!(stdout(&mut bestsub(&stopped)).replace('\n', " ").contains("BIC could still fall by at most"));
 }
+
+/// Birth weight defines the response, with 2495 g on one side and 2523 g on the other.
+#[test]
+fn a_term_that_narrowly_separates_all_rows_is_proved_best() {
+    let fit = json(&mut bestsub("fit data/birthwt.csv -y low --family logistic --select bic --within 6"));
+    assert_eq!(fit["selected"]["terms"], json!(["bwt"]));
+    for model in fit["models"].as_array().unwrap().iter().chain([&fit["selected"]]) {
+        assert_eq!(model["certificate"]["status"], "optimal", "{}", model["terms"]);
+    }
+    assert_eq!(fit["near_best"]["complete"], true);
+}

@@ -24,7 +24,9 @@ class Enumeration:
 
     def slack(self, objective: float) -> float:
         """The certificate's tolerance, and as much again as 1e-9 for the rounding on both sides."""
-        floor = 1e-18 * self.empty.objective if self.problem.response.family == "linear" else 1e-8
+        response = self.problem.response
+        # An exact fit, or a separated one, approaches its objective to an absolute accuracy only.
+        floor = 1e-18 * self.empty.objective if response.family == "linear" else 2e-9 * float(response.weights.mean())
         return (self.tolerance + 1e-9) * abs(objective) + floor
 
     def check_objective(self, model: Json) -> None:

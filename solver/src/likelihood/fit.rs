@@ -119,6 +119,15 @@ impl<'a> Fitter<'a> {
         let length: f64 = coefficients(point.as_slice()).iter().map(|b| b.abs()).sum();
         let residuals = self.newton.expansion.residuals();
         let error = 8.0 * f64::EPSILON * length * dot(residuals, residuals).sqrt();
+        // Between narrowly separated rows the gradient vanishes before the objective does. Twice the coefficients
+        // then square what is left of it.
+        if (PERFECT..PERFECT.sqrt()).contains(&(objective / origin)) {
+            let further = self.newton.move_to(regression, (2.0 * &point).as_slice());
+            if further <= PERFECT * origin {
+                return Fit { objective: further, lower: 0.0, upper: further.max(0.0) + error, rank };
+            }
+            self.newton.move_to(regression, point.as_slice());
+        }
         Fit { objective, lower: (lower - error).max(0.0), upper: objective + error, rank }
     }
 
