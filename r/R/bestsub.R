@@ -6,6 +6,7 @@ bestsub <- function(formula, data = NULL, family = NULL, method = "bss", k = NUL
                     contrasts = NULL, intercept = TRUE, include = NULL, exclude = NULL, groups = NULL,
                     split_factors = FALSE, alpha = NULL, seed = NULL, threads = NULL, progress = NULL) {
   here <- environment()
+  call <- match.call()
   by_row <- setNames(nm = c("subset", row_arguments))
   if (missing(formula)) formula <- x
   if (is.character(formula) && is.null(dim(formula))) formula <- as.formula(formula, parent.frame())
@@ -17,13 +18,15 @@ bestsub <- function(formula, data = NULL, family = NULL, method = "bss", k = NUL
     rows <- Filter(Negate(is.null), mget(by_row, here))
     input <- matrix_input(formula, y %||% data, rows, na.action, exclude)
     input$intercept <- isTRUE(intercept)
+    names(call)[match(c("formula", "data"), names(call), 0)] <- c("x", "y")[c("formula", "data") %in% names(call)]
   }
   input$family <- family_name(family, input$y)
   arguments <- list(
     method = with_alpha(method, alpha), k = k, select = select, include = include, groups = groups,
     split_factors = split_factors, ...
   )
-  new_fit(match.call(), input, arguments, drawn_seed(seed), threads, progress)
+  input$positive <- arguments$positive
+  new_fit(call, input, arguments, drawn_seed(seed), threads, progress)
 }
 
 with_alpha <- function(method, alpha) {
@@ -37,7 +40,7 @@ with_alpha <- function(method, alpha) {
 new_fit <- function(call, input, arguments, seed, threads = NULL, progress = NULL, design = design_of(input)) {
   # They are kept, since options("contrasts") may change.
   input$contrasts <- attr(design$x, "contrasts")
-  problem <- library_problem(input, c(arguments, seed = seed), design)
+  problem <- library_problem(input, c(arguments, list(seed = seed, all_but = input$all_but)), design)
   result <- run_task("fit", problem$data, problem$arguments, threads, progress)
   fit <- result$document
   fit$beta <- matrix(result$coefficients, length(result$columns), length(result$ranks), dimnames = list(result$columns))
@@ -69,11 +72,12 @@ caution_if_unproved <- function(fit) {
   sizes <- unique(fit$path$k[which(fit$path$status != "optimal")])
   what <- c(
     if (isTRUE(fit$selected$certificate$status != "optimal")) "for the chosen model",
-    if (length(sizes)) paste("at k =", toString(sizes))
+    if (length(sizes)) paste("at k =", in_ranges(sizes))
   )
   if (length(what)) {
     caution(
-      "Best subset was not proved optimal ", paste(what, collapse = ", nor "), ". summary() says why.",
+      "These are the best subsets found, but there is no proof ", paste(what, collapse = ", nor "),
+      ". summary() says why.",
       class = "bestsub_unproved_warning"
     )
   }
@@ -108,6 +112,7 @@ fit_alone <- function(fit, k = NULL, lambda = NULL) {
     list(method = "forward", k = length(model$columns), include = model$columns, split_factors = TRUE),
     fit$arguments[intersect(names(fit$arguments), c("positive", "ties", "firth"))]
   )
+  fit$input$all_but <- NULL
   suppressMessages(new_fit(fit$call, fit$input, arguments, fit$seed, design = design))
 }
 

@@ -18,6 +18,12 @@ caution_unless_proved <- function(shares, of) {
   }
 }
 
+# Ascending whole numbers, as "2, 5:15".
+in_ranges <- function(numbers) {
+  runs <- split(numbers, cumsum(c(1, diff(numbers) != 1)))
+  toString(vapply(runs, function(run) paste(unique(range(run)), collapse = ":"), ""))
+}
+
 in_quotes <- function(names) toString(sQuote(names, q = FALSE), width = 200)
 
 `%||%` <- function(value, fallback) if (is.null(value)) fallback else value # nolint: object_name_linter.

@@ -38,6 +38,13 @@ terms_meant <- function(given, design, terms, argument) {
   unique(unname(terms[labels %in% meant | terms %in% meant]))
 }
 
+formulas_as_labels <- function(given) {
+  if (inherits(given, "formula")) {
+    return(labels(terms(given)))
+  }
+  if (is.list(given)) lapply(given, formulas_as_labels) else given
+}
+
 # The variables that each selected term is a product of, from which the library tells which terms lie below which.
 term_products <- function(input, design, terms, split_factors) {
   labels <- design$labels[!is.na(design$names)]
@@ -61,8 +68,12 @@ as_labelled <- function(rows) {
 
 # The columns that are no predictors, under names that no predictor has, and the name in each role.
 other_columns <- function(input, predictors) {
-  columns <- c(response_columns(input$y, input$family), as_labelled(input$rows))
+  columns <- c(response_columns(two_classes(input), input$family), as_labelled(input$rows))
   names <- replace(names(columns), names(columns) == "response", input$response)
+  # Reports name a role by the variables that it came from.
+  written <- vapply(input$expressions[names(input$expressions) %in% names], function(e) toString(all.vars(e)), "")
+  written <- written[nzchar(written) & !written %in% c(predictors, input$response)]
+  names[match(names(written), names(columns))] <- written
   names <- make.unique(c(predictors, names))[length(predictors) + seq_along(names)]
   list(columns = setNames(columns, names), roles = as.list(setNames(names, names(columns))))
 }
@@ -76,6 +87,9 @@ library_problem <- function(input, arguments, design = design_of(input)) {
   groups <- split(names(grouped), grouped)
   arguments$groups <- lapply(names(groups), function(name) list(name = name, columns = as.list(groups[[name]])))
   arguments$include <- as.list(terms_meant(arguments$include, design, terms, "include"))
+  for (name in intersect(names(arguments), c("at_most_one", "at_least_one", "requires"))) {
+    arguments[[name]] <- formulas_as_labels(arguments[[name]])
+  }
   positive <- arguments$positive %||% event_label(input$y, input$family)
   arguments$positive <- if (!is.null(positive)) paste(positive, collapse = ",")
   dropped <- length(dropped_rows(input))

@@ -14,9 +14,16 @@ formula_input <- function(formula, data, expressions, na_action, contrasts, excl
     expressions[[role]] <- Reduce(function(a, b) call("interaction", a, b, drop = TRUE), variables)
   }
   terms <- candidate_terms(formula, data, expressions, unlist(special), exclude)
-  frame <- model_frame(terms, data, expressions, na_action)
+  # Validation computes variables again, from the rows of the data that `subset` and `na.action` leave.
+  rows <- if (length(computed_variables(terms))) NROW(suppressWarnings(eval(terms[[2]], data, environment(terms))))
+  frame <- model_frame(terms, data, c(expressions, if (!is.null(rows)) list(row = call("seq_len", rows))), na_action)
   if (any(vapply(frame, inherits, NA, "coxph.penalty"))) refuse("penalised terms such as pspline() cannot be selected")
-  c(frame_parts(frame), list(contrasts = contrasts, data = data, expressions = expressions, na_action = na_action))
+  c(frame_parts(frame), list(
+    contrasts = contrasts, data = data, expressions = expressions, na_action = na_action,
+    raw = if (!is.null(rows)) raw_values(terms, data, rows),
+    # With a dot, the variables that were named. The user may not have meant the others.
+    all_but = if ("." %in% all.vars(formula)) as.list(all.vars(formula))
+  ))
 }
 
 frame_parts <- function(frame) {
@@ -27,8 +34,13 @@ frame_parts <- function(frame) {
 
 model_frame <- function(terms, data, expressions, na_action, levels = NULL) {
   own <- alist(model.frame, formula = terms, data = data, drop.unused.levels = TRUE, xlev = levels)
+  action <- na_action %||% attr(data, "na.action") %||% getOption("na.action")
+  if (identical(action, "na.omit") || identical(action, na.omit)) na_action <- omit_if_needed
   eval(as.call(c(own, expressions, if (!is.null(na_action)) alist(na.action = na_action))))
 }
+
+# na.omit() copies even a complete frame, which can take longer than the selection.
+omit_if_needed <- function(frame) if (anyNA(frame)) na.omit(frame) else frame
 
 # The formula's environment, with Surv() in reach even if survival is not attached.
 with_survival <- function(formula) {

@@ -5,22 +5,19 @@ print.bestsub <- function(x, digits = max(3, getOption("digits") - 3), ...) {
     print(summary(x))
     return(invisible(x))
   }
-  print_call(x$call)
-  procedure <- x$settings$procedure
-  cat(
-    x$selected$k, " of ", length(x$candidates), " terms, by ",
-    paste(c(procedure$method, procedure$select), collapse = " and "),
-    if (!is.null(x$selected$certificate)) c(" (", gsub("_", " ", x$selected$certificate$status), ")"),
-    ", from ", x$rows_used, " rows", if (x$family == "logistic") c("; the event is ", x$event_label), ".\n",
-    sep = ""
+  finding <- run_task("finding", list(json = x$json), list(kind = "fit"))
+  rows <- c(
+    sprintf("%s, from %d rows.", finding$title, x$rows_used),
+    if (!is.null(x$na.action)) paste0(naprint(x$na.action), "."),
+    if (x$family == "logistic") paste0("The event is ", x$event_label, ".")
   )
-  if (!is.null(x$na.action)) cat("(", naprint(x$na.action), ")\n", sep = "")
-  cat("\nCoefficients:\n")
-  print(coef(x), digits = digits)
+  writeLines(strwrap(c(finding$sentences, "", paste(rows, collapse = " ")), getOption("width")))
+  if (length(coef(x))) {
+    cat("\nCoefficients:\n")
+    print(coef(x), digits = digits)
+  }
   invisible(x)
 }
-
-print_call <- function(call) cat("Call:\n", paste(head(deparse(call), 10), collapse = "\n"), "\n\n", sep = "")
 
 summary.bestsub <- function(object, ...) {
   table <- if (!is.null(object$selected)) estimates_of(object)
@@ -32,9 +29,9 @@ summary.bestsub <- function(object, ...) {
 }
 
 print.summary.bestsub <- function(x, ...) {
-  print_call(x$call)
   cat(x$text)
   if (!is.null(x$na.action)) cat("(", naprint(x$na.action), ")\n", sep = "")
+  cat("\nCall:\n", paste(head(deparse(x$call), 10), collapse = "\n"), "\n", sep = "")
   invisible(x)
 }
 

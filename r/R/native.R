@@ -1,12 +1,12 @@
 # Every call of the library. It runs on other threads, and R asks for news until there is a result.
+# `answer` is the function that answers its questions.
 
-run_task <- function(task, data, arguments, threads = NULL, progress = FALSE, own = list()) {
+run_task <- function(task, data, arguments, threads = NULL, progress = FALSE, answer = NULL) {
   if (length(arguments) && (is.null(names(arguments)) || !all(nzchar(names(arguments))))) {
     refuse("every argument in `...` needs a name")
   }
   arguments <- rapply(arguments, enc2utf8, "character", how = "replace")
   status <- status_line(progress %||% getOption("bestsub.progress", interactive()))
-  ask <- asker(own, arguments$seed)
   job <- .Call(native_start, task, data, arguments, thread_count(threads))
   on.exit({
     .Call(native_stop, job)
@@ -19,7 +19,7 @@ run_task <- function(task, data, arguments, threads = NULL, progress = FALSE, ow
       error = refuse(news$message, class = news$error),
       warning = caution(news$warning),
       note = message(news$note),
-      question = status(.Call(native_answer, job, ask(news$question))),
+      question = status(.Call(native_answer, job, answer(news$question))),
       status(news)
     )
     # Here R looks for Ctrl-C and for the end of setTimeLimit().

@@ -14,7 +14,7 @@ method_list <- function(methods) {
 }
 
 # A function that answers the library's questions. Only the first error of each method is reported.
-asker <- function(own, seed) {
+own_answerer <- function(own, seed) {
   failed <- character()
   function(question) {
     name <- names(own)[question$method + 1]

@@ -22,8 +22,11 @@ validate <- function(fit, methods = NULL, rules = NULL, ..., test = NULL, seed =
   # Options that only shape the fit's own report.
   arguments[c("method", "select", setdiff(c("nbest", "within"), names(given)))] <- NULL
   data <- c(problem$data, if (!is.null(test)) list(test = test_data(fit, test)))
-  arguments <- c(arguments, methods$arguments, list(rules = rules))
-  result <- new_result(run_task("validate", data, arguments, threads, progress, methods$own), "validation")
+  relearn <- if (is.null(test) && !is.null(fit$input$raw)) relearner(fit$input)
+  run_own <- own_answerer(methods$own, arguments$seed)
+  answer <- function(asked) if (is.null(asked$training_rows)) run_own(asked) else relearn(asked$training_rows)
+  arguments <- c(arguments, methods$arguments, list(rules = rules, relearns = !is.null(relearn)))
+  result <- new_result(run_task("validate", data, arguments, threads, progress, answer), "validation")
   for (note in result$notes) caution(note)
   result
 }

@@ -37,6 +37,15 @@ survival_columns <- function(y) {
   setNames(lapply(seq_along(roles), function(j) unclass(y)[, j]), roles)
 }
 
+# The response, in which one level that is named as the event stands against all others.
+two_classes <- function(input) {
+  event <- input$positive
+  if (input$family != "logistic" || length(event) != 1 || !event %in% input$y || length(unique(input$y)) <= 2) {
+    return(input$y)
+  }
+  ifelse(input$y == event, as.character(event), paste("not", event))
+}
+
 # A factor's second level is the event, as in glm().
 event_label <- function(y, family) {
   if (family != "logistic" || is.numeric(y) || is.logical(y)) {

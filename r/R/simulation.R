@@ -8,7 +8,8 @@ compare <- function(design = NULL, methods = NULL, rules = NULL, replicates = NU
     design_arguments(source, n = n, p = p, ...),
     list(rules = rules, replicates = replicates, seed = drawn_seed(seed)), methods$arguments
   )
-  result <- new_result(run_task("compare", source$data, arguments, threads, progress, methods$own), "comparison")
+  answer <- own_answerer(methods$own, arguments$seed)
+  result <- new_result(run_task("compare", source$data, arguments, threads, progress, answer), "comparison")
   caution_unless_proved(result$summary$share_certified, "replicates")
   result
 }

@@ -16,7 +16,8 @@ bestsub(formula, data = NULL, family = NULL, method = "bss", k = NULL,
 }
 \arguments{
 \item{formula, data}{A formula and a data frame, as for \code{\link{lm}}. Each term is a candidate, and enters with all
-of its columns. The formula may hold \code{offset()}, \code{strata()} and \code{cluster()}.}
+of its columns. The formula may hold \code{offset()}, \code{strata()} and \code{cluster()}. A dot brings in every
+other column, with a warning if one looks like an identifier.}
 \item{x, y}{In their place, by name or by position, a numeric matrix and a response. A sparse matrix is made dense.}
 \item{family}{\code{"linear"}, \code{"logistic"}, \code{"poisson"} or \code{"cox"}; or R's \code{gaussian},
 \code{binomial} or \code{poisson} with its usual link. By default it is Cox for a \code{Surv} response, logistic for a
@@ -76,7 +77,7 @@ Best subset and the stepwise methods keep these. A size that no subset can meet 
 \describe{
 \item{\code{hierarchy}}{\code{"strong"}, the default: an interaction needs all of its lower terms, and \code{I(x^2)}
 needs \code{x}. With \code{"weak"} it needs one of them, and with \code{"none"} none.}
-\item{\code{at_most_one}, \code{at_least_one}}{A set of terms, or a list of sets.}
+\item{\code{at_most_one}, \code{at_least_one}}{A set of terms, as names or a one-sided formula, or a list of sets.}
 \item{\code{requires}}{As \code{list(a = c("b", "c"))}: \code{a} only together with \code{b} and \code{c}.}
 \item{\code{cost}, \code{budget}}{As \code{c(a = 2.5, b = 1)} and \code{4}. Other terms are free.}
 \item{\code{max_correlation}}{No two chosen terms of one column correlate more strongly.}

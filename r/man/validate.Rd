@@ -19,7 +19,8 @@ optimism, with \code{resamples}. Also any option of the methods and rules.}
 \item{seed, threads, progress}{As for \code{\link{bestsub}}.}
 }
 \details{
-R makes the model matrix once, so the knots of a spline come from all rows.
+Splines, \code{poly}, \code{scale} and whatever else has a method for \code{\link{makepredictcall}} are learnt afresh in
+each training set. A term such as \code{I(x > median(x))}, which R cannot repeat on new rows, gets a warning.
 }
 \value{
 A list with \link[=write_report]{methods and a report}. Its data frame \code{summary} has a row for each method, rule

@@ -86,6 +86,19 @@ impl Page {
         self
     }
 
+    /// What the page is of.
+    pub fn title(&self) -> String {
+        printable(&self.title).to_string()
+    }
+
+    /// The sentences that state the result.
+    pub fn findings(&self) -> impl Iterator<Item = String> {
+        self.blocks.iter().filter_map(|block| match block {
+            Block::Finding(text) => Some(printable(&text.to_string()).to_string()),
+            _ => None,
+        })
+    }
+
     /// The page for a terminal 100 columns wide.
     pub fn to_text(&self) -> String {
         let wrap = |text: &str| textwrap::fill(&printable(text), WIDTH);

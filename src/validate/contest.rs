@@ -68,7 +68,7 @@ impl<'a> Contest<'a> {
         control: &Control,
         score: impl FnOnce(&Sample, Vec<Fitted>) -> T,
     ) -> Result<T> {
-        let relearnt = self.data.relearnt(&rows);
+        let relearnt = self.data.trained_on(&rows)?;
         let training = Sample::of_rows(relearnt.as_ref().unwrap_or(&self.data.dataset), rows);
         Ok(score(&training, self.entrants.fit(&training, control)?))
     }

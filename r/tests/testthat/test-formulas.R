@@ -27,12 +27,23 @@ test_that("a factor's second level is the event", {
   expect_equal(coef(refit(full_fit(low_formula, births, positive = "normal"))), -coef(fit), tolerance = 1e-6)
   expect_same_model(full_fit(update(low_formula, low == "low" ~ .), births), theirs)
   expect_refusal(bestsub(race ~ age + lwt, births), "3 levels")
+  one_against_all <- full_fit(race ~ age + lwt, births, positive = "black")
+  expect_same_model(one_against_all, glm(race == "black" ~ age + lwt, binomial, births))
+  expect_same_model(refit(one_against_all), one_against_all)
+})
+
+test_that("an identifier that a dot brings in is pointed out", {
+  data <- survival::rotterdam[c("pid", "age", "nodes", "dtime", "death")]
+  expect_warning(fit <- bestsub(Surv(dtime, death) ~ ., data), "'pid' looks like an identifier")
+  expect_no_warning(vcov(fit, k = 1))
+  expect_no_warning(bestsub(Surv(dtime, death) ~ . - pid, data))
+  expect_no_warning(bestsub(Surv(dtime, death) ~ ., data, exclude = "pid"))
 })
 
 test_that("offsets reach fits and predictions", {
   claims <- MASS::Insurance
-  fit <- full_fit(Claims ~ District + Age, claims, "poisson", offset = log(Holders))
-  theirs <- glm(Claims ~ District + Age, poisson, claims, offset = log(Holders))
+  fit <- full_fit(Claims ~ District + Group + Age, claims, "poisson", offset = log(Holders))
+  theirs <- glm(Claims ~ District + Group + Age, poisson, claims, offset = log(Holders))
   expect_same_model(fit, theirs)
   expect_same_model(refit(fit), theirs)
   expect_equal(predict(fit, claims[5:9, ]), predict(theirs, claims[5:9, ]), tolerance = 1e-6)
@@ -57,7 +68,7 @@ test_that("models without an intercept or without terms work", {
 
 test_that("any name is kept, as lm spells it", {
   data <- setNames(births[c("bwt", "lwt", "race", "age")], c("peso (g)", "weight, lb", "ra\u00e7a", "id"))
-  fit <- bestsub(`peso (g)` ~ ., data, k = 3, include = "weight, lb")
+  fit <- bestsub(`peso (g)` ~ . + id, data, k = 3, include = "weight, lb")
   expect_equal(coef(fit), coef(lm(`peso (g)` ~ ., data)))
   expect_equal(predict(fit, data), fitted(refit(fit)))
 })
@@ -82,5 +93,7 @@ test_that("a matrix gives what its formula gives", {
   expect_equal(coef(refit(fit)), coef(fit))
   through_origin <- bestsub(unname(x[, 4:5]), mtcars$mpg, k = 2, intercept = FALSE)
   expect_equal(coef(through_origin), setNames(coef(lm(mtcars$mpg ~ 0 + x[, 4:5])), c("V1", "V2")))
+  expect_named(through_origin$call, c("", "x", "y", "k", "intercept"))
+  expect_length(coef(update(through_origin, k = 1)), 1)
   expect_refusal(bestsub(x, 1:3), "`y` has 3 rows")
 })

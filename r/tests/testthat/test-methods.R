@@ -60,7 +60,7 @@ test_that("every fit prints, plots and reports", {
   on.exit(dev.off())
   for (method in c("bss", "backward", "lasso")) {
     fit <- bestsub(mpg ~ ., mtcars, method = method, seed = 1)
-    expect_output(print(fit), "Coefficients")
+    expect_output(print(fit), "^[A-Za-z -]+ chooses [0-9] of the 10 terms.*32 rows.*Coefficients")
     expect_output(print(summary(fit)), "wt")
     for (which in c("score", "terms", "coefficients")) expect_invisible(plot(fit, which, main = "Cars"))
     page <- readLines(write_report(fit, tempfile(fileext = ".html")), warn = FALSE)

@@ -25,10 +25,8 @@ test_that("backward elimination ends where step() does, in every family", {
     bestsub(low_formula, births, method = "backward", select = "bic"),
     step(glm(low_formula, binomial, births), k = log(nrow(births)), trace = 0)
   )
-  expect_same_model(
-    bestsub(Days ~ ., MASS::quine, poisson, "backward", select = "aic"),
-    step(glm(Days ~ ., poisson, MASS::quine), trace = 0)
-  )
+  expect_warning(days <- bestsub(Days ~ ., MASS::quine, poisson, "backward", select = "aic"), "overdispersed")
+  expect_same_model(days, step(glm(Days ~ ., poisson, MASS::quine), trace = 0))
   expect_same_model(
     bestsub(Surv(time, status) ~ ., veteran, method = "backward", select = "aic"),
     step(survival::coxph(survival::Surv(time, status) ~ ., veteran), trace = 0)

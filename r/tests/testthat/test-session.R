@@ -23,7 +23,9 @@ test_that("errors are conditions that name R's arguments", {
 
 test_that("doubts are warnings", {
   expect_warning(bestsub(am ~ wt + qsec + gear, mtcars, "logistic", k = 3), "trusted", class = "bestsub_warning")
-  expect_warning(bestsub(y ~ ., hard_data(), k = 12, work_limit = 0.01), class = "bestsub_unproved_warning")
+  expect_warning(bestsub(y ~ ., hard_data(), k = c(12:14, 16), work_limit = 0.01), "k = 12:14, 16",
+    class = "bestsub_unproved_warning"
+  )
   expect_message(bestsub(mpg ~ wt + am, mtcars, subset = am == 1), "constant")
 })
 
@@ -62,4 +64,9 @@ test_that("HiGHS agrees, or says that it is not built in", {
 test_that("no function of base R is masked", {
   theirs <- unlist(lapply(c("base", "stats", "utils", "graphics", "grDevices", "methods"), getNamespaceExports))
   expect_length(intersect(getNamespaceExports("bestsub"), theirs), 0)
+})
+
+test_that("a panic is an error of R's, and the next call works", {
+  expect_error(run_task("mistaken", list(), list()), "a fault in bestsub itself: no task", class = "bestsub_failure")
+  expect_equal(bestsub(mpg ~ ., mtcars, k = 1)$selected$terms, "wt")
 })

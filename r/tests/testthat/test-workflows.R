@@ -66,3 +66,35 @@ test_that("simulated data of any family can be fitted", {
   expect_equal(bestsub(Surv(time, status) ~ ., data)$selected$terms, attr(data, "true_terms"))
   expect_setequal(simulate_data("block", n = 100, p = 10, family = binomial, seed = 1)$y, 0:1)
 })
+
+test_that("validate learns splines and polynomials from each training set alone", {
+  data <- transform(births, fold = rep_len(1:4, nrow(births)), times = rep_len(c(1, 2, 0, 1, 1), nrow(births)))
+  data$ftv[c(5, 60)] <- NA
+  degree <- 2
+  formula <- bwt ~ splines::ns(lwt, 3) * smoke + poly(age, degree) + splines::bs(ftv + age, 4)
+  fit <- full_fit(formula, data, subset = age > 15, counts = times, fold_column = fold)
+  used <- na.omit(subset(data[rep(seq_len(nrow(data)), data$times), ], age > 15))
+  errors <- lapply(1:4, function(held_out) {
+    test <- used[used$fold == held_out, ]
+    test$bwt - suppressWarnings(predict(lm(formula, used[used$fold != held_out, ]), test))
+  })
+  summary <- expect_no_warning(validate(fit))$summary
+  expect_equal(summary$estimate[summary$measure == "rmse"], sqrt(mean(unlist(errors)^2)))
+})
+
+test_that("the user's method sees columns that were scaled on its own rows", {
+  means <- numeric()
+  peek <- function(x, y) {
+    means <<- c(means, mean(x[, "scale(wt)"]))
+    1L
+  }
+  fit <- bestsub(mpg ~ scale(wt) + hp, mtcars)
+  for (scheme in c("cv", "bootstrap")) validate(fit, list(peek = peek), scheme = scheme)
+  expect_gt(length(means), 100)
+  expect_lt(max(abs(means)), 1e-12)
+})
+
+test_that("validate warns of what R cannot learn again", {
+  fit <- bestsub(mpg ~ I(wt > median(wt)) + cut(hp, 3) + log(disp) + factor(cyl), mtcars)
+  expect_warning(validate(fit, repeats = 1), "repeat 'I(wt > median(wt))', 'cut(hp, 3)' on new rows", fixed = TRUE)
+})

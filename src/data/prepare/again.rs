@@ -52,6 +52,8 @@ impl Prepared {
             roles,
             description,
             learnt: Default::default(),
+            learner: None,
+            frame_rows: rows,
         })
     }
 

@@ -34,6 +34,13 @@ pub(super) fn names_identifier(name: &str) -> bool {
 }
 
 impl Frame {
+    /// The names of the numeric columns that [`prepare`](Self::prepare) takes for identifiers, unless they are named.
+    pub fn numeric_identifiers(&self) -> impl Iterator<Item = &str> {
+        let is_identifier =
+            |&column: &usize| !self.factors.contains(&column) && self.numbers_the_rows(column);
+        (0..self.names.len()).filter(is_identifier).map(|column| self.names[column].as_str())
+    }
+
     /// Whether a numeric column labels the rows, or the subjects that several rows belong to.
     pub(super) fn numbers_the_rows(&self, column: usize) -> bool {
         let (name, cells) = (self.names[column].as_str(), self.packed(column));

@@ -3,6 +3,7 @@
 mod again;
 mod description;
 mod design;
+mod foreign;
 mod identifier;
 mod kind;
 mod margins;
@@ -47,6 +48,9 @@ pub struct Prepared {
     /// The rows and columns that went into it.
     pub description: Description,
     learnt: Learnt,
+    learner: Option<foreign::Learner>,
+    /// The row of the frame that each row of the data set came from.
+    frame_rows: Vec<u32>,
 }
 
 /// The response, and all else that a data set holds for each row besides its predictors.
@@ -93,7 +97,7 @@ impl Frame {
     pub fn prepare(mut self, roles: &Roles) -> Result<Prepared> {
         let (roles, formula, plan) = self.plan(roles)?;
         let (mut description, mut learnt) = (self.describe(), Learnt::default());
-        let (observations, mut design) = if let Some(formula) = formula {
+        let (frame_rows, observations, mut design) = if let Some(formula) = formula {
             let variables = Variables::new(&self, &formula, &plan, &roles, &mut description)?;
             let (rows, observations) = self.observe(&plan, &roles, &variables.needed, &mut description)?;
             let (terms, variables) = variables.code(&self, (&plan, &roles), &rows, &mut description)?;
@@ -101,18 +105,20 @@ impl Frame {
             learnt = Learnt::of(&terms, &variables);
             let absorbs_constants = !plan.wishes[0].keep_constant;
             let products = Products { variables, roles: &roles, rows: rows.len(), absorbs_constants };
-            (observations, products.design(&terms, &mut description)?)
+            (rows, observations, products.design(&terms, &mut description)?)
         } else {
             let kinds = self.kinds(&plan.candidates, &mut description)?;
             let needed = kinds.iter().filter(|(_, kind)| !(roles.missing_level && *kind == Kind::Factor));
             let needed = Vec::from_iter(needed.map(|(candidate, _)| candidate.column));
             let (rows, observations) = self.observe(&plan, &roles, &needed, &mut description)?;
-            (observations, self.design(kinds, (&plan, &roles), &rows, &mut description)?)
+            let design = self.design(kinds, (&plan, &roles), &rows, &mut description)?;
+            (rows, observations, design)
         };
         add_margins(&mut design.terms, &roles.products);
         description.constraints =
             roles.constraints.in_words(design.terms.iter().any(|term| !term.margins.is_empty()));
-        Ok(Prepared { dataset: observations.with(design, &roles, &description)?, roles, description, learnt })
+        let dataset = observations.with(design, &roles, &description)?;
+        Ok(Prepared { dataset, roles, description, learnt, learner: None, frame_rows })
     }
 
     /// Adds the columns that a formula computes for roles, and finds the column of each role.

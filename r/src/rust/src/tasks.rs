@@ -18,8 +18,8 @@ use crate::arguments::Arguments;
 use crate::as_argument;
 use crate::data::Data;
 use crate::job::Line;
-use crate::own;
 use crate::to_r::Output;
+use crate::{own, relearning};
 
 pub fn run(task: &str, data: Data, arguments: Arguments, line: &Arc<Line>) -> Result<Output> {
     match task {
@@ -30,8 +30,12 @@ pub fn run(task: &str, data: Data, arguments: Arguments, line: &Arc<Line>) -> Re
         "simulate" => simulate(data, arguments),
         "predict" => predict(data, arguments),
         "text" => Ok(json!(saved(&data, arguments)?.summary().spelled(as_argument).to_text()).into()),
+        "finding" => {
+            let page = saved(&data, arguments)?.summary().spelled(as_argument);
+            Ok(json!({ "title": page.title(), "sentences": Vec::from_iter(page.findings()) }).into())
+        }
         "html" => Ok(Output::Raw(saved(&data, arguments)?.page().spelled(as_argument).to_html()?.into())),
-        _ => Err(Error::Failed(format!("no task is called '{task}'"))),
+        _ => panic!("no task is called '{task}'"),
     }
 }
 
@@ -39,7 +43,21 @@ pub fn run(task: &str, data: Data, arguments: Arguments, line: &Arc<Line>) -> Re
 fn prepare(data: Data, arguments: &mut Arguments, line: &Line) -> Result<Prepared> {
     let remarks: Vec<String> = arguments.one("remarks")?.unwrap_or_default();
     let roles = Roles { constraints: arguments.take()?, ..arguments.take()? };
-    let mut data = data.into_frame()?.prepare(&roles)?;
+    let frame = data.into_frame()?;
+    // A dot in a formula means what it does in `lm`, so an identifier is only pointed out.
+    if let Some(named) = arguments.one::<Vec<String>>("all_but")? {
+        let is_among = |names: &[String], name| names.iter().any(|other| other == name);
+        for name in frame.numeric_identifiers() {
+            if is_among(&roles.predictors, name) && !is_among(&named, name) {
+                let doubt = format!(
+                    "'{name}' looks like an identifier, but the dot makes it a candidate. Write `. - {name}` to leave \
+                     it out, or `. + {name}` to keep it."
+                );
+                line.tell("warning", &doubt.into());
+            }
+        }
+    }
+    let mut data = frame.prepare(&roles)?;
     data.description.notes().iter().for_each(|note| line.tell("note", note));
     data.description.remarks.extend(remarks.iter().map(Into::into));
     Ok(data)
@@ -113,7 +131,10 @@ fn stability(data: Data, mut arguments: Arguments, line: &Line) -> Result<Output
 
 fn validate(mut data: Data, mut arguments: Arguments, line: &Arc<Line>) -> Result<Output> {
     let test = data.test.take().map(|test| test.into_frame()).transpose()?;
-    let data = prepare(data, &mut arguments, line)?;
+    let mut data = prepare(data, &mut arguments, line)?;
+    if arguments.one("relearns")? == Some(true) {
+        data = relearning::install(data, line);
+    }
     let mut settings: bestsub::validate::Settings = arguments.take()?;
     own::install(&mut settings.methods, &mut arguments, line)?;
     settings.options = arguments.into_options()?;
