@@ -13,7 +13,7 @@ use rand::seq::IndexedRandom;
 use rand_distr::{Poisson, StandardNormal};
 use rayon::prelude::*;
 
-use crate::best_subset::{all_sizes, check_choice, check_path};
+use crate::best_subset::brute_force::{all_sizes, check_choice, check_path};
 use crate::elastic_net::{check_paths, loss, predictor};
 use crate::support::assert_close;
 use crate::support::models::dataset;
