@@ -122,7 +122,8 @@ impl Frame {
             )),
             cell => {
                 let label = self.label(cell);
-                let number = Decimal::Point.parse(label.as_bytes()).filter(|number| number.abs() < INEXACT);
+                // Elsewhere 1,234 could have decimals, but a key is whole.
+                let number = Decimal::Point.parse_typeset(&label).filter(|number| number.abs() < INEXACT);
                 Ok(Some(number.map_or_else(|| label.into_owned(), label_of)))
             }
         };

@@ -45,6 +45,13 @@ fn a_join_pairs_rows_by_key_whatever_their_order() {
         &["no key is in both"],
     );
 
+    let grouped = rewritten("birthwt", |row, cells| match (7 * row).checked_sub(1000) {
+        Some(rest) => format!("{},\"1,{rest:03}\"", cells[2..9].join(",")),
+        None => format!("{},{}", cells[2..9].join(","), key(row)),
+    });
+    saved(folder.path(), "theirs.csv", &grouped);
+    assert_eq!(predictions(&joined), predictions("data/birthwt.csv"));
+
     right[1] = right[1].replace(";1323", ";5");
     saved(folder.path(), "theirs.csv", &right);
     let result = json(&mut bestsub(&format!("fit {joined} {model}")));
