@@ -5,10 +5,10 @@ from dataclasses import KW_ONLY, dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bestsub._data import Floats
+from bestsub._data import Floats, Table
 from bestsub._families import Cox, Linear, Logistic, Poisson
 from bestsub._results import Fit
-from bestsub._selector import Selector, Settings, Sizes
+from bestsub._selector import PerRow, Selector, Settings, Sizes
 
 
 @dataclass(eq=False, repr=False)
@@ -18,6 +18,9 @@ class _BestSubset(Selector):
         Who proves a linear model's subsets.
     nbest : int
         How many of the best subsets of each size to find.
+    within : float, optional
+        Also find every model whose criterion is within this of the best: see `result_.near_best` and
+        `predict_averaged`.
     ridge : float, sequence of float or "tuned"
         The penalty on the squared coefficients of unit-length columns. The rule chooses among several, or among seven
         from 0 to 3 for "tuned".
@@ -30,6 +33,7 @@ class _BestSubset(Selector):
     _: KW_ONLY
     backend: str = "native"
     nbest: int = 1
+    within: float | None = None
     ridge: ArrayLike = 0.0
     time_limit: float | None = None
     time_limit_per_k: float | None = None
@@ -39,12 +43,17 @@ class _BestSubset(Selector):
         methods = {"native": "bss", "highs": "bss-highs"}
         if self.backend not in methods:
             raise ValueError(f"backend must be 'native' or 'highs', not {self.backend!r}")
-        same_names = ("k", "nbest", "ridge", "time_limit", "time_limit_per_k", "work_limit")
+        same_names = ("k", "nbest", "within", "ridge", "time_limit", "time_limit_per_k", "work_limit")
         settings = {"method": methods[self.backend]} | {name: getattr(self, name) for name in same_names}
         is_tuned = isinstance(self.ridge, str) and self.ridge == "tuned"
         if self.backend == "native" and (is_tuned or np.ndim(self.ridge) > 0):
             settings |= {"method": "bss-ridge", "ridge": None, "ridges": None if is_tuned else self.ridge}
         return settings
+
+    def predict_averaged(self, X: Table, *, link: bool = False, offset: PerRow = None) -> Floats:
+        """The weighted mean over the models of `within`: of their expected responses, probabilities of the event or
+        risk scores, or with `link` of their linear predictors."""
+        return self._forecast(X, None, None, {"link": link}, averaged=True, offset=offset)["prediction"]
 
 
 @dataclass(eq=False, repr=False)

@@ -118,6 +118,12 @@ class Fit(_Result):
         models = self.to_dict().get("near_best", {}).get("models", [])
         return pd.DataFrame(models, columns=["k", "terms", "score", "delta", "weight"])
 
+    @property
+    def term_weights(self) -> pd.DataFrame:
+        """Each term's summed weight over the near-best models, and the number of them that have it."""
+        terms = self.to_dict().get("near_best", {}).get("terms", [])
+        return pd.DataFrame(terms, columns=["name", "weight", "models"])
+
     def to_frame(self) -> pd.DataFrame:
         """The path."""
         return self.path

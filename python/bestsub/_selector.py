@@ -1,6 +1,7 @@
 """What all estimators share: fitting, the fitted attributes, prediction and feature selection."""
 
 import json
+import re
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -33,7 +34,7 @@ SHARED_DOCUMENTATION = """
     k : int, sequence of int or str, optional
         The numbers of terms, such as `5`, `range(1, 11)` or `"1..10"`. One size needs no rule.
     select : str, optional
-        The rule that chooses one model: `aic`, `bic`, `hqc`, `ebic`, `mbic2`, `cp`, `cv`, `cv-1se`,
+        The rule that chooses one model: `aic`, `aicc`, `bic`, `hqc`, `ebic`, `mbic2`, `cp`, `cv`, `cv-1se`,
         `stability` or `p=0.157`. By default BIC for best subset, AIC for stepwise and `cv` for the elastic net;
         EBIC replaces the first two where p is at least n/2.
     formula : str, optional
@@ -224,6 +225,10 @@ class Selector(SelectorMixin, BaseEstimator):
 
         Each is a value for each row, or the name of a column of X, which is then no candidate.
         """
+        if re.match(r"\s*Surv\s*\(", self.formula or "") and not hasattr(self, "predict_survival"):
+            raise ValueError(
+                "Surv() is the response of a Cox model: use BestSubsetCox, StepwiseCox or ElasticNetPathCox"
+            )
         X = in_pandas(X)
         features, target = predictors(X, least_rows=2), y if self.formula is None else "no_validation"
         validate_data(self, X if isinstance(X, pd.DataFrame) else features.values, target, skip_check_array=True)
@@ -301,7 +306,7 @@ class Selector(SelectorMixin, BaseEstimator):
         return pd.DataFrame(columns, index=X.index if isinstance(X, pd.DataFrame) else None)
 
     def _forecast(
-        self, X: Table, k: int | None, penalty: float | None, asked: Settings, **rows: PerRow
+        self, X: Table, k: int | None, penalty: float | None, asked: Settings, *, averaged: bool = False, **rows: PerRow
     ) -> dict[str, Floats]:
         X = in_pandas(X)
         outcome, features = self._fitted()._outcome, predictors(X)
@@ -326,13 +331,13 @@ class Selector(SelectorMixin, BaseEstimator):
             if len(own) != len(wanted) or own != blocks[-1].names:
                 raise ValueError(f"{role} needs the values of {len(wanted)} columns, as in fit")
             blocks[-1] = blocks[-1]._replace(names=wanted)
-        if k is None and penalty is None and self.formula is None:
+        if k is None and penalty is None and not averaged and self.formula is None:
             # The first column always goes along, so that the empty model knows the number of rows.
             roles = [name for names in self._roles.values() for name in names]
             needed = self.support_ | np.isin(self._names, roles) if roles else self.support_
             blocks[0] = blocks[0].only([0, *(np.flatnonzero(needed[1:]) + 1).tolist()])
         with running(self.threads, progress=False) as runner:
-            return dict(outcome.predict(blocks, k, penalty, as_json(asked), runner))
+            return dict(outcome.predict(blocks, (k, penalty, averaged), as_json(asked), runner))
 
     def _get_support_mask(self) -> NDArray[np.bool_]:
         check_is_fitted(self)

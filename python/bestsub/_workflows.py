@@ -238,8 +238,8 @@ def _test_blocks(test: Table | tuple[Any, ...], y: Any, estimator: Selector, lik
     """The test data, with the response and the weights under the names that they have in training."""
     X, outcome, *weights = test if isinstance(test, tuple) else (test, y)
     X, outcome = _apart(X, outcome)
-    if outcome is y and not isinstance(test, tuple):
-        raise ValueError("test must be a pair (X, y), unless y names columns of a frame")
+    if outcome is y and y is not None and not isinstance(test, tuple):
+        raise ValueError("test must be a pair (X, y), unless y or a formula names columns of a frame")
     features = predictors(X)
     if not isinstance(X, pd.DataFrame):
         if len(features.names) != len(like[0].names):
@@ -278,9 +278,10 @@ def validate(
     usual rules. `y` may name a column of the frame `X`, or for Cox several. Incomplete rows are dropped with a warning.
 
     The default is 10 `repeats` of cross-validation with 10 `folds`. `scheme="bootstrap"` corrects the apparent scores
-    for optimism. `test=(X, y)` scores on other data; where `y` names columns, their frame alone will do. `by_size` adds
-    each method's score at each number of terms. `settings` describe the data as for an estimator (`include`, `groups`,
-    `ties`), or are options of the methods and rules (`k`, `work_limit`, `gamma`), or are `threads` and `progress`.
+    for optimism. `test=(X, y)` scores on other data; where `y` or a `formula` names columns, their frame alone will do.
+    `by_size` adds each method's score at each number of terms. `settings` describe the data as for an estimator
+    (`formula`, `include`, `ties`), or are options of the methods and rules (`k`, `work_limit`, `gamma`), or are
+    `threads` and `progress`.
     """
     rows: dict[str, PerRow] = {role: settings.pop(role, None) for role in ROW_ROLES}
     estimator = _estimator("forward", family, {})

@@ -119,19 +119,22 @@ impl Outcome {
         Ok(path.into_pyarray(py))
     }
 
-    /// Predictions of the chosen model, or of the one with this size or penalty.
+    /// Predictions of the chosen model, of the one with this size or penalty, or of the near-best ones averaged.
     fn predict<'py>(
         &self,
         py: Python<'py>,
         blocks: Vec<Block>,
-        k: Option<usize>,
-        penalty: Option<f64>,
+        pick: (Option<usize>, Option<f64>, bool),
         forecast: &str,
         running: Running,
     ) -> PyResult<Vec<(String, Bound<'py, PyArray1<f64>>)>> {
         let (fit, forecast) = (self.fit()?, settings(forecast)?);
-        let views = data::views(&blocks);
-        let pick = k.map(Pick::Size).or(penalty.map(Pick::Lambda)).unwrap_or_default();
+        let (views, (k, penalty, averaged)) = (data::views(&blocks), pick);
+        let pick = k
+            .map(Pick::Size)
+            .or(penalty.map(Pick::Lambda))
+            .or(averaged.then_some(Pick::Averaged))
+            .unwrap_or_default();
         let predictions = running.run(py, || {
             let equation = self.saved.get_or_init(|| fit.into()).equation(pick)?;
             let frame = data::frame(&views, Missing::under(&fit.settings.data))?;

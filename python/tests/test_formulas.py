@@ -74,3 +74,25 @@ def test_reference_and_missing_levels_and_folds() -> None:
     assert model.coef_names_.tolist()[:2] == ["raceblack", "race(missing)"]
     np.testing.assert_allclose(model.predict(X), data.bwt.groupby(data.race).transform("mean"))
     assert model.result_.to_dict()["folds"] == 3
+
+
+def test_a_formula_finds_the_response_in_test_data_and_surv_needs_a_cox_estimator() -> None:
+    data = bundled("veteran")
+    train, test, formula = data[::2], data[1::2], "Surv(time, status) ~ karno + age"
+    by_formula = bestsub.validate(train, methods="forward", formula=formula, test=test, resamples=5)
+    columns = ["time", "status", "karno", "age"]
+    by_name = bestsub.validate(train[columns], columns[:2], "forward", family="cox", test=test[columns], resamples=5)
+    pd.testing.assert_frame_equal(by_formula.summary, by_name.summary)
+    with pytest.raises(ValueError, match="BestSubsetCox"):
+        bestsub.BestSubset(formula=formula).fit(data)
+
+
+def test_near_best_models_are_averaged_by_their_weights() -> None:
+    data = bundled("diabetes")
+    X = data.drop(columns="y")
+    model = bestsub.BestSubset(select="aicc", within=3).fit(X, data.y)
+    near = model.result_.near_best
+    each = [LinearRegression().fit(X[terms], data.y).predict(X[terms]) for terms in near["terms"]]
+    np.testing.assert_allclose(model.predict_averaged(X), near["weight"] @ np.array(each))
+    with_glu = near["weight"][["glu" in terms for terms in near["terms"]]].sum()
+    assert model.result_.term_weights.set_index("name")["weight"]["glu"] == pytest.approx(with_glu)

@@ -76,3 +76,19 @@ def test_the_command_runs_without_importing_scikit_learn():
     argv = [sys.executable, "-c", script, "fit", "../data/diabetes.csv", "-y", "y", "--k", "3"]
     output = subprocess.run(argv, cwd=Path(__file__).resolve().parents[1], capture_output=True, text=True).stdout
     assert "bmi" in output and output.endswith("0 False\n")
+
+
+def test_long_work_says_so_though_nobody_watches(monkeypatch: pytest.MonkeyPatch) -> None:
+    class Heard(Exception):
+        pass
+
+    class Listener:
+        def isatty(self) -> bool:
+            return False
+
+        def write(self, text: str) -> None:
+            raise Heard(text)
+
+    monkeypatch.setattr("sys.stderr", Listener())
+    with pytest.raises(Heard, match=r"At this pace .* a smaller replicates= shortens it"):
+        bestsub.compare(replicates=1_000_000, threads=1)
