@@ -149,8 +149,8 @@ fn bad_input_gets_one_line_and_status_two() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
 fn ctrl_c_gives_what_was_found_and_status_130() {
+    use std::io::{BufRead, BufReader};
     use std::process::{Command, Stdio};
 
     let folder = tempfile::tempdir().unwrap();
@@ -158,16 +158,10 @@ fn ctrl_c_gives_what_was_found_and_status_130() {
     stdout(bestsub("simulate --design toeplitz --n 200 --p 150 --snr 0.05 --out").arg(&data));
     let mut child = Command::new(env!("CARGO_BIN_EXE_bestsub"));
     child.args(["fit", "-y", "y", "--k", "1..25", "--format", "json"]).arg(&data);
-    let child = child.stdout(Stdio::piped()).spawn().unwrap();
-    // Ctrl-C is caught only once the file is read, which the process shows among its handled signals.
-    let is_caught = || {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
-        let mask = status.lines().find_map(|line| line.strip_prefix("SigCgt:")).unwrap();
-        u64::from_str_radix(mask.trim(), 16).unwrap() & 2 != 0
-    };
-    while !is_caught() {
-        std::thread::sleep(std::time::Duration::from_millis(20));
-    }
+    let mut child = child.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    // Ctrl-C before the file is read leaves nothing to give, so wait for word from the search.
+    let mut notes = BufReader::new(child.stderr.take().unwrap()).lines();
+    assert!(notes.next().unwrap().unwrap().contains("up to 60 seconds; a smaller --time-limit"));
     Command::new("kill").args(["-INT", &child.id().to_string()]).status().unwrap();
     let output = child.wait_with_output().unwrap();
     assert_eq!(output.status.code(), Some(130));

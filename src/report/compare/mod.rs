@@ -20,9 +20,7 @@ const METHODS_ABREAST: usize = 6;
 
 impl Report for Comparison {
     fn summary(&self) -> Page {
-        let mut page = self.opening();
-        self.add_tables(&mut page);
-        page
+        self.laid_out(false)
     }
 
     fn records(&self) -> Table {
@@ -30,11 +28,7 @@ impl Report for Comparison {
     }
 
     fn page(&self) -> Page {
-        let mut page = self.opening();
-        page.figures(self.settings.rules.iter().map(|&rule| figures::boxes(self, rule)));
-        page.figure(figures::by_size(self));
-        self.add_tables(&mut page);
-        page
+        self.laid_out(true)
     }
 }
 
@@ -47,38 +41,38 @@ impl Comparison {
         self.by_k.iter().filter(move |row| row.method == method)
     }
 
-    fn opening(&self) -> Page {
-        let (Self { design, seed, .. }, replicates) = (self, counted(self.replicates, "replicate"));
-        let mut page = Page::new("Comparison of selection methods");
-        page.finding(self.finding(self.settings.rules[0]));
-        page.paragraph(format!("Every method saw the same {replicates}: {design}; seed {seed}."));
-        page
-    }
-
     fn finding(&self, rule: Choosing) -> String {
         let scores = self.rows_of(rule).map(|row| (row.method, row.mean_f1, row.share_certified));
         capitalised(&ranking(rule, scores.collect(), &self.leads))
     }
 
-    fn add_tables(&self, page: &mut Page) {
+    fn laid_out(&self, has_figures: bool) -> Page {
+        let (done, asked) = (self.replicates, self.settings.replicates);
+        let mut page = Page::new("Comparison of selection methods");
+        page.finding(self.finding(self.settings.rules[0]));
+        page.cautions((done < asked).then(|| format!("Interrupted after {done} of {asked} replicates.")));
+        let (Self { design, seed, .. }, replicates) = (self, counted(done, "replicate"));
+        page.paragraph(format!("Every method saw the same {replicates}: {design}; seed {seed}."));
         for &rule in &self.settings.rules {
             page.heading(format!("{} (standard errors in brackets)", capitalised(&score_name("F1", rule))));
-            page.table(self.rule_table(rule));
-            // The model with the best F1 is not the one that anybody would predict with.
-            if rule != Choosing::Best {
-                page.table(prediction_table(
-                    self.rows_of(rule).map(|row| (row.method, |name: &str| row.predicted(name))),
-                ));
-            }
             if rule != self.settings.rules[0] {
                 page.paragraph(self.finding(rule));
             }
+            page.table(self.rule_table(rule));
+            // The model with the best F1 is not the one that anybody would predict with.
+            if rule == Choosing::Best {
+                page.note(PEEKS);
+            } else {
+                let rows = self.rows_of(rule).map(|row| (row.method, |name: &str| row.predicted(name)));
+                page.paragraph("How the same models predict:").table(prediction_table(rows));
+            }
+            page.figures(has_figures.then(|| figures::boxes(self, rule)));
         }
-        page.heading("Mean F1 by the number of terms, k");
-        self.settings
-            .methods
-            .chunks(METHODS_ABREAST)
-            .for_each(|methods| _ = page.table(self.size_table(methods)));
+        page.heading("Mean F1 by the number of terms, k")
+            .figures(has_figures.then(|| figures::by_size(self)));
+        for methods in self.settings.methods.chunks(METHODS_ABREAST) {
+            page.table(self.size_table(methods));
+        }
         if !self.timings.is_empty() {
             let mut table = Table::new(["method", "CPU seconds"]);
             for timing in &self.timings {
@@ -90,7 +84,8 @@ impl Comparison {
             page.heading("Mean CPU time for a replicate");
             page.table(table);
         }
-        self.add_notes(page);
+        self.add_notes(&mut page);
+        page
     }
 
     fn rule_table(&self, rule: Choosing) -> Table {
@@ -114,12 +109,13 @@ impl Comparison {
         let names = methods.iter().flat_map(|method| [method.to_string(), "proved".into()]);
         let mut table = Table::new(["k".to_owned()].into_iter().chain(names));
         let columns: Vec<Vec<_>> = methods.iter().map(|&method| self.sizes_of(method).collect()).collect();
+        let is_mixed = self.by_k.iter().any(|row| row.share_certified.is_some_and(|share| share < 1.0));
         for (place, &k) in self.settings.sizes().iter().enumerate() {
             let cells = columns.iter().map(|rows| rows[place]).flat_map(|row| {
                 let mark = if row.replicates < self.replicates { "*" } else { "" };
                 [
                     Cell::rounded(row.mean_f1, |f1| format!("{mark}{f1:.3}")),
-                    Cell::percent(row.share_certified, 0),
+                    Cell::percent(row.share_certified.filter(|_| is_mixed), 0),
                 ]
             });
             table.push([k.into()].into_iter().chain(cells));
@@ -128,16 +124,10 @@ impl Comparison {
     }
 
     fn add_notes(&self, page: &mut Page) {
-        let (done, asked) = (self.replicates, self.settings.replicates);
         let gaps =
             "* or -: only some replicates, or none, had a model of this size. The JSON has the counts.";
-        let general = [
-            (done < asked).then(|| format!("Interrupted after {done} of {asked} replicates.")),
-            self.settings.rules.contains(&Choosing::Best).then(|| PEEKS.into()),
-            limits_in_words(&self.settings),
-            self.by_k.iter().any(|row| row.replicates < done).then(|| gaps.into()),
-        ];
-        page.notes(general.into_iter().flatten());
+        page.notes(limits_in_words(&self.settings));
+        page.notes(self.by_k.iter().any(|row| row.replicates < self.replicates).then_some(gaps));
         page.notes(self.complaints.iter().map(|complaint| format!("{complaint}.")));
         for &SummaryRow { method, rule, failed, empty, at_cap, .. } in &self.summary {
             let events = [
@@ -188,7 +178,11 @@ pub(super) fn ranking(
     if let Some(&(method, Some(f1), Some(share))) = entries.iter().find(|entry| entry.2.is_some()) {
         let things = if rule == Choosing::Best { "sizes" } else { "choices" };
         let (name, share) = (capitalised(&method.in_words()), percent(share, 1).replace(".0%", "%"));
-        text += &format!(" {name} has {f1:.3}, with {share} of its {things} proved optimal.");
+        text += &if method == best {
+            format!(" {name} has {share} of its {things} proved optimal.")
+        } else {
+            format!(" {name} has {f1:.3}, with {share} of its {things} proved optimal.")
+        };
     }
     text
 }

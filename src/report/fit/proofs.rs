@@ -72,7 +72,17 @@ impl Fit {
             None => telling_gap(proof).map(|gap| (self.objective_name().into(), percent(gap, 1))),
         };
         let room = room.map(|(score, gap)| format!(": {score} could still fall by at most {gap}"));
-        Some(format!("It is the best subset known, but not proved{}. {reason}.", room.unwrap_or_default()))
+        let fits_best =
+            self.certificates().any(|(model, own)| self.is_selected(model) && own.status == Status::Optimal);
+        let claim = if fits_best && procedure.criterion().is_some() && !self.has_ridge() {
+            format!(
+                "No subset of its size fits better, but that it has the lowest {} is not proved",
+                rule.in_words()
+            )
+        } else {
+            "It is the best subset known, but not proved".into()
+        };
+        Some(format!("{claim}{}. {reason}.", room.unwrap_or_default()))
     }
 
     pub(super) fn proof_of_sizes(&self) -> Option<String> {

@@ -41,9 +41,9 @@ impl Report for Stability {
 impl Stability {
     fn laid_out(&self, room: Room, [inclusion, distributions, pairs]: [Option<Figure>; 3]) -> Page {
         let (mut page, rows) = (Page::new(self.title()), self.ranked(room.coefficients));
-        page.finding(self.finding()).cautions(&self.notes).figures(inclusion);
+        page.finding(self.finding()).figures(inclusion);
         self.add_estimates(&mut page, &rows);
-        page.heading(format!("The most frequent models, of {}", self.distinct_models));
+        page.cautions(&self.notes).heading(format!("The most frequent models, of {}", self.distinct_models));
         page.table(self.model_table(room.models));
         if rows.iter().any(|row| row.rmsdr.or(row.parameterwise_shrinkage).is_some()) {
             page.heading("Bias, variance and shrinkage").table(tables::bias_table(&rows));

@@ -42,14 +42,12 @@ impl Report for Summary {
     fn summary(&self) -> Page {
         let mut page = Page::new(&self.title);
         page.finding(presented(&self.findings).finding());
-        presented(&self.findings).add_overview(&mut page);
         let (finished, planned) = (self.replicates_finished, counted(self.replicates_planned, "replicate"));
-        let done = if finished < self.replicates_planned {
-            format!("Unfinished: {finished} of ")
-        } else {
-            String::new()
-        };
-        page.note(format!("{done}{planned} in all; seed {}.", self.seed));
+        page.cautions(
+            (finished < self.replicates_planned).then(|| format!("Unfinished: {finished} of {planned}.")),
+        );
+        presented(&self.findings).add_overview(&mut page);
+        page.note(format!("{planned} in all; seed {}.", self.seed));
         page
     }
 
