@@ -4,10 +4,15 @@ use std::path::{Path, PathBuf};
 
 use crate::support::{bestsub, in_repository, stdout};
 
-/// The lines that start with `bestsub `, with their continuation lines joined.
+/// The lines that run `bestsub` or set the variable `model`, with their continuation lines joined.
 fn commands_in(text: &str) -> Vec<String> {
     let joined = text.replace("\\\n", " ");
-    joined.lines().map(str::trim).filter(|line| line.starts_with("bestsub ")).map(Into::into).collect()
+    joined
+        .lines()
+        .map(str::trim)
+        .filter(|line| ["bestsub ", "model="].iter().any(|start| line.starts_with(start)))
+        .map(Into::into)
+        .collect()
 }
 
 /// Runs the commands in order, in a scratch folder that has the repository's data and examples.
@@ -19,9 +24,12 @@ fn run_all(commands: &[String], origin: &str) {
     let program = Path::new(env!("CARGO_BIN_EXE_bestsub")).parent().unwrap();
     let path = format!("{}:{}", program.display(), std::env::var("PATH").unwrap());
     let needs_highs = |command: &str| command.contains("highs") || command.contains("--verify");
-    for command in commands.iter().filter(|command| cfg!(feature = "highs") || !needs_highs(command)) {
+    let (settings, commands): (Vec<_>, Vec<_>) =
+        commands.iter().map(String::as_str).partition(|line| line.starts_with("model="));
+    for command in commands.into_iter().filter(|command| cfg!(feature = "highs") || !needs_highs(command)) {
+        let script = [&settings[..], &[command]].concat().join("\n");
         let mut shell = std::process::Command::new("bash");
-        shell.args(["-o", "pipefail", "-c", command]).current_dir(&folder).env("PATH", &path);
+        shell.args(["-o", "pipefail", "-c", &script]).current_dir(&folder).env("PATH", &path);
         let output = shell.output().unwrap();
         assert!(output.status.success(), "{origin}: {command}\n{}", String::from_utf8_lossy(&output.stderr));
     }
@@ -49,6 +57,27 @@ fn every_command_in_the_manual_runs() {
         count += commands.len();
     }
     assert!(count > 10, "only {count} commands were found");
+}
+
+#[test]
+fn every_link_in_the_manual_leads_to_a_file_and_a_heading() {
+    let anchor = |heading: &str| {
+        let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+        words.replace(|letter: char| !letter.is_alphanumeric() && !"-_".contains(letter), "")
+    };
+    for page in manual() {
+        let text = std::fs::read_to_string(&page).unwrap();
+        let links = text.split("](").skip(1).filter_map(|rest| Some(rest.split_once(')')?.0));
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, heading) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let has_heading = || {
+                let text = std::fs::read_to_string(&target).unwrap();
+                text.lines().any(|line| line.starts_with('#') && anchor(line) == heading)
+            };
+            assert!(target.exists() && (heading.is_empty() || has_heading()), "{}: {link}", page.display());
+        }
+    }
 }
 
 #[test]
