@@ -45,7 +45,7 @@ new_fit <- function(call, input, arguments, seed, threads = NULL, progress = NUL
   fit <- result$document
   fit$beta <- matrix(result$coefficients, length(result$columns), length(result$ranks), dimnames = list(result$columns))
   fit$path <- as_path(fit$models, result$ranks, fit$beta, problem$terms)
-  fit$candidates <- fit$terms
+  fit$candidates <- if (length(fit$terms)) fit$terms else names(problem$terms)
   fit[c("models", "terms", "predictors", "standard_deviations")] <- NULL
   fit <- structure(class = "bestsub", c(fit, list(
     call = call, family = input$family, terms = attr(input$frame, "terms"), model = input$frame,
@@ -61,7 +61,9 @@ new_fit <- function(call, input, arguments, seed, threads = NULL, progress = NUL
 as_path <- function(models, ranks, beta, terms) {
   path <- unclass(models %||% list())
   terms <- unname(terms[rownames(beta)])
-  path$terms <- lapply(seq_along(ranks), function(model) unique(terms[!is.na(beta[, model])]))
+  is_used <- unname(!is.na(beta))
+  path$terms <- lapply(seq_along(ranks), function(model) terms[is_used[, model]])
+  if (anyDuplicated(terms)) path$terms <- lapply(path$terms, unique)
   path$rank <- if (any(ranks > 1)) ranks
   names(path) <- sub("^criteria_|^certificate_(?=(status|gap|lower_bound|seconds)$)", "", names(path), perl = TRUE)
   path[grep("^(coefficients|certificate|baseline)", names(path))] <- NULL

@@ -33,6 +33,9 @@ column_terms <- function(design, groups, split_factors) {
 
 # The selected terms that these names, places or formula stand for.
 terms_meant <- function(given, design, terms, argument) {
+  if (!length(given)) {
+    return(NULL)
+  }
   labels <- design$labels[!is.na(design$names)]
   meant <- term_names(given, unique(c(labels, terms)), argument)
   unique(unname(terms[labels %in% meant | terms %in% meant]))
@@ -47,11 +50,11 @@ formulas_as_labels <- function(given) {
 
 # The variables that each selected term is a product of, from which the library tells which terms lie below which.
 term_products <- function(input, design, terms, split_factors) {
-  labels <- design$labels[!is.na(design$names)]
   formula <- attr(input$frame, "terms")
   if (!any(attr(formula, "order") > 1) && !any(startsWith(as.character(attr(formula, "term.labels")), "I("))) {
     return(NULL)
   }
+  labels <- design$labels[!is.na(design$names)]
   factors <- attr(formula, "factors") > 0
   products <- if (split_factors) {
     strsplit(names(terms), "(?<!:):(?!:)", perl = TRUE)
@@ -83,7 +86,8 @@ library_problem <- function(input, arguments, design = design_of(input)) {
   terms <- column_terms(design, arguments$groups, isTRUE(arguments$split_factors))
   if (!length(terms)) refuse("there is no term to select from")
   others <- other_columns(input, names(terms))
-  grouped <- terms[terms %in% terms[terms != names(terms)]]
+  grouped <- terms[terms != names(terms)]
+  if (length(grouped)) grouped <- terms[terms %in% grouped]
   groups <- split(names(grouped), grouped)
   arguments$groups <- lapply(names(groups), function(name) list(name = name, columns = as.list(groups[[name]])))
   arguments$include <- as.list(terms_meant(arguments$include, design, terms, "include"))
@@ -94,7 +98,7 @@ library_problem <- function(input, arguments, design = design_of(input)) {
   arguments$positive <- if (!is.null(positive)) paste(positive, collapse = ",")
   dropped <- length(dropped_rows(input))
   roles <- list(
-    family = input$family, predictors = names(terms), no_intercept = !design$intercept && input$family != "cox",
+    family = input$family, predictor_count = length(terms), no_intercept = !design$intercept && input$family != "cox",
     products = term_products(input, design, terms, isTRUE(arguments$split_factors)),
     remarks = if (dropped) sprintf("Dropped %d of %d rows for missing values.", dropped, dropped + nrow(design$x))
   )

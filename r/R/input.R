@@ -92,7 +92,7 @@ matrix_input <- function(x, y, rows, na_action, exclude) {
   }
   names <- make.unique(colnames(x) %||% paste0("V", seq_len(ncol(x))))
   names[!nzchar(names)] <- paste0("V", which(!nzchar(names)))
-  labels <- replace(names, names %in% term_names(exclude, names, "exclude"), NA)
+  labels <- if (length(exclude)) replace(names, names %in% term_names(exclude, names, "exclude"), NA) else names
   dropped <- NULL
   if (!is.null(rows$subset) || anyNA(x) || anyNA(columns, recursive = TRUE)) {
     frame <- structure(c(list(x = x[, !is.na(labels), drop = FALSE], row = seq_len(nrow(x))), columns),

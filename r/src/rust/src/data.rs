@@ -53,6 +53,10 @@ impl Data {
         self.names.is_empty()
     }
 
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
     pub fn into_frame(self) -> Result<Frame> {
         Frame::from_matrix(self.names, self.values, self.labels)
     }

@@ -9,6 +9,7 @@ mod arguments;
 mod data;
 mod job;
 mod own;
+mod path;
 mod relearning;
 mod tasks;
 mod to_r;

@@ -1,17 +1,14 @@
 //! The library's workflows, as R asks for them.
 
-use std::collections::HashSet;
-use std::mem::take;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use bestsub::data::{NamedMatrix, Predictor, Prepared, Roles};
+use bestsub::data::{NamedMatrix, Prepared, Roles};
 use bestsub::embedding::Document;
-use bestsub::fit::{Fit, Pick, SavedFit};
+use bestsub::fit::{Pick, SavedFit};
 use bestsub::method::Procedure;
 use bestsub::replicate::{Matrix, Simulation};
 use bestsub::{Error, Result};
-use indexmap::IndexSet;
 use serde_json::{Value, json};
 
 use crate::arguments::Arguments;
@@ -19,7 +16,7 @@ use crate::as_argument;
 use crate::data::Data;
 use crate::job::Line;
 use crate::to_r::Output;
-use crate::{own, relearning};
+use crate::{own, path, relearning};
 
 pub fn run(task: &str, data: Data, arguments: Arguments, line: &Arc<Line>) -> Result<Output> {
     match task {
@@ -42,7 +39,10 @@ pub fn run(task: &str, data: Data, arguments: Arguments, line: &Arc<Line>) -> Re
 /// The data set. What was set aside is told at once, and R's own remarks go only into the reports.
 fn prepare(data: Data, arguments: &mut Arguments, line: &Line) -> Result<Prepared> {
     let remarks: Vec<String> = arguments.one("remarks")?.unwrap_or_default();
-    let roles = Roles { constraints: arguments.take()?, ..arguments.take()? };
+    // The predictors lead the data, so their names need not cross over twice.
+    let predictors =
+        data.names().iter().take(arguments.one("predictor_count")?.unwrap_or(0)).cloned().collect();
+    let roles = Roles { predictors, constraints: arguments.take()?, ..arguments.take()? };
     let frame = data.into_frame()?;
     // A dot in a formula means what it does in `lm`, so an identifier is only pointed out.
     if let Some(named) = arguments.one::<Vec<String>>("all_but")? {
@@ -78,42 +78,21 @@ fn fit(data: Data, mut arguments: Arguments, line: &Line) -> Result<Output> {
     let procedure = if chooses { procedure.or_default_rule(&data.dataset) } else { procedure };
     let caution = procedure.caution(&data.dataset).inspect(|caution| line.tell("warning", &caution.into()));
     let document = Document::Fit(bestsub::fit::fit(&data, &procedure, &line.control)?);
-    let json = Output::Raw(document.json()?);
+    let Document::Fit(fit) = &document else { unreachable!("it was made a fit") };
+    let (json, mut parts) = rayon::join(
+        || document.json(),
+        || {
+            drop(data);
+            path::coefficients(fit)
+        },
+    );
     let Document::Fit(mut fit) = document else { unreachable!("it was made a fit") };
     fit.warnings.retain(|warning| Some(warning) != caution.as_ref());
     fit.selected = fit.chosen().cloned();
-    let mut parts = take_path(&mut fit);
-    // R has these already, and there can be very many.
-    (fit.description.predictors, fit.settings.data.predictors) = Default::default();
-    parts.extend([("json", json), ("document", json!(fit).into())]);
+    let bulk = path::take_bulk(&mut fit);
+    let (document, ()) = rayon::join(|| json!(fit), || drop(bulk));
+    parts.extend([("json", Output::Raw(json?)), ("document", document.into())]);
     Ok(Output::List(parts))
-}
-
-/// Puts runners-up on the path, and takes out the models' coefficients: R makes one matrix far sooner than a named
-/// vector for each model of a long path.
-fn take_path(fit: &mut Fit) -> Vec<(&'static str, Output)> {
-    let mut ranks = Vec::new();
-    for mut best in take(&mut fit.models) {
-        let others = take(&mut best.runners_up);
-        ranks.extend(1..=1 + others.len());
-        fit.models.extend([best].into_iter().chain(others));
-    }
-    let used: HashSet<&String> = fit.models.iter().flat_map(|model| model.coefficients.keys()).collect();
-    let columns = fit.description.predictors.iter().flat_map(Predictor::columns);
-    let columns: IndexSet<&String> = columns.filter(|column| used.contains(column)).collect();
-    let mut values = vec![f64::NAN; columns.len() * fit.models.len()];
-    for (place, model) in fit.models.iter_mut().enumerate() {
-        (model.terms, model.uncertainty, model.baseline) = Default::default();
-        for (name, value) in take(&mut model.coefficients) {
-            values[place * columns.len() + columns.get_index_of(&name).expect("it is in use")] = value;
-        }
-    }
-    let columns = json!(Vec::from_iter(columns));
-    vec![
-        ("ranks", json!(ranks).into()),
-        ("columns", columns.into()),
-        ("coefficients", Output::Numbers(values)),
-    ]
 }
 
 /// The JSON, which R keeps for the reports, and its content.
