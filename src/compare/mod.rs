@@ -13,6 +13,7 @@
 //! # Ok::<(), bestsub::Error>(())
 //! ```
 
+mod document;
 mod experiment;
 mod prediction;
 mod record;
@@ -23,12 +24,12 @@ mod summary;
 use std::sync::Arc;
 
 pub use crate::replicate::Quartiles;
+pub use document::{Comparison, RuleLead, SizeRow, SummaryRow, Timing};
 pub(crate) use experiment::Experiment;
 pub(crate) use prediction::PREDICTION;
 pub(crate) use record::Record;
 pub use scores::{Confusion, Scores};
 pub use settings::{Choosing, Settings};
-pub use summary::{Comparison, RuleLead, SizeRow, SummaryRow, Timing};
 pub(crate) use summary::{SizeTotals, Summariser, leads};
 
 use crate::replicate::{Loop, Matrix, copies_in_memory};

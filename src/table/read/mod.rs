@@ -1,8 +1,8 @@
 //! Reading a table as people save it.
 //!
-//! `source` opens the bytes, and `workbook` turns a sheet into delimited text. `layout` finds the delimiter, the
-//! header and the decimal mark in the first lines; `body` parses the rest in parallel. Only the cells that are not
-//! numbers are ever decoded, once each, in `texts`.
+//! `source` opens the bytes, and `workbook` turns a sheet into delimited text. In the first lines `sample` finds the
+//! delimiter, and `layout` the header and the decimal mark; `body` parses the rest in parallel. Only the cells that are
+//! not numbers are ever decoded, once each, in `texts`.
 
 mod archive;
 mod body;
@@ -11,6 +11,7 @@ mod layout;
 mod options;
 mod parser;
 mod records;
+mod sample;
 mod source;
 mod texts;
 mod workbook;
