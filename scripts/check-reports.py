@@ -16,6 +16,7 @@ NAMES = ["<script>document.title=1</script>", "a & b <i>", "Größe", "a_very_lo
 
 REPORTS = {
     "fit-5": "fit five.csv -y y --select bic --nbest 2",
+    "fit-near-5": "fit five.csv -y y --select aicc --within 6",
     "fit-1000": "fit wide.csv -y y --work-limit 0.2",
     "fit-lasso-1000": "fit wide.csv -y y --method lasso --select cv",
     "fit-stable-1000": "fit wide.csv -y y --method forward --select stability",
@@ -26,6 +27,8 @@ REPORTS = {
     "stability-5": "stability five.csv -y y --resamples 100",
     "stability-cox": "stability pbc.csv -y time --event status --family cox --resamples 50",
     "stability-1000": "stability wide.csv -y y --method forward --k 5 --resamples 50",
+    "validate-5": "validate five.csv -y y --repeats 1",
+    "validate-cox": "validate pbc.csv -y time --event status --family cox --methods forward,lasso --repeats 1",
 }
 STUDIES = {
     "study-hanke": "study hanke2023 --only n=1000,design=independent --replicates 2",
