@@ -33,9 +33,7 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self, session: &Session) -> Result<()> {
         let procedure = self.model.procedure(Method::default())?;
-        let mut taken = self.data.inputs();
-        self.proof.check(&mut taken)?;
-        self.output.check(&taken)?;
+        self.output.check_with(self.data.inputs(), self.proof.model_file()?)?;
         let data = self.data.read(session)?;
         procedure.caution(&data.dataset).into_iter().for_each(|caution| session.note(caution));
         self.proof.export(session, &data.dataset, &procedure)?;

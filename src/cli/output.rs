@@ -101,6 +101,19 @@ impl OutputFlags {
         self.report.iter().try_for_each(|report| check_output(report, &taken))
     }
 
+    /// The same for a command that also writes these `others`.
+    pub fn check_with<'a>(
+        &self,
+        mut taken: Vec<&'a Path>,
+        others: impl IntoIterator<Item = &'a PathBuf>,
+    ) -> Result<()> {
+        for path in others {
+            check_output(path, &taken)?;
+            taken.push(path);
+        }
+        self.check(&taken)
+    }
+
     /// Whether the result goes to a JSON file, which for a fit is what `predict` reads.
     pub fn is_saved(&self) -> bool {
         self.out.path().is_some() && self.format.or(self.out.format()) == Some(Format::Json)

@@ -8,7 +8,7 @@ use super::Session;
 use crate::data::{Dataset, Prepared};
 use crate::fit::{self, Fit, ModelFile, Verdict};
 use crate::method::{Procedure, Sizes};
-use crate::report::{Pace, check_output, write_atomically};
+use crate::report::{Pace, write_atomically};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -35,13 +35,9 @@ pub struct ProofFlags {
 }
 
 impl ProofFlags {
-    /// Refuses a model file that cannot be written, and adds its path to those that are taken.
-    pub fn check<'a>(&'a self, taken: &mut Vec<&'a Path>) -> Result<()> {
-        let Some(path) = &self.export_model else { return Ok(()) };
-        file_format(path)?;
-        check_output(path, taken)?;
-        taken.push(path);
-        Ok(())
+    /// Any model file, which must be named for a format.
+    pub fn model_file(&self) -> Result<Option<&PathBuf>> {
+        self.export_model.as_ref().map(|path| file_format(path).map(|_| path)).transpose()
     }
 
     /// Writes the model file, if one is asked for.

@@ -1,6 +1,6 @@
 //! `bestsub stability`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::Session;
 use super::data_flags::DataFlags;
@@ -10,7 +10,7 @@ use super::output::OutputFlags;
 use crate::Result;
 use crate::method::Method;
 use crate::replicate::write_rows;
-use crate::report::{Pace, check_output, write_atomically};
+use crate::report::{Pace, write_atomically};
 use crate::stability::{Draws, Resampling, stability};
 
 const EXAMPLES: &str =
@@ -58,19 +58,15 @@ impl Arguments {
         self.output.deliver(session, &result)
     }
 
-    fn exports(&self) -> impl Iterator<Item = (Draws, &Path)> {
+    fn exports(&self) -> impl Iterator<Item = (Draws, &PathBuf)> {
         let paths =
             [(Draws::Bootstrap, &self.save_bootstrap_rows), (Draws::Subsample, &self.save_subsample_rows)];
-        paths.into_iter().filter_map(|(draws, path)| Some((draws, path.as_deref()?)))
+        paths.into_iter().filter_map(|(draws, path)| Some((draws, path.as_ref()?)))
     }
 
     fn check_paths(&self) -> Result<()> {
         let replayed = self.resampling.0.bootstrap_rows.iter().chain(&self.resampling.0.subsample_rows);
-        let mut taken: Vec<&Path> = replayed.map(PathBuf::as_path).chain(self.data.inputs()).collect();
-        for (_, path) in self.exports() {
-            check_output(path, &taken)?;
-            taken.push(path);
-        }
-        self.output.check(&taken)
+        let inputs = replayed.map(PathBuf::as_path).chain(self.data.inputs()).collect();
+        self.output.check_with(inputs, self.exports().map(|(_, path)| path))
     }
 }

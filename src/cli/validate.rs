@@ -15,7 +15,7 @@ use crate::error::{option, option_set, require_all};
 use crate::method::{Method, Procedure, Rule, Tuning};
 use crate::options::{Declaration, Options};
 use crate::replicate::write_rows;
-use crate::report::{Pace, check_output, write_atomically};
+use crate::report::{Pace, write_atomically};
 use crate::validate::{RepeatedFolds, Scheme, Settings, validate};
 
 const EXAMPLES: &str = "Without --rules, stepwise methods choose by AIC, best subset by BIC, and penalised methods by \
@@ -104,12 +104,8 @@ impl Arguments {
             ),
         ])?;
         let inputs = self.test.iter().chain(&settings.bootstrap_rows).map(PathBuf::as_path);
-        let mut taken = Vec::from_iter(inputs.chain(self.data.inputs()));
-        for path in self.save_folds.iter().chain(&self.save_bootstrap_rows) {
-            check_output(path, &taken)?;
-            taken.push(path);
-        }
-        self.output.check(&taken)
+        let saved = self.save_folds.iter().chain(&self.save_bootstrap_rows);
+        self.output.check_with(inputs.chain(self.data.inputs()).collect(), saved)
     }
 
     fn export(&self, data: &Dataset, settings: &Settings) -> Result<()> {

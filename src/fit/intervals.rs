@@ -19,17 +19,19 @@ impl Fit {
         let (sample, procedure) = (Sample::whole(&data.dataset), &self.settings.procedure);
         let places = HashMap::<_, _>::from_iter(data.dataset.column_names().iter().zip(0..));
         let is_due = |model: &FittedModel| {
-            let is_shrunken = model.lambda.is_some() || procedure.ridge_of(model.variant) > 0.0;
+            let is_shrunken = procedure.shrinks(model.lambda, model.variant);
             model.uncertainty.is_none() && !is_shrunken && model.coefficients.len() <= MOST_COLUMNS
         };
         let numbers =
             self.models.iter().filter(|model| is_due(model)).map(|model| 2 + model.coefficients.len());
+        // Under a rule, only the chosen model has Firth's coefficients.
+        let is_firth = procedure.firth && self.selected.is_none();
         let baselines = Baselines::new(&sample).filter(|all| all.has_room_for(numbers.sum()));
         self.models.par_iter_mut().filter(|model| is_due(model) && !control.is_interrupted()).try_for_each(
             |model| {
                 let columns = Vec::from_iter(model.coefficients.keys().map(|name| places[name]));
                 // Predictions need no profiles.
-                let estimate = if procedure.firth {
+                let estimate = if is_firth {
                     family::firth(&sample, &columns, None)
                 } else {
                     family::estimate_columns(&sample, &columns)

@@ -117,7 +117,7 @@ impl<'a> Namer<'a> {
 
     /// The model with its table of coefficients.
     pub fn in_full(&self, model: &Model) -> Result<FittedModel> {
-        let refitted = model.lambda.is_some() || self.procedure.ridge_of(model.variant) > 0.0;
+        let refitted = self.procedure.shrinks(model.lambda, model.variant);
         let uncertainty = Uncertainty::new(self.sample, self.procedure, model, refitted, self.control)?;
         let baseline =
             self.baselines.as_ref().and_then(|all| all.of(model, uncertainty.covariance.is_some()));

@@ -67,7 +67,7 @@ pub fn stability(
     let shrinkage = shrinkage_factors(dataset, &selected.columns, !resampling.uncentred_shrinkage, control);
     let shrinkage = or_note(shrinkage, "Leave-one-out shrinkage factors are missing", &mut notes)?;
     notes.extend(shrinkage.as_ref().and_then(|shrinkage| shrinkage.note(dataset, &selected.columns)));
-    let is_penalised = selected.lambda.is_some() || procedure.ridge_of(selected.variant) > 0.0;
+    let is_penalised = procedure.shrinks(selected.lambda, selected.variant);
     let refit = refit_of(&whole, &selected, (is_penalised, procedure.firth), &mut notes)?;
     let evidence = Evidence {
         data: dataset,

@@ -117,13 +117,14 @@ fn any_size_of_a_saved_fit_has_the_intervals_of_that_size_alone() {
     let folder = tempfile::tempdir().unwrap();
     let saved = folder.path().join("fit.json").display().to_string();
     let logistic = "-y low --family logistic --exclude bwt";
-    for (data, model, asked) in [
-        ("diabetes", "-y y --select bic", "prediction"),
-        ("birthwt", &format!("{logistic} --method backward"), "confidence"),
-        ("birthwt", &format!("{logistic} --firth"), "confidence"),
-        ("veteran", "-y time --event status --family cox --strata trt", "confidence --times 90"),
+    for (data, model, on_path, asked) in [
+        ("diabetes", "-y y", "--select bic", "prediction"),
+        ("birthwt", &format!("{logistic} --method backward"), "", "confidence"),
+        ("birthwt", &format!("{logistic} --firth"), "", "confidence"),
+        ("birthwt", logistic, "--firth --select bic", "confidence"),
+        ("veteran", "-y time --event status --family cox --strata trt", "", "confidence --times 90"),
     ] {
-        let [on_path, alone] = ["1..5", "3"].map(|sizes| {
+        let [on_path, alone] = [&format!("1..5 {on_path}"), "3"].map(|sizes| {
             stdout(&mut bestsub(&format!("fit data/{data}.csv {model} --k {sizes} --out {saved}")));
             let text =
                 stdout(&mut bestsub(&format!("predict {saved} data/{data}.csv --k 3 --interval {asked}")));

@@ -173,6 +173,11 @@ impl Procedure {
         variant.and_then(Variant::ridge).unwrap_or(self.ridge)
     }
 
+    /// Whether its model at this penalty and variant has shrunken coefficients, which have no standard errors.
+    pub(crate) fn shrinks(&self, lambda: Option<f64>, variant: Option<Variant>) -> bool {
+        lambda.is_some() || self.ridge_of(variant) > 0.0
+    }
+
     /// Whether an option of this name would be read. Every method takes the sizes, the seed and the rules' constants.
     pub fn reads(&self, name: &str) -> bool {
         ["k", "seed", "firth"].contains(&name) || Tuning::declares(name) || self.method.takes(name)

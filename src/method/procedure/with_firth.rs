@@ -14,11 +14,7 @@ pub(super) struct WithFirth<S> {
 impl<S> WithFirth<S> {
     /// A penalty keeps coefficients finite anyway, so those stay.
     fn estimate(&self, sample: &Sample, model: &mut Model) -> Result<()> {
-        if self.procedure.ridge_of(model.variant) > 0.0 || model.lambda.is_some() {
-            Ok(())
-        } else {
-            apply_firth(sample, model)
-        }
+        if self.procedure.shrinks(model.lambda, model.variant) { Ok(()) } else { apply_firth(sample, model) }
     }
 }
 

@@ -39,22 +39,21 @@ impl Presented for ComparisonFindings {
             }
             let score = capitalised(&score_name("F1", rule));
             page.heading(format!("{score}, averaged over scenarios (standard errors in brackets)"));
+            if rule != self.overall[0].rule {
+                page.paragraph(finding(self, rule));
+            }
             page.table(table.without_empty_columns());
-            if rule != Choosing::Best {
+            if rule == Choosing::Best {
+                page.note(PEEKS);
+            } else {
                 let of = |row: &&OverallRow| {
                     let means = row.prediction.clone();
                     (row.method, move |name: &str| (means.get(&format!("mean_{name}")).copied(), None))
                 };
-                page.table(prediction_table(rows.iter().map(of)));
-            }
-            if rule != self.overall[0].rule {
-                page.paragraph(finding(self, rule));
+                page.paragraph("How the same models predict:").table(prediction_table(rows.iter().map(of)));
             }
         }
         page.note("To lead in a scenario, a method must clearly beat every other there in a paired test.");
-        if self.overall.iter().any(|row| row.rule == Choosing::Best) {
-            page.note(PEEKS);
-        }
         let rows = self.scenarios.iter().flat_map(|scenario| &scenario.summary);
         let (at_cap, failed) = rows.fold((0, 0), |sums, row| (sums.0 + row.at_cap, sums.1 + row.failed));
         let (times, records) = (counted(at_cap, "time"), counted(failed, "record"));
@@ -62,7 +61,7 @@ impl Presented for ComparisonFindings {
             page.note(format!("Rules chose the largest size allowed {times}: see at_cap in summary.csv."));
         }
         let complaints = self.scenarios.iter().flat_map(|scenario| &scenario.complaints);
-        complaints.take(1).for_each(|complaint| _ = page.note(format!("{complaint}.")));
+        page.notes(complaints.take(1).map(|complaint| format!("{complaint}.")));
         if failed > 0 {
             page.note(format!("Left out: {records} on which a method failed. records.csv has the causes."));
         }
@@ -80,7 +79,7 @@ impl Presented for ComparisonFindings {
             );
             limits.into_iter().for_each(|(limits, _)| _ = page.paragraph(limits));
             for &rule in &scenarios[0].settings.rules {
-                MEASURES.iter().for_each(|measure| _ = page.figure(shape.against_snr(rule, measure)));
+                page.figures(MEASURES.iter().map(|measure| shape.against_snr(rule, measure)));
                 for (name, words) in PREDICTION.into_iter().filter(|_| rule != Choosing::Best) {
                     if scenarios
                         .iter()

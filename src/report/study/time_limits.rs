@@ -61,9 +61,9 @@ impl Presented for TimeLimitFindings {
                     .panel("", against_time(proved_axis(), |row| (row.share_certified, None)))
                     .panel("", against_time(unit_axis("Best possible F1"), |row| (row.mean_f1, row.se_f1))),
             );
-            backends.iter().for_each(|(method, rows)| {
-                _ = page.figure(by_size(format!("by-size-{method}-{number}"), rows))
-            });
+            page.figures(
+                backends.iter().map(|(method, rows)| by_size(format!("by-size-{method}-{number}"), rows)),
+            );
         }
     }
 
