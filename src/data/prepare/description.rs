@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Message, option};
+use crate::error::Message;
 use crate::formula::Recipe;
 use crate::table::Frame;
 use crate::wording::{counted, listed, quoted};
@@ -189,8 +189,8 @@ impl Description {
                 |missing: &Missing| self.predictors.iter().any(|predictor| predictor.name == missing.column);
             let is_costly =
                 10 * incomplete > self.rows_used && self.missing.first().is_some_and(is_predictor);
-            let advice = format!(" Leaving sparse columns out with {} keeps more rows.", option("exclude"));
-            let advice = if is_costly { &advice } else { "" };
+            let advice = " Leaving sparse columns out of the candidates keeps more rows.";
+            let advice = if is_costly { advice } else { "" };
             notes.push(format!("Dropped {incomplete} of {all} for missing values in {columns}.{advice}"));
         }
         if self.rows_without_weight > 0 {

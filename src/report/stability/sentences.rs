@@ -93,12 +93,20 @@ impl Stability {
 
     pub(super) fn finding(&self) -> String {
         let (selected, draws) = (&self.selected, self.frequency_resamples.draws.in_words());
-        let terms = if selected.terms.is_empty() { "no terms".into() } else { listed(&selected.terms) };
+        let named = |terms: &[String]| if terms.is_empty() { "no terms".into() } else { listed(terms) };
+        let terms = named(&selected.terms);
         let mut finding = format!(
             "The selected model ({terms}) recurs in {} of {draws}, which select {} in all.",
             percent(selected.frequency, 1),
             counted(self.distinct_models, "different model"),
         );
+        if let Some(first) = self.models.first().filter(|first| first.frequency > selected.frequency) {
+            finding += &format!(
+                " The most frequent, in {}, has {}.",
+                percent(first.frequency, 1),
+                named(&first.terms)
+            );
+        }
         let dependable = self.terms.iter().filter(|term| term.inclusion_frequency >= DEPENDABLE);
         let (names, often) = (listed(dependable.map(|term| &term.name)), percent(DEPENDABLE, 0));
         finding += &if names.is_empty() {
