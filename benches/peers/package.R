@@ -1,6 +1,9 @@
 # The R package beside a peer, on the same data in one session: package.R JOB N P SEED [FILE]
 library(bestsub)
 arguments <- commandArgs(TRUE)
+# Loading a peer is no part of its time.
+peers <- c(regsubsets = "leaps", cv.glmnet = "glmnet", BranchGLM = "BranchGLM")
+for (peer in peers[names(peers) == arguments[1]]) suppressMessages(library(peer, character.only = TRUE))
 shape <- as.integer(arguments[2:4])
 data <- as.data.frame(simulate_data("block", shape[1], shape[2], seed = shape[3]))
 x <- as.matrix(data[-1])

@@ -26,6 +26,8 @@ bestsub <- function(formula, data = NULL, family = NULL, method = "bss", k = NUL
     split_factors = split_factors, ...
   )
   input$positive <- arguments$positive
+  source <- call[["x"]] %||% call[["data"]]
+  input$source <- if (is.name(source) && !startsWith(as.character(source), "..")) as.character(source) else "Data"
   new_fit(call, input, arguments, drawn_seed(seed), threads, progress)
 }
 

@@ -75,6 +75,7 @@ other_columns <- function(input, predictors) {
   names <- replace(names(columns), names(columns) == "response", input$response)
   # Reports name a role by the variables that it came from.
   written <- vapply(input$expressions[names(input$expressions) %in% names], function(e) toString(all.vars(e)), "")
+  written <- c(written, event = if ("event" %in% names) input$event)
   written <- written[nzchar(written) & !written %in% c(predictors, input$response)]
   names[match(names(written), names(columns))] <- written
   names <- make.unique(c(predictors, names))[length(predictors) + seq_along(names)]
@@ -98,7 +99,8 @@ library_problem <- function(input, arguments, design = design_of(input)) {
   arguments$positive <- if (!is.null(positive)) paste(positive, collapse = ",")
   dropped <- length(dropped_rows(input))
   roles <- list(
-    family = input$family, predictor_count = length(terms), no_intercept = !design$intercept && input$family != "cox",
+    source = input$source, family = input$family, predictor_count = length(terms),
+    no_intercept = !design$intercept && input$family != "cox",
     products = term_products(input, design, terms, isTRUE(arguments$split_factors)),
     remarks = if (dropped) sprintf("Dropped %d of %d rows for missing values.", dropped, dropped + nrow(design$x))
   )

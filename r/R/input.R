@@ -20,10 +20,17 @@ formula_input <- function(formula, data, expressions, na_action, contrasts, excl
   if (any(vapply(frame, inherits, NA, "coxph.penalty"))) refuse("penalised terms such as pspline() cannot be selected")
   c(frame_parts(frame), list(
     contrasts = contrasts, data = data, expressions = expressions, na_action = na_action,
-    raw = if (!is.null(rows)) raw_values(terms, data, rows),
+    event = status_name(formula, data), raw = if (!is.null(rows)) raw_values(terms, data, rows),
     # With a dot, the variables that were named. The user may not have meant the others.
     all_but = if ("." %in% all.vars(formula)) as.list(all.vars(formula))
   ))
+}
+
+# The variable that Surv() has for a status, if its 1 is the event. Surv() recodes a status of 1 and 2.
+status_name <- function(formula, data) {
+  response <- formula[[2]]
+  status <- if (length(response) > 2 && endsWith(deparse1(response[[1]]), "Surv")) response[[length(response)]]
+  if (is.name(status) && all(eval(status, data, environment(formula)) %in% c(0, 1, NA))) as.character(status)
 }
 
 frame_parts <- function(frame) {

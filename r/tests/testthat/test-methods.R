@@ -121,3 +121,11 @@ test_that("within finds the models that lm scores as nearly best, and averages t
   expect_equal(fit$near_best$models$weight, sort(weights[weights > 0], decreasing = TRUE))
   expect_equal(predict(fit, mtcars, averaged = TRUE), drop(vapply(models, fitted, mtcars$mpg) %*% weights))
 })
+
+test_that("a summary names the data and the roles as the call does", {
+  text <- function(fit) gsub("\\s+", " ", summary(fit)$text)
+  fit <- bestsub(Surv(time, status) ~ karno + age + strata(celltype), veteran)
+  expect_match(text(fit), "veteran: 137 rows.*status = 1.*Stratified by celltype")
+  # Here a status of 1 is a censored time.
+  expect_no_match(text(bestsub(Surv(time, status) ~ age + sex, lung)), "status = 1")
+})

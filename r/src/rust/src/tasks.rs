@@ -59,6 +59,9 @@ fn prepare(data: Data, arguments: &mut Arguments, line: &Line) -> Result<Prepare
     }
     let mut data = frame.prepare(&roles)?;
     data.description.notes().iter().for_each(|note| line.tell("note", note));
+    if let Some(source) = arguments.one("source")? {
+        data.description.source = source;
+    }
     data.description.remarks.extend(remarks.iter().map(Into::into));
     Ok(data)
 }
