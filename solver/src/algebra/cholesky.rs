@@ -27,6 +27,17 @@ impl Cholesky {
         factor
     }
 
+    /// The factor of a symmetric matrix plus `damping` times the identity, if that is positive definite.
+    pub(crate) fn damped(matrix: &[f64], size: usize, damping: f64) -> Option<Self> {
+        let mut factor = Self::from_entries(size, |i, j| matrix[j * size + i]);
+        factor.eliminate(0..size, |_| -damping, |_| 0.0).is_none().then_some(factor)
+    }
+
+    /// The least squared pivot.
+    pub(crate) fn least_pivot(&self) -> f64 {
+        (0..self.lower.count()).map(|j| self.lower.column(j)[j].powi(2)).fold(f64::INFINITY, f64::min)
+    }
+
     /// The factor `R'` of a QR decomposition, given the columns of `R` down to its diagonal.
     pub fn of_triangle(columns: &[Vec<f64>]) -> Self {
         Self::from_entries(columns.len(), |i, j| columns[i][j])

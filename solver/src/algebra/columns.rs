@@ -1,6 +1,7 @@
 //! `X b`, `X'v` and `X'WX` for columns that lie anywhere.
 
 use pulp::Simd;
+use rayon::prelude::*;
 
 use super::padded::{Padded, vectors, vectors_mut};
 use super::{add_scaled, gram, lanes};
@@ -8,19 +9,36 @@ use crate::vectorised;
 
 /// Rows that are weighted at a time, so that the copy stays in cache.
 const STRIPE_ROWS: usize = 1024;
+/// Values from which a pass over the columns leaves the cache, and takes long enough to share between threads.
+const PARALLEL_VALUES: usize = 1 << 19;
+/// With more columns than this, threads share the products of a stripe. With fewer, they take whole stripes.
+const FEW_COLUMNS: usize = 64;
 /// Rows that are multiplied at a time: four of the widest vectors.
 pub(crate) const PANEL_ROWS: usize = 32;
 
 /// `out = X b`, over as many columns as there are coefficients.
 pub fn combine(columns: &[&[f64]], coefficients: &[f64], out: &mut [f64]) {
-    out.fill(0.0);
-    add_combination(|j| columns[j], coefficients, 1.0, out);
+    let write = |first: usize, out: &mut [f64]| {
+        let rows = first..first + out.len();
+        out.fill(0.0);
+        add_combination(|j| &columns[j][rows.clone()], coefficients, 1.0, out);
+    };
+    if out.len() * coefficients.len() < PARALLEL_VALUES {
+        return write(0, out);
+    }
+    out.par_chunks_mut(STRIPE_ROWS).enumerate().for_each(|(index, out)| write(index * STRIPE_ROWS, out));
 }
 
 /// `X'v`.
 pub fn products(columns: &[&[f64]], v: &[f64]) -> Vec<f64> {
     let mut out = vec![0.0; columns.len()];
-    write_products(|j| columns[j], v, &mut out);
+    if v.len() * columns.len() < PARALLEL_VALUES {
+        write_products(|j| columns[j], v, &mut out);
+    } else {
+        out.par_chunks_mut(4)
+            .zip(columns.par_chunks(4))
+            .for_each(|(out, four)| write_products(|j| four[j], v, out));
+    }
     out
 }
 
@@ -100,6 +118,15 @@ fn add_four<S: Simd>(simd: S, columns: [&[f64]; 4], scales: [f64; 4], out: &mut 
 
 /// `out = X' diag(weights) X`, for weights that are not negative.
 pub fn weighted_gram(weights: &[f64], columns: &[&[f64]], out: &mut [f64]) {
+    if columns.len() <= FEW_COLUMNS && weights.len() * columns.len() >= PARALLEL_VALUES {
+        let (middle, mut later) = ((weights.len() / 2).next_multiple_of(STRIPE_ROWS), vec![0.0; out.len()]);
+        let (tops, bottoms): (Vec<_>, Vec<_>) = columns.iter().map(|column| column.split_at(middle)).unzip();
+        rayon::join(
+            || weighted_gram(&weights[..middle], &tops, out),
+            || weighted_gram(&weights[middle..], &bottoms, &mut later),
+        );
+        return add_scaled(out, 1.0, &later);
+    }
     let (mut scaled, mut roots, mut part) = (Padded::default(), Vec::new(), vec![0.0; out.len()]);
     out.fill(0.0);
     for (index, weights) in weights.chunks(STRIPE_ROWS).enumerate() {

@@ -10,6 +10,8 @@ use crate::vectorised;
 
 const TILE: usize = 4;
 const STRIPE_ROWS: usize = 1024;
+/// Right columns that meet each left tile while it is in the first cache. Their stripes fit in the second.
+const BAND: usize = 6 * TILE;
 /// Multiply-adds below which handing work to another thread costs more than it saves.
 const PARALLEL_WORK: usize = 1 << 22;
 
@@ -36,36 +38,40 @@ fn accumulate(left: &[&[f64]], right: &[&[f64]], triangle: bool, out: &mut [f64]
     for start in (0..n).step_by(STRIPE_ROWS) {
         let rows = start..n.min(start + STRIPE_ROWS);
         let band = |(index, out): (usize, &mut [f64])| {
-            let first = index * TILE;
-            let right = &right[first..right.len().min(first + TILE)];
-            let left = if triangle { &left[..first + right.len()] } else { left };
-            vectorised!(|simd| add_band(simd, left, right, rows.clone(), height, out));
+            let first = index * BAND;
+            let right = &right[first..right.len().min(first + BAND)];
+            let reach = if triangle { first } else { height };
+            vectorised!(|simd| add_band(simd, (left, right), reach, rows.clone(), out));
         };
         if rows.len() * height * right.len() < PARALLEL_WORK {
-            out.chunks_mut(TILE * height).enumerate().for_each(band);
+            out.chunks_mut(BAND * height).enumerate().for_each(band);
         } else {
-            out.par_chunks_mut(TILE * height).enumerate().for_each(band);
+            out.par_chunks_mut(BAND * height).with_max_len(1).enumerate().for_each(band);
         }
     }
 }
 
+/// Right column `j` is wanted with the left ones up to `reach + j`.
 #[inline(always)]
 fn add_band<S: Simd>(
     simd: S,
-    left: &[&[f64]],
-    right: &[&[f64]],
+    (left, right): (&[&[f64]], &[&[f64]]),
+    reach: usize,
     rows: std::ops::Range<usize>,
-    height: usize,
     out: &mut [f64],
 ) {
-    // A short tile repeats its last column, so that one kernel serves every shape.
-    let right_tile: [_; TILE] = std::array::from_fn(|j| &right[j.min(right.len() - 1)][rows.clone()]);
-    for (index, left) in left.chunks(TILE).enumerate() {
+    let height = left.len();
+    for (top, left) in (0..reach + right.len()).step_by(TILE).zip(left.chunks(TILE)) {
+        // A short tile repeats its last column, so that one kernel serves every shape.
         let left_tile: [_; TILE] = std::array::from_fn(|i| &left[i.min(left.len() - 1)][rows.clone()]);
-        let sums = tile(simd, left_tile, right_tile);
-        for j in 0..right.len() {
-            for i in 0..left.len() {
-                out[j * height + index * TILE + i] += simd.reduce_sum_f64s(sums[j][i]);
+        let skipped = top.saturating_sub(reach);
+        for (first, right) in (skipped..).step_by(TILE).zip(right[skipped..].chunks(TILE)) {
+            let right_tile = std::array::from_fn(|j| &right[j.min(right.len() - 1)][rows.clone()]);
+            let sums = tile(simd, left_tile, right_tile);
+            for j in 0..right.len() {
+                for i in 0..left.len() {
+                    out[(first + j) * height + top + i] += simd.reduce_sum_f64s(sums[j][i]);
+                }
             }
         }
     }
