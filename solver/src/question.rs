@@ -76,7 +76,18 @@ impl<'a> Question<'a> {
             && (size == candidates.forced.len() || self.allows(size - 1))
     }
 
-    pub(crate) fn check(&self, candidates: &Candidates) -> Result<(), Error> {
+    /// Checks the questions, and has `search` answer them if there are any.
+    pub(crate) fn put<T: Send>(
+        questions: &[Self],
+        candidates: &Candidates,
+        search: impl FnOnce() -> Result<Vec<T>, Error> + Send,
+    ) -> Result<Vec<T>, Error> {
+        questions.iter().try_for_each(|question| question.check(candidates))?;
+        // Inside the pool, a round of work costs no hand-over between threads.
+        if questions.is_empty() { Ok(Vec::new()) } else { rayon::scope(|_| search()) }
+    }
+
+    fn check(&self, candidates: &Candidates) -> Result<(), Error> {
         if self.sizes.is_empty() {
             return Err(Error::invalid("there are no sizes to choose among"));
         }

@@ -83,11 +83,11 @@ impl<'a> LikelihoodSearch<'a> {
         limits: &Limits,
         control: &Control,
     ) -> Result<Vec<Answer>, Error> {
+        Question::put(questions, &self.candidates, || Ok(self.search(questions, limits, control)))
+    }
+
+    fn search(&self, questions: &[Question], limits: &Limits, control: &Control) -> Vec<Answer> {
         let candidates = &self.candidates;
-        questions.iter().try_for_each(|question| question.check(candidates))?;
-        if questions.is_empty() {
-            return Ok(Vec::new());
-        }
         // Criteria go first, and then the sizes with the fewest subsets.
         let subsets = |question: &Question| match question.criterion {
             Some(_) => 0.0,
@@ -99,19 +99,16 @@ impl<'a> LikelihoodSearch<'a> {
         let mut order = Vec::from_iter(0..questions.len());
         order.sort_by(|&a, &b| subsets(&questions[a]).total_cmp(&subsets(&questions[b])));
         let ordered: Vec<Question> = order.iter().map(|&index| questions[index].clone()).collect();
-        // Inside the pool, a round with one worker costs no hand-over between threads.
-        let answers = rayon::scope(|_| {
-            let mut budget = Budget::start(limits, control);
-            let (design, halt) =
-                (Design::new(self.deviance, candidates, &self.ridges, &budget), budget.halt(0.0));
-            let (incumbents, mut fitter) =
-                (Incumbents::start(&design, &ordered, &budget), Fitter::new(&design, &halt));
-            let tree = LikelihoodTree::new(&mut fitter);
-            budget.charge(fitter.newton.work);
-            search::answer(candidates, &ordered, (&tree, incumbents), budget)
-        });
+        let mut budget = Budget::start(limits, control);
+        let (design, halt) =
+            (Design::new(self.deviance, candidates, &self.ridges, &budget), budget.halt(0.0));
+        let (incumbents, mut fitter) =
+            (Incumbents::start(&design, &ordered, &budget), Fitter::new(&design, &halt));
+        let tree = LikelihoodTree::new(&mut fitter);
+        budget.charge(fitter.newton.work);
+        let answers = search::answer(candidates, &ordered, (&tree, incumbents), budget);
         let mut answers: Vec<_> = order.into_iter().zip(answers).collect();
         answers.sort_unstable_by_key(|&(index, _)| index);
-        Ok(answers.into_iter().map(|(_, answer)| answer).collect())
+        answers.into_iter().map(|(_, answer)| answer).collect()
     }
 }

@@ -14,10 +14,10 @@
 
 use std::ops::Range;
 
-use nalgebra::{Cholesky, DMatrix, DVector, Dyn};
+use nalgebra::{DMatrix, DVector};
 
 use super::Expansion;
-use crate::algebra::{add_scaled, combine, dot, products};
+use crate::algebra::{Cholesky, add_scaled, combine, dot, products};
 use crate::effort;
 
 /// The largest R used: far enough from 1 that rounding cannot make a share negative.
@@ -95,7 +95,7 @@ pub struct Iterate {
     pub hessian: DMatrix<f64>,
     /// The factor is that of the Hessian with this added to its diagonal.
     pub(super) damping: f64,
-    pub(super) factor: Cholesky<f64, Dyn>,
+    pub(super) factor: Cholesky,
     /// The Newton step `d`.
     pub step: DVector<f64>,
     /// `d'Hd`, twice the gain that the step promises.
@@ -116,6 +116,11 @@ impl Iterate {
     /// Whether the step is so long that the minimum may not be finite.
     pub fn is_long(&self) -> bool {
         self.spread >= SAFE_SPREAD
+    }
+
+    /// The inverse of the damped Hessian.
+    pub(super) fn inverse(&self) -> DMatrix<f64> {
+        DMatrix::from_vec(self.point.len(), self.point.len(), self.factor.inverse())
     }
 }
 
@@ -221,7 +226,7 @@ impl<'a> Newton<'a> {
     /// down would let one direction that has lost its information bring all the others to a halt.
     fn shortened_step(&mut self, columns: &[&[f64]], from: &Iterate, reach: f64) -> (DVector<f64>, f64) {
         let damping = from.decrement / from.step.norm_squared() * from.spread / reach;
-        let step = -damped_factor(&from.hessian, damping).0.solve(&from.gradient);
+        let step = solved(&damped_factor(&from.hessian, damping).0, -&from.gradient);
         self.work += effort::newton_step(step.len());
         let spread = self.spread(columns, step.as_slice());
         (step, spread)
@@ -269,7 +274,7 @@ impl<'a> Newton<'a> {
         }
         let negligible = STATIONARY * slope_length;
         let (factor, damping) = damped_factor(&hessian, DAMPING * negligible);
-        let step = -factor.solve(&gradient);
+        let step = solved(&factor, -&gradient);
         let (decrement, spread) = (-gradient.dot(&step), self.spread(regression.columns, step.as_slice()));
         if !(decrement + spread).is_finite() {
             return None;
@@ -284,7 +289,7 @@ impl<'a> Newton<'a> {
             f64::INFINITY
         };
         // Once a direction has less information than the damping, its steps are short whatever the rows do.
-        let has_lost_direction = factor.l_dirty().diagonal().iter().any(|root| root * root <= 3.0 * damping);
+        let has_lost_direction = factor.least_pivot() <= 3.0 * damping;
         let has_vanished = is_stationary || decrement <= VANISHED_DECREMENT * row_weight;
         let is_diverging = spread >= SAFE_SPREAD || has_lost_direction;
         Some(Iterate {
@@ -312,13 +317,16 @@ impl Regression<'_> {
     }
 }
 
+pub(super) fn solved(factor: &Cholesky, mut right: DVector<f64>) -> DVector<f64> {
+    factor.solve(right.as_mut_slice());
+    right
+}
+
 /// Adds to the diagonal as little as makes the matrix positive definite; gives the factor and the amount.
-fn damped_factor(hessian: &DMatrix<f64>, least: f64) -> (Cholesky<f64, Dyn>, f64) {
+fn damped_factor(hessian: &DMatrix<f64>, least: f64) -> (Cholesky, f64) {
     let mut damping = (DAMPING * hessian.trace()).max(least).max(f64::MIN_POSITIVE);
     loop {
-        let mut damped = hessian.clone();
-        (0..hessian.nrows()).for_each(|j| damped[(j, j)] += damping);
-        if let Some(factor) = damped.cholesky() {
+        if let Some(factor) = Cholesky::damped(hessian.as_slice(), hessian.nrows(), damping) {
             return (factor, damping);
         }
         damping *= 10.0;

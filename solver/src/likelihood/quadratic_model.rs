@@ -7,8 +7,9 @@
 use nalgebra::{DMatrix, DVector};
 
 use super::fit::{Coefficients, Fitter};
-use super::newton::{Iterate, LARGEST_SPREAD, hidden_gain, psi};
+use super::newton::{Iterate, LARGEST_SPREAD, hidden_gain, psi, solved};
 use super::rough_fit::{LARGEST_CONDITION, RoughFit, with_margin};
+use crate::algebra::Cholesky;
 
 /// The shares of the longest allowed step that are tried for a bound. The best lies between 1/2 and 1, as psi does.
 const STEP_SHARES: [f64; 3] = [1.0, 0.85, 0.7];
@@ -27,7 +28,7 @@ impl QuadraticModel {
             fit.iterate.step.fill(0.0);
             (fit.iterate.decrement, fit.iterate.spread) = (0.0, 0.0);
         }
-        Self { inverse: fit.iterate.factor.inverse(), fit }
+        Self { inverse: fit.iterate.inverse(), fit }
     }
 
     /// Where the model is least over some of its columns: a starting point for them.
@@ -36,8 +37,7 @@ impl QuadraticModel {
         let at = self.positions(columns.iter().copied());
         let right = at.iter().map(|&j| hessian.column(j).dot(point) + damping * point[j] - gradient[j]);
         let right = DVector::from_iterator(at.len(), right);
-        let damped = submatrix(hessian, &at) + DMatrix::from_diagonal_element(at.len(), at.len(), *damping);
-        let values = damped.cholesky().map_or_else(|| point.select_rows(&at), |factor| factor.solve(&right));
+        let values = solve_part(hessian, &at, *damping, right).unwrap_or_else(|| point.select_rows(&at));
         Coefficients { columns, values: values.as_slice().to_vec() }
     }
 
@@ -90,15 +90,21 @@ impl QuadraticModel {
         let coefficients = DVector::from_iterator(at.len(), at.iter().map(|&j| point[j] + step[j]));
         let multipliers = match at {
             &[j] => &coefficients / self.inverse[(j, j)],
-            _ => submatrix(&self.inverse, at)
-                .cholesky()
-                .map_or_else(|| DVector::zeros(at.len()), |factor| factor.solve(&coefficients)),
+            _ => solve_part(&self.inverse, at, 0.0, coefficients.clone())
+                .unwrap_or_else(|| DVector::zeros(at.len())),
         };
         let wald = multipliers.dot(&coefficients);
         (multipliers, wald)
     }
 }
 
-fn submatrix(matrix: &DMatrix<f64>, at: &[usize]) -> DMatrix<f64> {
-    DMatrix::from_fn(at.len(), at.len(), |i, j| matrix[(at[i], at[j])])
+/// Solves with the rows and columns `at` of a matrix, damped, if those are positive definite.
+fn solve_part(
+    matrix: &DMatrix<f64>,
+    at: &[usize],
+    damping: f64,
+    right: DVector<f64>,
+) -> Option<DVector<f64>> {
+    let part = DMatrix::from_fn(at.len(), at.len(), |i, j| matrix[(at[i], at[j])]);
+    Some(solved(&Cholesky::damped(part.as_slice(), at.len(), damping)?, right))
 }

@@ -62,10 +62,9 @@ impl RoughFit {
 }
 
 pub(super) fn is_well_conditioned(iterate: &Iterate) -> bool {
-    iterate.hessian.trace() * iterate.factor.inverse().trace() <= LARGEST_CONDITION
+    iterate.hessian.trace() * iterate.inverse().trace() <= LARGEST_CONDITION
 }
 
 fn has_small_pivot(iterate: &Iterate) -> bool {
-    let trace = iterate.hessian.trace();
-    iterate.factor.l_dirty().diagonal().iter().any(|root| root * root * LARGEST_CONDITION < trace)
+    iterate.factor.least_pivot() * LARGEST_CONDITION < iterate.hessian.trace()
 }

@@ -59,7 +59,6 @@ impl Default for Highs {
 }
 
 impl Backend for Highs {
-    /// The proofs run in parallel, and start in order so that a limit goes to the first.
     fn answer(
         &self,
         problem: &Problem,
@@ -67,13 +66,21 @@ impl Backend for Highs {
         limits: &Limits,
         control: &Control,
     ) -> Result<Vec<Answer>, Error> {
-        let candidates = &problem.candidates;
         self.check_solvable(problem)?;
-        questions.iter().try_for_each(|question| question.check(candidates))?;
-        if questions.is_empty() {
-            return Ok(Vec::new());
-        }
-        let budget = Budget::start(limits, control);
+        Question::put(questions, &problem.candidates, || self.prove(problem, questions, limits, control))
+    }
+}
+
+impl Highs {
+    /// The proofs run in parallel, and start in order so that a limit goes to the first.
+    fn prove(
+        &self,
+        problem: &Problem,
+        questions: &[Question],
+        limits: &Limits,
+        control: &Control,
+    ) -> Result<Vec<Answer>, Error> {
+        let (candidates, budget) = (&problem.candidates, Budget::start(limits, control));
         let cases = Case::all(problem, self.big_m.is_none(), &budget.halt(0.0));
         let mut entries = warm_start(problem, questions, &budget);
         for question in questions {
@@ -113,9 +120,7 @@ impl Backend for Highs {
         };
         Ok(joined.into_iter().map(conclude).collect())
     }
-}
 
-impl Highs {
     fn check(&self, problem: &Problem) -> Result<(), Error> {
         let p = problem.data.p();
         if p > MOST_COLUMNS {

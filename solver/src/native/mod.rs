@@ -48,16 +48,11 @@ impl Backend for Strategy {
         limits: &Limits,
         control: &Control,
     ) -> Result<Vec<Answer>, Error> {
-        questions.iter().try_for_each(|question| question.check(&problem.candidates))?;
-        if questions.is_empty() {
-            return Ok(Vec::new());
-        }
-        // Inside the pool, a round costs no hand-over between threads.
-        Ok(rayon::scope(|_| {
+        Question::put(questions, &problem.candidates, || {
             let (budget, free) = (Budget::start(limits, control), FreeTerms::new(problem, questions));
             let tree = SubsetTree::new(problem, &free, *self, &budget.halt(0.0));
             let incumbents = Incumbents::start(problem, &free, questions, tree.is_wide(), &budget.overrun());
-            search::answer(&problem.candidates, questions, (&tree, incumbents), budget)
-        }))
+            Ok(search::answer(&problem.candidates, questions, (&tree, incumbents), budget))
+        })
     }
 }
