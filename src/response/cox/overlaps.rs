@@ -10,10 +10,14 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
+use bestsub_solver::{PartialSum, Splits};
 use pulp::Simd;
 
 use super::partial::Event;
 use crate::response::elementary::{exp_of_negative, fused};
+
+/// About `exp(-200)`, the widest range of the predictor that splits are made for where no rows enter late.
+const LEAST_FACTOR: f64 = 1e-87;
 
 /// Sums are numbered: the rows, then the empty sum, then each join.
 #[derive(Clone)]
@@ -130,6 +134,32 @@ impl Overlaps {
             let [survivors, failures] = scaling.factors[whole];
             each(event, joined::<S, N>(sums, self.joins[whole], [survivors, share * failures]));
         }
+    }
+
+    /// The same joins as splits, given the rows' risks and the events' weights. False if a share has underflowed.
+    pub fn split(&self, scaling: &Scaling, risks: &[f64], weights: &[f64], splits: &mut Splits) -> bool {
+        let mut sums =
+            Vec::from_iter(risks.iter().enumerate().map(|(row, &risk)| Some(PartialSum::row(row, risk))));
+        sums.push(None);
+        let mut is_positive = true;
+        let mut joined = |splits: &mut Splits, sums: &[Option<PartialSum>], join: usize, share: f64| {
+            let [first, second] = [0, 1].map(|side| {
+                let (sum, factor) = (sums[self.joins[join][side] as usize]?, scaling.factors[join][side]);
+                is_positive &= factor >= LEAST_FACTOR;
+                Some(sum.times(factor))
+            });
+            Some(splits.join(first, second?.times(share)))
+        };
+        for join in 0..self.joins.len() {
+            sums.push(joined(splits, &sums, join, 1.0));
+        }
+        for (&(whole, share), &weight) in self.denominators.iter().zip(weights) {
+            let denominator =
+                if share < 1.0 { joined(splits, &sums, whole, share) } else { sums[self.rows + 1 + whole] };
+            denominator.into_iter().for_each(|sum| splits.add_term(sum, weight));
+        }
+        splits.finish();
+        is_positive
     }
 
     /// The transpose: for each row, the sum of `values` over the events whose risk sets hold it.

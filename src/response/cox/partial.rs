@@ -392,11 +392,13 @@ impl Family for Cox {
     /// A chain of joins through the rows. Under Efron's rule tied events are summed first, and join the chain once
     /// for each of their denominators.
     fn splits(&self, at: &Derivatives, splits: &mut Splits) -> bool {
-        let RiskSets { risks, carries, .. } = &at.risk_sets;
-        if self.overlaps.is_some() || *carries != self.restarts {
+        let RiskSets { risks, carries, scaling, .. } = &at.risk_sets;
+        splits.start(self.rows.len());
+        if let Some(overlaps) = &self.overlaps {
+            return overlaps.split(scaling, risks, &self.event_weights, splits);
+        } else if *carries != self.restarts {
             return false;
         }
-        splits.start(self.rows.len());
         let extend = |splits: &mut Splits, sum: Option<PartialSum>, rows: Range<usize>| {
             rows.fold(sum, |sum, row| Some(splits.join(sum, PartialSum::row(row, risks[row]))))
         };
