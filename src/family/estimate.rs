@@ -8,7 +8,7 @@ use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 use super::coordinates::{Contrast, Coordinates};
 use super::degeneracy::{check_response, degenerate, describe};
 use super::least_squares::LeastSquares;
-use super::{Derivatives, Likelihood, Model, fit_ridge, is_least_squares};
+use super::{Derivatives, Model, fit_ridge, is_least_squares};
 use crate::data::{Dataset, Sample};
 use crate::{Degeneracy, Result};
 
@@ -143,18 +143,6 @@ pub fn estimate_columns(sample: &Sample, columns: &[usize]) -> Result<Estimate> 
     } else {
         by_newton(&Coordinates::new(sample, columns)?)
     }
-}
-
-/// The sound model of `near`'s columns on a sample much like its own, from which Newton's method needs few steps.
-pub(crate) fn refit_near(sample: &Sample, near: &Model) -> Result<Model> {
-    if !is_least_squares(sample) {
-        let likelihood = Likelihood::unpenalised(sample)?;
-        let fit = likelihood.fit(&near.columns, Some(&likelihood.rescale(near)), &mut Derivatives::default());
-        if fit.degeneracy.is_none() && fit.aliased.is_empty() {
-            return Ok(likelihood.model(sample, near.terms.clone(), &near.columns, &fit));
-        }
-    }
-    Ok(estimate_columns(sample, &near.columns)?.into_sound()?.model)
 }
 
 fn least_squares(sample: &Sample, columns: &[usize]) -> Result<Estimate> {

@@ -10,6 +10,7 @@ mod estimate;
 mod firth;
 pub(crate) mod fitter;
 mod least_squares;
+mod leaving_out;
 mod model;
 mod newton;
 mod ridge;
@@ -20,8 +21,9 @@ pub(crate) use degeneracy::{check_rows, lacks_level};
 pub(crate) use deviance::ShiftedDeviance;
 pub(crate) use dispersion::{dispersion, overdispersion};
 pub use estimate::{Covariance, Estimate, Inference, estimate};
-pub(crate) use estimate::{estimate_columns, law, refit_near, terms_of};
+pub(crate) use estimate::{estimate_columns, law, terms_of};
 pub(crate) use firth::{apply_firth, check_firth, firth};
+pub(crate) use leaving_out::LeavingOut;
 pub use model::{Model, NearSubsets, Variant};
 pub(crate) use newton::{Likelihood, NewtonFit};
 

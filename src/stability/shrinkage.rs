@@ -103,12 +103,9 @@ fn held_out_products(data: &Dataset, centred: bool, control: &Control) -> Result
     let group_of = |row: usize| data.clusters().map_or(row, |clusters| clusters[row] as usize) % groups;
     let mut members = vec![Vec::new(); groups];
     (0..n).for_each(|row| members[group_of(row)].push(row));
-    let near = family::fit_terms(&whole, &Vec::from_iter(0..data.terms().len()))?;
-    // In the family's own order, a Cox model's rows need no sorting again.
-    let family = family::of(&whole);
+    let leaving_out = family::LeavingOut::new(&whole)?;
     let refit = |group: usize, _: &Control| {
-        let rows = family.rows().iter().copied().filter(|&row| group_of(row as usize) != group).collect();
-        family::refit_near(&Sample::of_rows(data, rows), &near).map_err(|error| match error {
+        leaving_out.coefficients(&members[group]).map_err(|error| match error {
             Error::Degenerate { cause, message } => Error::Degenerate {
                 cause,
                 message: format!("without row {}, {message:#}", members[group][0] + 1).into(),
@@ -116,8 +113,8 @@ fn held_out_products(data: &Dataset, centred: bool, control: &Control) -> Result
             other => other,
         })
     };
-    let tally = Loop::new("leave-one-out fits", control).run(groups, refit, |group, model| {
-        for (j, coefficient) in model.coefficients.iter().enumerate() {
+    let tally = Loop::new("leave-one-out fits", control).run(groups, refit, |group, coefficients| {
+        for (j, coefficient) in coefficients.iter().enumerate() {
             members[group]
                 .iter()
                 .for_each(|&i| products[(i, j)] = (products[(i, j)] - centres[j]) * coefficient);
