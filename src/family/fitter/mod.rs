@@ -4,6 +4,7 @@ mod aliases;
 mod newton_steps;
 mod projection;
 mod sweep;
+mod trials;
 
 use std::cmp::Ordering;
 

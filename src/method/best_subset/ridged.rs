@@ -3,14 +3,12 @@
 use std::sync::Arc;
 
 use super::settings::BestSubset;
-use crate::data::{Dataset, Sample};
 use crate::family::{Model, Variant};
 use crate::method::algorithm::{Algorithm, Task, one_of_each_size};
 use crate::method::named::Definition;
 use crate::method::procedure::{BuildMethod, Procedure};
 use crate::method::selector::Selector;
-use crate::method::sizes::Sizes;
-use crate::{Control, Limits, Result};
+use crate::{Limits, Result};
 
 /// On unit columns that are not correlated, these keep from a quarter of each coefficient to all of it.
 const RIDGES: [f64; 7] = [3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 0.0];
@@ -61,15 +59,8 @@ impl Algorithm for Ridged {
         Some(self.search(task, sizes))
     }
 
-    /// Stating the problem meets whatever refuses the family.
     fn keeps_constraints(&self) -> bool {
         true
-    }
-
-    fn check(&self, data: &Dataset, _: Option<&Sizes>) -> Result<()> {
-        let (search, sample) =
-            (BestSubset { ridge: self.0[0], ..BestSubset::default() }, Sample::whole(data));
-        super::Search::new(&search, &sample, &Control::default()).map(drop)
     }
 
     fn usual_rule(&self, _: bool) -> &'static str {
