@@ -123,6 +123,31 @@ impl Constraints {
         self.rules.iter().all(|rule| rule.weights.first().is_none_or(|&(_, weight)| weight > 0.0))
     }
 
+    /// Whether `other` uses up no more of any rule than `term`, which helps to keep none. An admissible subset then
+    /// stays so with `other` in the place of `term`.
+    pub(crate) fn can_replace(&self, term: usize, other: usize) -> bool {
+        let own = self.uses(term);
+        let weight =
+            |rule| own.binary_search_by_key(&rule, |&(index, _)| index).map_or(0.0, |place| own[place].1);
+        self.can_drop(term) && self.uses(other).iter().all(|&(rule, taken)| taken <= weight(rule))
+    }
+
+    /// Whether an admissible subset of `count` free terms can always give up this one for one of `others`, or with
+    /// a count of 0 for none.
+    pub(crate) fn can_spare(&self, term: usize, others: &[usize], count: usize) -> bool {
+        let replacements = others.iter().filter(|&&other| self.can_replace(term, other));
+        self.can_drop(term) && replacements.take(count).count() == count
+    }
+
+    fn can_drop(&self, term: usize) -> bool {
+        self.uses(term).iter().all(|&(_, weight)| weight > 0.0)
+    }
+
+    /// How much of all the rules a term uses up.
+    pub(crate) fn load(&self, term: usize) -> f64 {
+        self.uses(term).iter().map(|(_, weight)| weight.max(0.0)).sum()
+    }
+
     /// The terms that may be needed for this one to be admissible.
     pub(crate) fn prerequisites(&self, term: usize) -> impl Iterator<Item = usize> {
         let rules =
@@ -248,9 +273,8 @@ impl Constraints {
 
     /// Whether some admissible subset of this size holds the forced terms, unless that takes too long to decide.
     pub fn admits_size(&self, forced: &[usize], size: usize) -> Option<bool> {
-        let load = |term: &usize| self.uses(*term).iter().map(|(_, weight)| weight.max(0.0)).sum::<f64>();
         let mut free = Vec::from_iter((0..self.uses.len()).filter(|term| !forced.contains(term)));
-        free.sort_by(|a, b| load(a).total_cmp(&load(b)));
+        free.sort_by(|&a, &b| self.load(a).total_cmp(&self.load(b)));
         let mut open = vec![(forced.to_vec(), free)];
         for _ in 0..MOST_VISITS.div_ceil(1 + self.uses.len() + self.rules.len()) {
             let Some((mut included, mut free)) = open.pop().filter(|_| !self.is_empty()) else {

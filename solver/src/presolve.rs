@@ -2,7 +2,7 @@
 
 use crate::algebra::dot;
 use crate::search::{Entry, SolutionPool};
-use crate::{Problem, Question};
+use crate::{Candidates, Problem, Question};
 
 /// Copies have the same correlation with y to within this.
 const SAME_CORRELATION: f64 = 1e-10;
@@ -21,31 +21,28 @@ impl FreeTerms {
     pub(crate) fn new(problem: &Problem, questions: &[Question]) -> Self {
         let candidates = &problem.candidates;
         let free = (0..candidates.terms.len()).filter(|term| candidates.forced.binary_search(term).is_err());
-        // A redundant term can be exchanged for any other at no loss, or under a criterion left out. But runners-up
-        // may hold it, constraints may tell copies apart, and a ridge penalty rewards sharing a coefficient between copies.
+        // A redundant term can be exchanged for another at no loss, or under a criterion left out. But runners-up
+        // may hold it, and a ridge penalty rewards sharing a coefficient between copies.
         let can_do_without = |question: &Question| {
-            (question.criterion.is_none() && question.margin.is_none())
-                || question.sizes.iter().all(|&size| question.skips_redundant(size, candidates))
+            let can_shrink = || question.sizes.iter().all(|&size| question.allows_fewer(size, candidates));
+            question.wants_one(candidates) && (question.criterion.is_none() || can_shrink())
         };
-        let exchangeable = candidates.nbest == 1
-            && candidates.constraints.is_empty()
-            && problem.ridge == 0.0
-            && questions.iter().all(can_do_without);
-        let (redundant, copied) = if exchangeable {
-            redundant_terms(problem)
-        } else {
-            (vec![false; candidates.terms.len()], Vec::new())
-        };
-        let useful: Vec<usize> = free.clone().filter(|&term| !redundant[term]).collect();
-        // The exchange needs a choice of useful terms to put in.
-        let mut sizes = questions
-            .iter()
-            .filter(|question| question.criterion.is_none())
-            .map(|question| question.sizes[0]);
-        if sizes.any(|size| size - candidates.forced.len() >= useful.len()) {
-            return Self { useful: free.collect(), copied: Vec::new() };
+        let all = Self { useful: free.collect(), copied: Vec::new() };
+        if problem.ridge > 0.0 || !questions.iter().all(can_do_without) {
+            return all;
         }
-        Self { useful, copied }
+        let (redundant, copied) = redundant_terms(problem);
+        let others = Vec::from_iter(all.useful.iter().copied().filter(|&term| !redundant[term]));
+        // The exchange needs a choice of terms to put in, which the constraints must not tell apart from it.
+        let sizes = questions.iter().filter(|question| question.criterion.is_none());
+        let most = sizes.map(|question| question.sizes[0] - candidates.forced.len()).max();
+        if most.is_some_and(|most| most >= others.len()) {
+            return all;
+        }
+        let is_spared = |term: usize| {
+            redundant[term] && candidates.constraints.can_spare(term, &others, most.unwrap_or(0))
+        };
+        Self { useful: all.useful.into_iter().filter(|&term| !is_spared(term)).collect(), copied }
     }
 
     /// A winner that holds a copied term has a twin that was never refitted, and that rounding may favour.
@@ -63,7 +60,7 @@ impl FreeTerms {
 
 /// For each term, whether it is redundant; and the terms that have a copy.
 fn redundant_terms(problem: &Problem) -> (Vec<bool>, Vec<usize>) {
-    let (data, terms) = (problem.data, &problem.candidates.terms);
+    let (data, Candidates { terms, constraints, .. }) = (problem.data, &problem.candidates);
     let mut redundant: Vec<bool> =
         terms.iter().map(|term| term.clone().all(|j| data.scales()[j].length == 0.0)).collect();
     let strength = |term: usize| data.correlations()[terms[term].start].abs();
@@ -73,15 +70,12 @@ fn redundant_terms(problem: &Problem) -> (Vec<bool>, Vec<usize>) {
     singles.sort_by(|&a, &b| strength(a).total_cmp(&strength(b)));
     let mut copied = Vec::new();
     for run in singles.chunk_by_mut(|&a, &b| strength(b) - strength(a) <= SAME_CORRELATION) {
-        run.sort_unstable();
+        run.sort_unstable_by(|&a, &b| constraints.load(a).total_cmp(&constraints.load(b)).then(a.cmp(&b)));
         let mut originals: Vec<usize> = Vec::new();
         for &term in run.iter() {
-            match originals
-                .iter()
-                .rev()
-                .take(MOST_COMPARISONS)
-                .find(|&&other| are_copies(column(other), column(term)))
-            {
+            match originals.iter().rev().take(MOST_COMPARISONS).find(|&&other| {
+                constraints.can_replace(term, other) && are_copies(column(other), column(term))
+            }) {
                 Some(&original) => {
                     redundant[term] = true;
                     copied.push(original);

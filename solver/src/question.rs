@@ -70,10 +70,19 @@ impl<'a> Question<'a> {
     /// Whether, among subsets of this size, one with a term that adds nothing can be passed over: the same subset
     /// without that term is a candidate too, and has the same score.
     pub(crate) fn skips_redundant(&self, size: usize, candidates: &Candidates) -> bool {
-        candidates.nbest == 1
-            && self.margin.is_none()
+        self.wants_one(candidates)
             && candidates.constraints.allow_dropping()
-            && (size == candidates.forced.len() || self.allows(size - 1))
+            && self.allows_fewer(size, candidates)
+    }
+
+    /// Whether, of subsets that tie, any one will do.
+    pub(crate) fn wants_one(&self, candidates: &Candidates) -> bool {
+        candidates.nbest == 1 && self.margin.is_none()
+    }
+
+    /// Whether a subset of this size, unless all its terms are forced, is still a candidate with one fewer.
+    pub(crate) fn allows_fewer(&self, size: usize, candidates: &Candidates) -> bool {
+        size == candidates.forced.len() || self.allows(size - 1)
     }
 
     /// Checks the questions, and has `search` answer them if there are any.

@@ -21,6 +21,22 @@ fn attack(seed: u64) -> Tally {
     Tally::of(&case, &solutions)
 }
 
+/// The presolve may set a copy aside only where the rules do not tell it from its original.
+fn attack_copies(seed: u64) -> Tally {
+    let mut case = Case::correlated(seed, 30, 10, 1 + seed as usize % 6, 2.0);
+    for copy in 0..1 + seed as usize % 4 {
+        let (from, to) = ((seed as usize + 3 * copy) % 10, (seed as usize / 10 + copy) % 10);
+        case.x[to] = if copy == 3 { vec![1.0; 30] } else { case.x[from].clone() };
+    }
+    let case = case.with_rules(seed);
+    let solutions = if seed.is_multiple_of(5) {
+        check_choice(&Native, &case, seed / 5, &Limits::default())
+    } else {
+        check_sizes(&Native, &case, &Limits::default())
+    };
+    Tally::of(&case, &solutions)
+}
+
 fn attack_highs(seed: u64) {
     let case = Case::correlated(seed, 30, 8, 5, 1.0).constrained(seed).with_rules(seed);
     let (highs, limits) =
@@ -36,6 +52,11 @@ fn attack_highs(seed: u64) {
 #[test]
 fn the_native_search_keeps_them() {
     mostly_proved(0..900, attack);
+}
+
+#[test]
+fn they_may_tell_copies_apart() {
+    mostly_proved(0..900, attack_copies);
 }
 
 #[test]
@@ -71,5 +92,6 @@ fn a_contradiction_is_traced_to_the_rules_that_make_it() {
 #[ignore = "a long run; BESTSUB_PROBLEMS sets its length, and a tenth as many go to HiGHS"]
 fn withstand_many_random_problems() {
     mostly_proved(long_run(), attack);
+    mostly_proved(long_run(), attack_copies);
     for_seeds(long_run().start..long_run().start + long_run().count() as u64 / 10, attack_highs);
 }
