@@ -61,6 +61,7 @@ impl<'a> Sample<'a> {
             exposure,
             has_intercept: self.data.has_intercept(),
             origin: 0.0,
+            repeats: None,
         }
     }
 

@@ -3,16 +3,9 @@
 use std::sync::OnceLock;
 
 use super::concordance::{Pairs, area_under_curve};
-use super::{Measure, outcome, with_offset};
+use super::{Mean, Measure, outcome, with_offset};
 use crate::data::{Dataset, Sample};
 use crate::family::{self, Derivatives, Family};
-
-/// A mean over rows, or over pairs of them, with their weight: means of disjoint rows can be pooled.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Mean {
-    pub value: f64,
-    pub weight: f64,
-}
 
 /// Scores predictions of a sample's rows, with their weights, offsets and strata.
 ///

@@ -60,3 +60,10 @@ impl Measure {
         }
     }
 }
+
+/// A mean over rows, or over pairs of them, with their weight: means of disjoint rows can be pooled.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Mean {
+    pub value: f64,
+    pub weight: f64,
+}

@@ -11,10 +11,10 @@ mod slope;
 use bestsub_solver::algebra::add_scaled;
 
 pub use assessor::Assessor;
-pub(crate) use assessor::Mean;
 pub use calibration::CalibrationPoint;
 pub(crate) use calibration::{Forecast, calibration_curve, usual_horizon};
 pub use concordance::concordance;
+pub(crate) use measure::Mean;
 pub use measure::Measure;
 pub(crate) use slope::slope;
 

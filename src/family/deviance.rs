@@ -1,9 +1,8 @@
 //! A likelihood as the exact search sees it.
 
-use std::borrow::BorrowMut;
+use bestsub_solver::{Deviance, Expansion, Solution, Standardised};
 
-use bestsub_solver::{Deviance, Expansion, Solution, Splits, Standardised};
-
+use super::expansion::FamilyExpansion;
 use super::{Derivatives, Family, Likelihood};
 use crate::data::Sample;
 use crate::response::Rows;
@@ -25,10 +24,14 @@ pub(crate) struct ShiftedDeviance {
 
 impl ShiftedDeviance {
     pub fn new(sample: &Sample, is_penalised: bool) -> Result<Self> {
+        // A penalty is on the scale of columns that hold every repeat.
+        let rows =
+            || if is_penalised { sample.response() } else { sample.response().merged(sample.data().n()) };
         let likelihood =
-            if is_penalised { Likelihood::new(sample) } else { Likelihood::unpenalised(sample) }?;
+            if is_penalised { Likelihood::new(sample) } else { Likelihood::on_rows(sample, rows()) }?;
         let (loss, least) = (likelihood.family(), likelihood.family().least_loss());
-        let loss_at = |constant: f64| loss.evaluate(&vec![constant; sample.n()], &mut Derivatives::default());
+        let loss_at =
+            |constant: f64| loss.evaluate(&vec![constant; loss.rows().len()], &mut Derivatives::default());
         let null = Some(loss.null_intercept())
             .filter(|&null| likelihood.leading() > 0 && 2.0 * loss_at(null) < loss_at(0.0));
         let origin = null.unwrap_or(0.0);
@@ -37,7 +40,7 @@ impl ShiftedDeviance {
                 "the empty model fits too badly for a proof: are the response and the offset on their scales?",
             ));
         }
-        let family = (sample.data().family().loss)(Rows { origin, ..sample.response() });
+        let family = (sample.data().family().loss)(Rows { origin, ..rows() });
         Ok(Self { shift: (-2.0 * least).max(0.0), family, likelihood })
     }
 
@@ -67,34 +70,5 @@ impl Deviance for ShiftedDeviance {
 
     fn expansion(&self) -> Box<dyn Expansion + '_> {
         Box::new(FamilyExpansion { family: &*self.family, at: Derivatives::default(), shift: self.shift })
-    }
-}
-
-/// Twice a family's loss plus `shift`, with derivatives that it owns or borrows.
-pub(super) struct FamilyExpansion<'a, D> {
-    pub family: &'a dyn Family,
-    pub at: D,
-    pub shift: f64,
-}
-
-impl<D: BorrowMut<Derivatives>> Expansion for FamilyExpansion<'_, D> {
-    fn move_to(&mut self, predictor: &[f64]) -> f64 {
-        2.0 * self.family.evaluate(predictor, self.at.borrow_mut()) + self.shift
-    }
-
-    fn residuals(&self) -> &[f64] {
-        &self.at.borrow().residuals
-    }
-
-    fn information(&self, columns: &[&[f64]], out: &mut [f64]) {
-        self.family.information(self.at.borrow(), columns, out);
-    }
-
-    fn spread(&self, change: &[f64]) -> f64 {
-        self.family.reach(change)
-    }
-
-    fn splits(&self, splits: &mut Splits) -> bool {
-        self.family.splits(self.at.borrow(), splits)
     }
 }

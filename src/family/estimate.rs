@@ -1,14 +1,15 @@
 //! The accurate fit of one given model, with standard errors and the name of any degeneracy.
 
-use bestsub_solver::algebra::{Cholesky, add_combination, dot, gram};
+use bestsub_solver::algebra::{Cholesky, dot, gram};
 use bestsub_solver::{Refit, Scale};
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
 use super::coordinates::{Contrast, Coordinates};
 use super::degeneracy::{check_response, degenerate, describe};
-use super::least_squares::LeastSquares;
-use super::{Derivatives, Model, fit_ridge, is_least_squares};
+use super::least_squares::{LeastSquares, fit_ridge};
+use super::model::{columns_of, terms_of};
+use super::{Derivatives, Model, is_least_squares};
 use crate::data::{Dataset, Sample};
 use crate::{Degeneracy, Result};
 
@@ -94,26 +95,6 @@ impl Estimate {
             lower: coefficient - margin,
             upper: coefficient + margin,
         })
-    }
-}
-
-pub(super) fn columns_of(data: &Dataset, terms: &[usize]) -> Vec<usize> {
-    terms.iter().flat_map(|&term| data.terms()[term].columns.clone()).collect()
-}
-
-/// The terms that these ascending columns belong to.
-pub(crate) fn terms_of(data: &Dataset, columns: &[usize]) -> Vec<usize> {
-    let mut terms = Vec::from_iter(columns.iter().map(|&j| data.term_of(j)));
-    terms.dedup();
-    terms
-}
-
-impl Model {
-    /// The intercept plus the sum of coefficient times value, in these rows of the data. Offsets are left to the loss.
-    pub(crate) fn linear_predictor(&self, data: &Dataset, rows: &[u32]) -> Vec<f64> {
-        let mut all = vec![self.intercept.unwrap_or(0.0); data.n()];
-        add_combination(|j| data.column(self.columns[j]), &self.coefficients, 1.0, &mut all);
-        rows.iter().map(|&row| all[row as usize]).collect()
     }
 }
 

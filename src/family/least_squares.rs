@@ -5,7 +5,7 @@ use bestsub_solver::{Refit, Standardised};
 
 use super::Model;
 use super::degeneracy::aliasing;
-use super::estimate::columns_of;
+use super::model::columns_of;
 use crate::Result;
 use crate::data::Sample;
 use crate::response::Gaussian;

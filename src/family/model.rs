@@ -1,9 +1,11 @@
 //! What every fit and every method returns.
 
+use bestsub_solver::algebra::add_combination;
 use bestsub_solver::{Certificate, Subset};
 use serde::{Deserialize, Serialize};
 
 use crate::Degeneracy;
+use crate::data::Dataset;
 
 /// The value of a second parameter that a rule tunes, beside the penalty or the size.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -78,5 +80,25 @@ impl Model {
         pairs.sort_unstable_by_key(|pair| pair.0);
         (self.columns, self.coefficients) = pairs.into_iter().unzip();
         self
+    }
+}
+
+pub(super) fn columns_of(data: &Dataset, terms: &[usize]) -> Vec<usize> {
+    terms.iter().flat_map(|&term| data.terms()[term].columns.clone()).collect()
+}
+
+/// The terms that these ascending columns belong to.
+pub(crate) fn terms_of(data: &Dataset, columns: &[usize]) -> Vec<usize> {
+    let mut terms = Vec::from_iter(columns.iter().map(|&j| data.term_of(j)));
+    terms.dedup();
+    terms
+}
+
+impl Model {
+    /// The intercept plus the sum of coefficient times value, in these rows of the data. Offsets are left to the loss.
+    pub(crate) fn linear_predictor(&self, data: &Dataset, rows: &[u32]) -> Vec<f64> {
+        let mut all = vec![self.intercept.unwrap_or(0.0); data.n()];
+        add_combination(|j| data.column(self.columns[j]), &self.coefficients, 1.0, &mut all);
+        rows.iter().map(|&row| all[row as usize]).collect()
     }
 }

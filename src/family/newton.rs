@@ -7,10 +7,11 @@ use bestsub_solver::algebra::Cholesky;
 use bestsub_solver::{Iterate, Magnitudes, Newton, Observations, Regression, Scale, Standardised};
 
 use super::degeneracy::{aliasing, check_response};
-use super::deviance::FamilyExpansion;
+use super::expansion::FamilyExpansion;
 use super::{Derivatives, Family};
 use crate::data::Sample;
 use crate::family::Model;
+use crate::response::Rows;
 use crate::{Degeneracy, Result};
 
 /// A step that reaches less than this changes nothing that is reported, once it is taken.
@@ -106,7 +107,7 @@ impl NewtonFit {
 impl Likelihood {
     /// Sorts and standardises the sample, and refuses a degenerate response.
     pub fn new(sample: &Sample) -> Result<Self> {
-        Self::build(sample, sample.data().x().as_slice(), false)
+        Self::build(sample, sample.response(), sample.data().x().as_slice(), false)
     }
 
     /// The same for fits without a penalty. Columns are centred within the loss's blocks, so that they are dependent
@@ -115,14 +116,20 @@ impl Likelihood {
         Self::on_columns(sample, sample.data().x().as_slice())
     }
 
-    /// The same with other predictors, each as long as the data set.
-    pub(crate) fn on_columns(sample: &Sample, x: &[f64]) -> Result<Self> {
-        Self::build(sample, x, true)
+    /// The same on these rows of the sample, which may list its repeated rows once.
+    pub(super) fn on_rows(sample: &Sample, rows: Rows) -> Result<Self> {
+        Self::build(sample, rows, sample.data().x().as_slice(), true)
     }
 
-    fn build(sample: &Sample, x: &[f64], within_blocks: bool) -> Result<Self> {
+    /// The same with other predictors, each as long as the data set.
+    pub(crate) fn on_columns(sample: &Sample, x: &[f64]) -> Result<Self> {
+        Self::build(sample, sample.response(), x, true)
+    }
+
+    fn build(sample: &Sample, rows: Rows, x: &[f64], within_blocks: bool) -> Result<Self> {
         check_response(sample)?;
-        let (data, family, n) = (sample.data(), super::of(sample), sample.n());
+        let (data, n) = (sample.data(), rows.indices.len());
+        let family = (data.family().loss)(rows);
         let intercept = data.absorbs_constants();
         let (x, y, rows) = match family
             .blocks()

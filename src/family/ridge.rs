@@ -4,8 +4,8 @@ use bestsub_solver::algebra::Cholesky;
 use bestsub_solver::{Iterate, Magnitudes, Newton, Regression, Scale};
 
 use super::degeneracy::degenerate;
-use super::deviance::FamilyExpansion;
-use super::estimate::columns_of;
+use super::expansion::FamilyExpansion;
+use super::model::columns_of;
 use super::{Derivatives, Likelihood, Model, fit_terms, is_least_squares, least_squares};
 use crate::data::Sample;
 use crate::{Degeneracy, Result};

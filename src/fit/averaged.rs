@@ -1,11 +1,9 @@
 //! Predictions that are averaged over the near-best models.
 
-use bestsub_solver::algebra::add_scaled;
 use indexmap::IndexMap;
 use serde::Deserialize;
 
-use super::{Equation, NearBest};
-use crate::data::Frame;
+use super::NearBest;
 use crate::error::require_all;
 use crate::{Degeneracy, Result};
 
@@ -16,12 +14,12 @@ pub(super) struct Ensemble {
 }
 
 #[derive(Clone, Debug, Deserialize)]
-struct Member {
-    weight: f64,
+pub(super) struct Member {
+    pub weight: f64,
     // Naming the function makes the field required: a lost intercept must not pass for none.
     #[serde(deserialize_with = "Option::deserialize")]
-    intercept: Option<f64>,
-    coefficients: IndexMap<String, f64>,
+    pub intercept: Option<f64>,
+    pub coefficients: IndexMap<String, f64>,
     degeneracy: Option<Degeneracy>,
 }
 
@@ -38,6 +36,10 @@ impl From<&NearBest> for Ensemble {
 }
 
 impl Ensemble {
+    pub fn members(&self) -> &[Member] {
+        &self.models
+    }
+
     /// The averaged intercept and coefficients.
     pub fn average(&self) -> Result<(Option<f64>, IndexMap<String, f64>)> {
         let total: f64 = self.models.iter().map(|model| model.weight).sum();
@@ -55,29 +57,5 @@ impl Ensemble {
     /// The first trouble in any of the models that is more than a redundant column.
     pub fn degeneracy(&self) -> Option<Degeneracy> {
         self.models.iter().filter_map(|model| model.degeneracy).find(|cause| !cause.is_redundancy())
-    }
-}
-
-impl Equation {
-    /// The responses at this model's linear predictors. Where the model is an average, it is the members' responses that
-    /// are averaged, which under a link is not the response at the average.
-    pub(super) fn responses(&self, frame: &Frame, eta: &[f64]) -> Result<Vec<f64>> {
-        let expected = self.family.definition().inverse_link;
-        let Some(ensemble) = &self.extras.ensemble else {
-            return Ok(eta.iter().copied().map(expected).collect());
-        };
-        let (intercept, averages) = ensemble.average()?;
-        let columns = averages.keys().map(|name| self.column(frame, name)).collect::<Result<Vec<_>>>()?;
-        let mut means = vec![0.0; eta.len()];
-        for model in &ensemble.models {
-            // Starting from the average brings any offset along.
-            let shift = model.intercept.unwrap_or(0.0) - intercept.unwrap_or(0.0);
-            let mut own = Vec::from_iter(eta.iter().map(|eta| eta + shift));
-            for ((name, average), column) in averages.iter().zip(&columns) {
-                add_scaled(&mut own, model.coefficients.get(name).unwrap_or(&0.0) - average, column);
-            }
-            means.iter_mut().zip(own).for_each(|(mean, eta)| *mean += model.weight * expected(eta));
-        }
-        Ok(means)
     }
 }

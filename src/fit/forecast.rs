@@ -3,9 +3,8 @@
 use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 
-use super::averaged::Ensemble;
-use super::predict::Equation;
-use super::{Baseline, FollowUp};
+use super::FollowUp;
+use super::predict::{Equation, Extras};
 use crate::data::Frame;
 use crate::error::{option, option_set, require_all};
 use crate::family::{Covariance, law};
@@ -39,22 +38,6 @@ options! {
             level: f64 = 0.95, "SHARE", |&level| level > 0.0 && level < 1.0 => "between 0 and 1";
         }
     }
-}
-
-/// What a saved fit holds beyond a model's coefficients.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Extras {
-    /// The model's columns, in the order of its covariances.
-    pub columns: Vec<String>,
-    pub covariance: Option<Covariance>,
-    /// The models that this one is the average of, if it is an average.
-    pub ensemble: Option<Ensemble>,
-    pub is_penalised: bool,
-    pub weights: Option<String>,
-    /// The columns that define strata, and each stratum's labels in them.
-    pub strata: (Vec<String>, Vec<Vec<String>>),
-    pub follow_up: Vec<FollowUp>,
-    pub baseline: Option<Baseline>,
 }
 
 /// What intervals are made of.

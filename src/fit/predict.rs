@@ -4,10 +4,28 @@ use std::borrow::Cow;
 
 use bestsub_solver::algebra::add_scaled;
 
-use super::forecast::Extras;
+use super::averaged::Ensemble;
+use super::{Baseline, FollowUp};
 use crate::data::{FamilyName, Frame, Predictor};
+use crate::family::Covariance;
 use crate::formula::Formula;
 use crate::{Degeneracy, Result};
+
+/// What a saved fit holds beyond a model's coefficients.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Extras {
+    /// The model's columns, in the order of its covariances.
+    pub columns: Vec<String>,
+    pub covariance: Option<Covariance>,
+    /// The models that this one is the average of, if it is an average.
+    pub ensemble: Option<Ensemble>,
+    pub is_penalised: bool,
+    pub weights: Option<String>,
+    /// The columns that define strata, and each stratum's labels in them.
+    pub strata: (Vec<String>, Vec<Vec<String>>),
+    pub follow_up: Vec<FollowUp>,
+    pub baseline: Option<Baseline>,
+}
 
 /// A model that can be applied to any frame with its columns, in any order.
 #[derive(Clone, Debug)]
@@ -56,6 +74,28 @@ impl Equation {
     /// The risk score is the linear predictor. A row that lacks a value which the model needs gets NaN.
     pub fn predict(&self, frame: &Frame) -> Result<Vec<f64>> {
         self.responses(frame, &self.linear_predictor(frame)?)
+    }
+
+    /// The responses at this model's linear predictors. Where the model is an average, it is the members' responses that
+    /// are averaged, which under a link is not the response at the average.
+    pub(super) fn responses(&self, frame: &Frame, eta: &[f64]) -> Result<Vec<f64>> {
+        let expected = self.family.definition().inverse_link;
+        let Some(ensemble) = &self.extras.ensemble else {
+            return Ok(eta.iter().copied().map(expected).collect());
+        };
+        let (intercept, averages) = ensemble.average()?;
+        let columns = averages.keys().map(|name| self.column(frame, name)).collect::<Result<Vec<_>>>()?;
+        let mut means = vec![0.0; eta.len()];
+        for model in ensemble.members() {
+            // Starting from the average brings any offset along.
+            let shift = model.intercept.unwrap_or(0.0) - intercept.unwrap_or(0.0);
+            let mut own = Vec::from_iter(eta.iter().map(|eta| eta + shift));
+            for ((name, average), column) in averages.iter().zip(&columns) {
+                add_scaled(&mut own, model.coefficients.get(name).unwrap_or(&0.0) - average, column);
+            }
+            means.iter_mut().zip(own).for_each(|(mean, eta)| *mean += model.weight * expected(eta));
+        }
+        Ok(means)
     }
 
     /// One of the model's columns in new rows.

@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 
 use super::averaged::Ensemble;
-use super::forecast::Extras;
+use super::predict::Extras;
 use super::{Baseline, Equation, Fit, FittedModel, FollowUp};
 use crate::data::{FamilyName, Predictor};
 use crate::error::option;

@@ -3,11 +3,12 @@
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ChiSquared, ContinuousCDF};
 
-use super::uncertainty::MOST_REFITTED;
 use crate::data::Sample;
 use crate::family::{Estimate, Model, terms_of};
 use crate::response::{Hazards, Step};
 
+/// A shrunken model with more columns is not refitted: nobody reads such a table, and it can take minutes.
+pub(super) const MOST_REFITTED: usize = 200;
 /// The most numbers that a fit spends on the baselines of its path, and again on the variance of the chosen model's.
 const MOST_NUMBERS: usize = 250_000;
 

@@ -3,15 +3,12 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::survival::ProportionalHazards;
+use super::survival::{MOST_REFITTED, ProportionalHazards};
 use crate::data::{Dataset, Sample};
 use crate::family::{self, Covariance, Estimate, Inference, Model};
 use crate::method::Procedure;
 use crate::wording::INTERCEPT;
 use crate::{Control, Degeneracy, Result};
-
-/// A shrunken model with more columns is not refitted: nobody reads such a table, and it can take minutes.
-pub(super) const MOST_REFITTED: usize = 200;
 
 /// How precise a model's coefficients would be, had it been fixed in advance. Selection is ignored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

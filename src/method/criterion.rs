@@ -186,3 +186,9 @@ pub(super) fn before_separation<'a>(sample: &Sample, path: &'a [Model]) -> &'a [
     };
     path.iter().position(by_chance).map_or(path, |first| &path[..first.max(1)])
 }
+
+/// Whether p is large for n, which counts events in a Cox model. From here on BIC admits several noise terms, and a
+/// model of n/2 terms can be picked for its fit.
+pub(crate) fn has_many_columns(p: usize, n: usize) -> bool {
+    2 * p >= n
+}

@@ -23,10 +23,10 @@ pub use algorithm::{Algorithm, PenaltyGrid, Scope, Task, Test};
 pub use best_subset::BestSubset;
 pub use candidates::{Candidates, Tuner};
 pub use choice::{Choice, Score, StableTerms};
+pub(crate) use criterion::has_many_columns;
 pub use criterion::{Criterion, Scorer};
 pub use foreign::{Answer, Training};
 pub use named::Named;
-pub(crate) use procedure::has_many_columns;
 pub use procedure::{Method, Procedure, Rule, Tuning};
 #[doc(hidden)]
 pub use procedure::{Support, Supports};

@@ -97,6 +97,8 @@ pub(crate) struct Rows<'a> {
     pub has_intercept: bool,
     /// A constant that the loss adds to every linear predictor, as it does the offsets.
     pub origin: f64,
+    /// How often each row of the data set counts, where repeats are listed once.
+    pub repeats: Option<Vec<u32>>,
 }
 
 impl Rows<'_> {
@@ -105,11 +107,24 @@ impl Rows<'_> {
         self.indices.iter().map(|&row| column[row as usize])
     }
 
+    /// The same loss from fewer rows, given how many the data set has. A bootstrap sample repeats a third of its own.
+    pub fn merged(mut self, stored: usize) -> Self {
+        let (mut repeats, listed) = (vec![0; stored], self.indices.len());
+        self.indices.retain(|&row| {
+            repeats[row as usize] += 1;
+            repeats[row as usize] == 1
+        });
+        Self { repeats: (self.indices.len() < listed).then_some(repeats), ..self }
+    }
+
+    /// How often this row of the data set counts, each time that it is listed.
+    pub fn repeats_of(&self, row: u32) -> usize {
+        self.repeats.as_ref().map_or(1, |repeats| repeats[row as usize] as usize)
+    }
+
     pub fn own_weights(&self) -> Vec<f64> {
-        self.exposure
-            .weights
-            .as_ref()
-            .map_or_else(|| vec![1.0; self.indices.len()], |all| self.of(all).collect())
+        let weight = |row: u32| self.exposure.weights.as_ref().map_or(1.0, |all| all[row as usize]);
+        self.indices.iter().map(|&row| weight(row) * self.repeats_of(row) as f64).collect()
     }
 
     /// What is added to the linear predictor of this row of the data set.

@@ -5,7 +5,6 @@ use std::collections::{HashMap, HashSet};
 
 use super::cell::{Cell, Decimal, Interner, is_missing, label_of, unsettled_mark};
 use super::grid::Grid;
-use super::join::Joined;
 use crate::error::{Message, option_set};
 use crate::wording::{counted, listed, quoted, suggestion};
 use crate::{Error, Result};
@@ -84,6 +83,26 @@ pub struct Frame {
     pub(super) joined: Vec<Joined>,
     /// The columns by which their rows were matched.
     pub(crate) keys: HashSet<usize>,
+}
+
+/// Where joined columns came from, for messages.
+#[derive(Clone, Debug)]
+pub(super) struct Joined {
+    pub source: String,
+    pub origin: Origin,
+    /// The place of the first among the frame's columns.
+    pub first: usize,
+    /// The place of each in its own table.
+    pub columns: Vec<usize>,
+    pub rows: Vec<Option<u32>>,
+}
+
+impl Joined {
+    /// Where a cell is, if it came from this table.
+    fn place(&self, row: usize, column: usize, name: &str) -> Option<String> {
+        let column = *self.columns.get(column.checked_sub(self.first)?)?;
+        Some(self.origin.place(&self.source, self.rows[row]? as usize, column, name))
+    }
 }
 
 impl Frame {

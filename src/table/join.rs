@@ -3,33 +3,13 @@
 use std::collections::{HashMap, HashSet};
 
 use super::cell::{Cell, Decimal, label_of};
-use super::frame::{Frame, Origin};
+use super::frame::{Frame, Joined};
 use crate::error::option;
 use crate::wording::{counted, listed, quoted};
 use crate::{Error, Result};
 
 /// From here on, different whole numbers can be the same `f64`.
 const INEXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
-
-/// Where joined columns came from, for messages.
-#[derive(Clone, Debug)]
-pub(super) struct Joined {
-    source: String,
-    origin: Origin,
-    /// The place of the first among the frame's columns.
-    first: usize,
-    /// The place of each in its own table.
-    columns: Vec<usize>,
-    rows: Vec<Option<u32>>,
-}
-
-impl Joined {
-    /// Where a cell is, if it came from this table.
-    pub fn place(&self, row: usize, column: usize, name: &str) -> Option<String> {
-        let column = *self.columns.get(column.checked_sub(self.first)?)?;
-        Some(self.origin.place(&self.source, self.rows[row]? as usize, column, name))
-    }
-}
 
 impl Frame {
     /// Adds the other table's columns to the rows that have the same key. Each of `by` names a key column of both, or

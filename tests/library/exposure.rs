@@ -167,8 +167,9 @@ fn statuses(seeds: u64, traps: bool) -> BTreeMap<&'static str, usize> {
         let shape = if traps { ([16, 40, 90][seed as usize / 3 % 3], 6) } else { (160, 9) };
         let data = draw(case, shape, traps, seed);
         let data = if traps && seed % 7 == 6 { data.without_intercept() } else { data };
-        let (sample, search) =
-            (Sample::whole(&data), BestSubset { nbest: 1 + seed as usize % 2, ..all_sizes(&data) });
+        let repeating = (0..data.n()).map(|row| (row - row % (1 + row % 3)) as u32).collect();
+        let sample = if seed % 4 == 3 { Sample::of_rows(&data, repeating) } else { Sample::whole(&data) };
+        let search = BestSubset { nbest: 1 + seed as usize % 2, ..all_sizes(&data) };
         let check = || {
             let mut statuses = Vec::from_iter(
                 [Criterion::Aic, Criterion::Bic].map(|rule| check_choice(&sample, &search, rule)),
@@ -199,6 +200,14 @@ fn every_size_and_choice_is_proved() {
 fn no_proof_is_false_among_rare_and_aliased_columns() {
     let counts = statuses(60, true);
     assert!(20 * counts["optimal"] >= 19 * counts.values().sum::<usize>(), "{counts:?}");
+}
+
+#[test]
+#[ignore = "a long run"]
+fn no_proof_is_false_in_a_long_run() {
+    let counts = statuses(2000, true);
+    assert!(20 * counts["optimal"] >= 19 * counts.values().sum::<usize>(), "{counts:?}");
+    println!("{counts:?}");
 }
 
 #[test]

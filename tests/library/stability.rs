@@ -1,9 +1,11 @@
 //! Stability measures against their definitions, and what becomes of degenerate resamples.
 
 use bestsub::data::{Column, Frame, Prepared, Response, Roles, Sample};
+use bestsub::family::fit_terms;
 use bestsub::method::{Method, Model, Procedure};
 use bestsub::stability::{Draws, Plan, Relation, Resampling, Stability, shrinkage_factors, stability};
 use bestsub::{Control, Degeneracy, Error};
+use nalgebra::DMatrix;
 
 use crate::support::assert_close;
 use crate::support::models::{bundled, dataset, draw};
@@ -197,6 +199,26 @@ fn centred_shrinkage_factors_ignore_the_origin() {
         assert!(
             (global(&moved, false).unwrap().estimate - global(&data, false).unwrap().estimate).abs() > 0.01
         );
+    }
+}
+
+#[test]
+fn a_linear_shrinkage_factor_is_that_of_refits_without_each_row() {
+    for seed in 0..6 {
+        let data = draw("linear", 40, 3, seed);
+        let (terms, centres) = (Vec::from_iter(0..data.terms().len()), Sample::whole(&data));
+        let centres = centres.standardised().unwrap().scales();
+        let held_out = |row: usize| {
+            let others = Sample::of_rows(&data, (0..40).filter(|&other| other != row as u32).collect());
+            let coefficients = fit_terms(&others, &terms).unwrap().coefficients;
+            (0..data.p()).map(|j| coefficients[j] * (data.column(j)[row] - centres[j].mean)).sum()
+        };
+        let predictor = dataset(DMatrix::from_fn(40, 1, |row, _| held_out(row)), data.response().clone());
+        let predictor = predictor.with_weights(data.weights().map_or(vec![1.0; 40], Vec::from)).unwrap();
+        let expected = fit_terms(&Sample::whole(&predictor), &[0]).unwrap().coefficients[0];
+        let found =
+            shrinkage_factors(&data, &Vec::from_iter(0..data.p()), true, &Control::default()).unwrap();
+        assert_close(found.global.unwrap().estimate, expected, 1e-10);
     }
 }
 

@@ -83,9 +83,20 @@ fn forward_steps_stay_right_when_tall_columns_are_compressed_on_the_way() {
 #[test]
 fn repeated_rows_are_stepped_through_as_a_copy_of_them_would_be() {
     for family in FAMILIES {
-        let data = draw(family, 80, 6, 3);
-        let rows = Resamples::new(&Sample::whole(&data), Scheme::Bootstrap, 1, 1).unwrap().rows(0);
-        assert_greedy(&Sample::of_rows(&data, rows), Direction::Backward, 1e-8);
+        for seed in 0..6 {
+            let data = draw(family, 80, 6, seed);
+            let rows = Resamples::new(&Sample::whole(&data), Scheme::Bootstrap, 1, 1).unwrap().rows(0);
+            for direction in [Direction::Forward, Direction::Backward] {
+                assert_greedy(&Sample::of_rows(&data, rows.clone()), direction, 1e-8);
+            }
+        }
+    }
+}
+
+#[test]
+fn every_step_from_a_large_model_is_the_best_one() {
+    for (seed, family) in (0..).zip(FAMILIES) {
+        assert_greedy(&Sample::whole(&draw(family, 400, 46, seed)), Direction::Backward, 1e-8);
     }
 }
 

@@ -1,5 +1,7 @@
 //! `X b`, `X'v` and `X'WX` for columns that lie anywhere.
 
+use std::cell::Cell;
+
 use pulp::Simd;
 use rayon::prelude::*;
 
@@ -15,6 +17,11 @@ const PARALLEL_VALUES: usize = 1 << 19;
 const FEW_COLUMNS: usize = 64;
 /// Rows that are multiplied at a time: four of the widest vectors.
 pub(crate) const PANEL_ROWS: usize = 32;
+
+thread_local! {
+    /// A stripe of weighted columns. Clearing fresh memory for it would take a fifth as long as the products.
+    static STRIPE: Cell<Padded> = Cell::default();
+}
 
 /// `out = X b`, over as many columns as there are coefficients.
 pub fn combine(columns: &[&[f64]], coefficients: &[f64], out: &mut [f64]) {
@@ -127,7 +134,7 @@ pub fn weighted_gram(weights: &[f64], columns: &[&[f64]], out: &mut [f64]) {
         );
         return add_scaled(out, 1.0, &later);
     }
-    let (mut scaled, mut roots, mut part) = (Padded::default(), Vec::new(), vec![0.0; out.len()]);
+    let (mut scaled, mut roots, mut part) = (STRIPE.take(), Vec::new(), vec![0.0; out.len()]);
     out.fill(0.0);
     for (index, weights) in weights.chunks(STRIPE_ROWS).enumerate() {
         scaled.reshape(weights.len(), columns.len());
@@ -143,6 +150,9 @@ pub fn weighted_gram(weights: &[f64], columns: &[&[f64]], out: &mut [f64]) {
         });
         gram(&Vec::from_iter((0..columns.len()).map(|j| scaled.column(j))), &mut part);
         add_scaled(out, 1.0, &part);
+    }
+    if columns.len() <= 2 * FEW_COLUMNS {
+        STRIPE.set(scaled);
     }
 }
 

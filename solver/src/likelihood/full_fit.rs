@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::design::Design;
 use super::fit::Fitter;
+use super::inheritance::FullFit;
 use super::node::Node;
 use super::quadratic_model::QuadraticModel;
 use super::rough_fit::RoughFit;
@@ -16,15 +17,6 @@ use crate::effort;
 const FIT_PAYS: f64 = 2.0;
 /// Objectives this close are beyond what a rough fit, or the perspective bound, can tell apart.
 pub(super) const TIE: f64 = 1e-6;
-
-/// The last fit of all the terms of a node or of an ancestor.
-#[derive(Clone, Default)]
-pub(super) struct FullFit {
-    pub model: Option<Arc<QuadraticModel>>,
-    pub is_own: bool,
-    /// A guess at the objective with all the node's terms.
-    estimate: f64,
-}
 
 impl Node {
     /// Whether a fit is likely to close the node, or to repay itself by a better order and bounds below.

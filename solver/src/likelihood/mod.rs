@@ -10,6 +10,7 @@ mod exchange;
 mod fit;
 mod full_fit;
 mod incumbents;
+mod inheritance;
 mod newton;
 mod node;
 mod perspective;

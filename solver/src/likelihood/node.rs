@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use super::design::Design;
 use super::fit::Coefficients;
-use super::full_fit::FullFit;
-use super::perspective::Inheritance;
+use super::inheritance::{FullFit, Inheritance};
 use crate::ranks::RankRange;
 use crate::{Constraints, Question};
 

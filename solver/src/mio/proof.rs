@@ -11,7 +11,7 @@ use super::cases::Slice;
 use super::ellipsoid::Interval;
 use super::quadratic::Quadratic;
 use super::round::{End, Event, Round, TARGET};
-use super::{Highs, TOLERANCE};
+use super::settings::{Highs, TOLERANCE};
 use crate::search::{Boxed, Budget, Entry, Record, SolutionPool};
 use crate::{Answer, CoefficientBounds, Control, Error, Problem, Standardised, Status};
 

@@ -6,10 +6,10 @@
 use std::ops::Range;
 
 use super::aliases::Aliases;
-use super::trials::{Dropping, State, Trial, longest_row, trials_of_adding};
+use super::trials::{Dropping, State, Trial, longest_reach, trials_of_adding};
 use super::{BestSteps, Cost, Fitter, Open, Position, Step, positions_of, with_aliases};
 use crate::data::Sample;
-use crate::family::estimate::columns_of;
+use crate::family::model::columns_of;
 use crate::family::{Likelihood, Model, NewtonFit};
 use crate::{Control, Degeneracy, Result};
 
@@ -33,15 +33,14 @@ pub(super) struct NewtonSteps<'a> {
     current: State,
     aliases: Aliases,
     first_loss: f64,
-    /// The length of the longest row of the first model.
-    longest_row: f64,
+    longest_reach: f64,
     /// The fits of the last best steps, by term.
     fitted: Vec<(usize, State)>,
 }
 
 impl<'a> NewtonSteps<'a> {
     fn new(sample: &'a Sample, mode: Mode, terms: Vec<usize>) -> Result<Self> {
-        let likelihood = Likelihood::unpenalised(sample)?;
+        let likelihood = Likelihood::on_rows(sample, sample.response().merged(sample.data().n()))?;
         let current = State::new(&likelihood, columns_of(sample.data(), &terms), None, f64::INFINITY);
         Ok(Self {
             sample,
@@ -49,7 +48,7 @@ impl<'a> NewtonSteps<'a> {
             terms,
             held: Vec::new(),
             first_loss: current.fit.loss,
-            longest_row: longest_row(&likelihood.vectors(&current.columns)),
+            longest_reach: longest_reach(&likelihood, &current.columns),
             current,
             likelihood,
             aliases: Aliases::default(),
@@ -145,7 +144,7 @@ impl Fitter for NewtonSteps<'_> {
     fn best_steps(&mut self, is_open: Open, cost: Cost, control: &Control) -> BestSteps {
         let (mut best, mut fitted, data) = (BestSteps::default(), Vec::new(), self.sample.data());
         let dropping = (self.mode != Mode::Add).then(|| {
-            Dropping::new(&self.likelihood, &self.current, self.longest_row, self.mode == Mode::DropByWald)
+            Dropping::new(&self.likelihood, &self.current, self.longest_reach, self.mode == Mode::DropByWald)
         });
         let mut trials = match &dropping {
             Some(dropping) => self.trials_of_dropping(is_open, dropping),

@@ -82,11 +82,15 @@ fn reach(likelihood: &Likelihood, vectors: &[&[f64]], step: &[f64]) -> f64 {
     likelihood.family().reach(&change)
 }
 
-/// No step changes the predictor of any row by more than its own length times this.
-pub(super) fn longest_row(vectors: &[&[f64]]) -> f64 {
-    let mut squares = vec![0.0; vectors.first().map_or(0, |vector| vector.len())];
-    vectors.iter().for_each(|vector| squares.iter_mut().zip(*vector).for_each(|(sum, x)| *sum += x * x));
-    squares.into_iter().fold(0.0, f64::max).sqrt()
+/// No step in the coefficients of these columns reaches further than its own length times this: the longest row, or
+/// twice that for a likelihood that compares rows.
+pub(super) fn longest_reach(likelihood: &Likelihood, columns: &[usize]) -> f64 {
+    let mut squares = vec![0.0; likelihood.design().n()];
+    for vector in likelihood.vectors(columns) {
+        squares.iter_mut().zip(vector).for_each(|(sum, x)| *sum += x * x);
+    }
+    let longest = squares.into_iter().fold(0.0, f64::max).sqrt();
+    likelihood.family().blocks().map_or(longest, |_| 2.0 * longest)
 }
 
 /// The trials of dropping terms from one model. A term is given by the positions of its coefficients, and by the
@@ -96,26 +100,25 @@ pub(super) struct Dropping<'a> {
     current: &'a State,
     vectors: Vec<&'a [f64]>,
     covariance: Vec<f64>,
-    longest_row: f64,
+    longest_reach: f64,
     /// Whether the rise in deviance is taken to be the Wald statistic.
     by_wald: bool,
 }
 
 impl<'a> Dropping<'a> {
-    pub fn new(likelihood: &'a Likelihood, current: &'a State, longest_row: f64, by_wald: bool) -> Self {
+    pub fn new(likelihood: &'a Likelihood, current: &'a State, longest_reach: f64, by_wald: bool) -> Self {
         let (vectors, covariance) = (likelihood.vectors(&current.columns), current.fit.covariance());
-        Self { likelihood, current, vectors, covariance, longest_row, by_wald }
+        Self { likelihood, current, vectors, covariance, longest_reach, by_wald }
     }
 
-    /// A trial without a start, which costs no pass over the data. Its reach is bounded by that of the longest row,
-    /// twice over for a likelihood that compares rows.
+    /// A trial without a start, which costs no pass over the data.
     pub fn rough_trial(&self, term: usize, own: Range<usize>, stand_ins: Vec<Vec<f64>>) -> Trial {
         let width = own.len().saturating_sub(stand_ins.len());
         if width == 0 {
             return self.bounded((term, 0), 0.0, 0.0);
         }
         let (wald, step) = self.first_step(own, stand_ins);
-        self.bounded((term, width), wald, 2.0 * self.longest_row * dot(&step, &step).sqrt())
+        self.bounded((term, width), wald, self.longest_reach * dot(&step, &step).sqrt())
     }
 
     /// The same with the true reach and a start, improved for as long as the step is not beaten.

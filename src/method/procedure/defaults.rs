@@ -3,12 +3,7 @@
 use super::description::Procedure;
 use crate::data::{Dataset, Sample};
 use crate::family;
-
-/// Whether p is large for n, which counts events in a Cox model. From here on BIC admits several noise terms, and a
-/// model of n/2 terms can be picked for its fit.
-pub fn has_many_columns(p: usize, n: usize) -> bool {
-    2 * p >= n
-}
+use crate::method::criterion::has_many_columns;
 
 fn is_crowded(data: &Dataset) -> bool {
     has_many_columns(data.candidate_columns(), family::effective_size(&Sample::whole(data)))

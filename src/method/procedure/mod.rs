@@ -7,7 +7,6 @@ mod supports;
 mod tuning;
 mod with_firth;
 
-pub(crate) use defaults::has_many_columns;
 pub use description::{BuildMethod, BuildRule, Method, Procedure, Rule};
 pub use supports::{Support, Supports};
 pub use tuning::Tuning;

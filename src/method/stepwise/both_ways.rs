@@ -3,28 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::steps::{Direction, StepRule, StepScorer};
+use super::steps::{Direction, Origin, StepRule, StepScorer};
 use crate::data::{Dataset, Sample};
 use crate::family::fitter::{self, Fitter, Step};
 use crate::family::{self, Model};
 use crate::method::algorithm::{Algorithm, Scope, Task, Test};
-use crate::method::criterion::Criterion;
+use crate::method::criterion::{Criterion, has_many_columns};
 use crate::method::named::Definition;
-use crate::method::procedure::{BuildMethod, has_many_columns};
+use crate::method::procedure::BuildMethod;
 use crate::method::selector::{Path, Selector};
 use crate::method::sizes::Sizes;
-use crate::options::keywords;
 use crate::{Control, Degeneracy, Error, Result};
-
-keywords! {
-    /// The model that stepwise selection in both directions starts from.
-    pub enum Origin {
-        /// The forced terms alone
-        Empty = "empty",
-        /// All terms
-        Full = "full",
-    }
-}
 
 pub static BOTH_WAYS: Definition<BuildMethod> = Definition {
     options: &["origin"],

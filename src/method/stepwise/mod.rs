@@ -7,9 +7,8 @@ mod steps;
 use std::sync::Arc;
 
 pub(super) use augmented::AUGMENTED;
-pub use both_ways::Origin;
 pub(super) use both_ways::{BOTH_WAYS, TwoWaySteps};
-pub use steps::{Direction, StepRule, Stepwise};
+pub use steps::{Direction, Origin, StepRule, Stepwise};
 
 use super::algorithm::{Algorithm, Scope, Task, Test, usual_cap};
 use super::criterion::{Criterion, before_separation};

@@ -11,6 +11,7 @@ use crate::family::fitter::{self, Fitter, Open, Position, Step};
 use crate::method::algorithm::Test;
 use crate::method::criterion::{Criterion, before_separation};
 use crate::method::selector::{Path, Selector};
+use crate::options::keywords;
 use crate::{Control, Degeneracy, Error, Result, family};
 
 /// Whether terms enter or leave.
@@ -22,6 +23,16 @@ pub enum Direction {
     Forward,
     /// From the full model downwards.
     Backward,
+}
+
+keywords! {
+    /// The model that stepwise selection in both directions starts from.
+    pub enum Origin {
+        /// The forced terms alone
+        Empty = "empty",
+        /// All terms
+        Full = "full",
+    }
 }
 
 /// What picks each step, and the selected model.

@@ -1,11 +1,15 @@
 //! How much of a fit is proved, in words and in a table.
 
-use super::tables::objective;
 use crate::error::option;
 use crate::fit::{Fit, FittedModel};
 use crate::method::Sizes;
-use crate::report::{Cell, Page, Table, percent};
+use crate::report::{Cell, Page, Table, percent, significant};
 use crate::{Certificate, Status};
+
+/// Objectives of nearby subsets differ only in their later digits.
+pub(super) fn objective(value: impl Into<Option<f64>>) -> Cell {
+    Cell::rounded(value, |value| significant(value, 7))
+}
 
 /// A status in a table or a title. An unproved subset is a result, not a failure.
 pub(super) fn standing(status: Status) -> &'static str {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::proofs::{standing, telling_gap};
+use super::proofs::{objective, standing, telling_gap};
 use crate::fit::{Fit, FittedModel};
 use crate::method::{Rule, Score};
 use crate::report::text::WIDTH;
@@ -13,11 +13,6 @@ use crate::wording::{INTERCEPT, listed};
 /// difference only by its size.
 const LONGEST_TERMS: usize = 130;
 const LONGEST_DIFFERENCE: usize = 60;
-
-/// Objectives of nearby subsets differ only in their later digits.
-pub(super) fn objective(value: impl Into<Option<f64>>) -> Cell {
-    Cell::rounded(value, |value| significant(value, 7))
-}
 
 pub(super) fn differences(from: &[String], to: &[String]) -> String {
     let only = |these: &[String], those: &[String], word: &str| {

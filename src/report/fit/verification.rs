@@ -1,6 +1,6 @@
 //! What the other back end said of a fit.
 
-use super::tables::objective;
+use super::proofs::objective;
 use crate::fit::{Fit, Verdict};
 use crate::method::Sizes;
 use crate::method::best_subset::Backend;

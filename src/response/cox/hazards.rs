@@ -27,7 +27,14 @@ pub(crate) struct Step {
 
 impl<'a> Hazards<'a> {
     pub fn new(sample: Rows<'a>) -> Self {
-        Self { cox: Cox::new(Rows { indices: sample.indices.clone(), ..sample }), sample }
+        Self {
+            cox: Cox::new(Rows {
+                indices: sample.indices.clone(),
+                repeats: sample.repeats.clone(),
+                ..sample
+            }),
+            sample,
+        }
     }
 
     /// The rows of the data set, in the order that predictors and columns must have.

@@ -3,17 +3,18 @@
 mod hazards;
 mod overlaps;
 mod partial;
+mod risk_sets;
 
 use rand::Rng;
 use rand::distr::Open01;
 
 pub(crate) use hazards::{Hazards, Step};
 use partial::Cox;
-pub(super) use partial::RiskSets;
+pub(super) use risk_sets::RiskSets;
+pub use risk_sets::Ties;
 
 use super::{Definition, Proof, Reader, Response};
 use crate::error::option;
-use crate::options::keywords;
 use crate::wording::counted;
 use crate::{Degeneracy, Result};
 
@@ -49,18 +50,6 @@ pub(super) const DEFINITION: Definition = Definition {
 
 /// The share of the mean time within which times are one: the root of the machine's precision, as in `coxph`.
 const TIME_TOLERANCE: f64 = 1.0 / (1u64 << 26) as f64;
-
-keywords! {
-    /// How a Cox likelihood treats events at the same time.
-    #[derive(Default)]
-    pub enum Ties {
-        /// Efron's approximation.
-        #[default]
-        Efron = "efron",
-        /// Breslow's approximation.
-        Breslow = "breslow",
-    }
-}
 
 fn read(reader: &mut dyn Reader) -> Result<Response> {
     let (event, mut time) = (reader.status()?, reader.numbers());

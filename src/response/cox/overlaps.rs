@@ -13,7 +13,7 @@ use std::ops::Range;
 use bestsub_solver::{PartialSum, Splits};
 use pulp::Simd;
 
-use super::partial::Event;
+use super::risk_sets::{Event, Scaling};
 use crate::response::elementary::{exp_of_negative, fused};
 
 /// About `exp(-200)`, the widest range of the predictor that splits are made for where no rows enter late.
@@ -29,15 +29,6 @@ pub(super) struct Overlaps {
     denominators: Vec<(usize, f64)>,
     /// Each row with an event, and that join.
     failures: Vec<(usize, usize)>,
-}
-
-/// How the sums are scaled at one linear predictor.
-#[derive(Clone, Debug, Default)]
-pub(in crate::response) struct Scaling {
-    /// The largest predictor in each sum.
-    shifts: Vec<f64>,
-    /// The factors on the two sides of each join.
-    factors: Vec<[f64; 2]>,
 }
 
 /// The part of a row's span that lies on one side of a cut.

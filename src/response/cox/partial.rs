@@ -11,8 +11,8 @@ use bestsub_solver::algebra::{self, lanes, weighted_gram};
 use bestsub_solver::{PartialSum, Splits, vectorised};
 use pulp::Simd;
 
-use super::Ties;
-use super::overlaps::{Overlaps, Scaling};
+use super::overlaps::Overlaps;
+use super::risk_sets::{Event, RiskSets, Ties};
 use crate::response::elementary::{exp_of_negative, fused, ln};
 use crate::response::{Derivatives, Family, Observed, Offsets, Rows};
 
@@ -38,26 +38,6 @@ pub(super) struct Cox {
     /// The factor on a running sum as it passes to each row: 0 where a later block starts, and otherwise 1.
     restarts: Vec<f64>,
     pub overlaps: Option<Overlaps>,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Event {
-    pub start: usize,
-    pub end: usize,
-    pub fraction: f64,
-}
-
-/// The risk sets at one linear predictor.
-#[derive(Clone, Debug, Default)]
-pub(in crate::response) struct RiskSets {
-    /// `w exp(eta - shift)` for each row at risk.
-    pub(super) risks: Vec<f64>,
-    /// The restarts, times `exp(-rise)` wherever the shift rises.
-    carries: Vec<f64>,
-    pub(super) scaling: Scaling,
-    /// One over each event's denominator.
-    pub(super) inverses: Vec<f64>,
-    running: Vec<[f64; 1]>,
 }
 
 /// A row's place in time.
@@ -123,11 +103,11 @@ impl Cox {
         let (mut events, mut event_weights, mut start) = (Vec::new(), Vec::new(), 0);
         for tied in exits.chunk_by(|a, b| (a.time, a.is_event, a.stratum) == (b.time, b.is_event, b.stratum))
         {
-            let (count, end) = (tied.len() as f64, start + tied.len());
+            let (count, end) = (tied.iter().map(|exit| rows.repeats_of(exit.row)).sum(), start + tied.len());
             if tied[0].is_event {
-                let step = if *rows.observed.ties == Ties::Efron { 1.0 / count } else { 0.0 };
-                events.extend((0..tied.len()).map(|l| Event { start, end, fraction: l as f64 * step }));
-                event_weights.resize(events.len(), weights[start..end].iter().sum::<f64>() / count);
+                let step = if *rows.observed.ties == Ties::Efron { 1.0 / count as f64 } else { 0.0 };
+                events.extend((0..count).map(|l| Event { start, end, fraction: l as f64 * step }));
+                event_weights.resize(events.len(), weights[start..end].iter().sum::<f64>() / count as f64);
             }
             start = end;
         }
@@ -244,6 +224,7 @@ impl Cox {
         sets.risks.resize(self.at_risk, 0.0);
         sets.carries.resize(self.at_risk, 1.0);
         sets.inverses.resize(self.events.len(), 0.0);
+        at.losses.resize(self.events.len(), 0.0);
         match &self.overlaps {
             Some(overlaps) => overlaps.shift::<S>(eta, &mut sets.scaling, &mut sets.risks),
             None => self.shift(simd, eta, &mut sets.risks, &mut sets.carries),
@@ -254,7 +235,7 @@ impl Cox {
             Some(_) => sets.risks.fill(1.0),
             None => sets.risks.iter_mut().for_each(|risk| *risk = exp_of_negative::<S>(*risk)),
         }
-        let (logs, mut running) = (&mut at.losses[..self.events.len()], std::mem::take(&mut sets.running));
+        let (logs, mut running) = (&mut at.losses, std::mem::take(&mut sets.running));
         self.sum_over_risk_sets::<S, 1>(sets, [&self.weights], &mut running, |e, [sum]| logs[e] = sum);
         sets.running = running;
         sets.risks.iter_mut().zip(&self.weights).for_each(|(risk, weight)| *risk *= weight);
@@ -332,10 +313,9 @@ impl Family for Cox {
 
     /// Each denominator holds its share of the tied events, whose mean risk is at least their geometric mean's.
     fn least_loss(&self) -> f64 {
-        let part = |(event, weight): (&Event, &f64)| {
-            weight * ((1.0 - event.fraction) * (event.end - event.start) as f64 * weight).ln()
-        };
-        self.events.iter().zip(&self.event_weights).map(part).sum()
+        let events =
+            self.tied().flat_map(|tied| tied.iter().map(|event| (1.0 - event.fraction) * tied.len() as f64));
+        events.zip(&self.event_weights).map(|(count, weight)| weight * (count * weight).ln()).sum()
     }
 
     fn curvature_times(&self, at: &Derivatives, v: &[f64], out: &mut [f64]) {

@@ -23,10 +23,11 @@ use std::sync::{Arc, Mutex};
 use self::dual::{DualBound, Obstacle, Proposal};
 pub(super) use self::last_term::FirstStep;
 use self::layout::Layout;
-use self::relaxation::{Curvature, Relaxation, Solution};
+use self::relaxation::Relaxation;
 use self::worths::{Goal, Worths};
 use super::fit::{Coefficients, Fitter};
 use super::full_fit::TIE;
+use super::inheritance::{Curvature, Inheritance, Solution};
 use super::newton::Regression;
 use super::node::{Node, Verdict};
 use super::rough_fit::{RoughFit, SHORT_STEP};
@@ -54,22 +55,6 @@ const BLAMELESS_FAILURES: u32 = 2;
 const MOST_FAILURES: u32 = 5;
 /// What branching on an alias gains, for each unit of its worth above the price, beside a term's estimated loss.
 const ALIAS_PRIORITY: f64 = 3.0;
-
-/// What a node keeps of the bounds above it.
-#[derive(Clone, Default)]
-pub(super) struct Inheritance {
-    solution: Option<Arc<Solution>>,
-    /// Whether the ratios have met some ranges.
-    is_tried: bool,
-    /// Branchings since the curvature was formed.
-    age: u32,
-    /// Times that this very node has been taken up.
-    passes: u32,
-    /// Tries in a row, here and above, that gave no bound.
-    failures: u32,
-    /// Branchings to go before the next try.
-    pause: u32,
-}
 
 /// Working memory is as large as the data, so it outlives a round. No result depends on which a node gets.
 #[derive(Default)]
@@ -156,14 +141,18 @@ impl Workspace {
         let seeks_aliases = !is_choice || question.skips_redundant(size, design.candidates);
         let mut layout = Layout::new(&node, node.unpriced.clone(), seeks_aliases, fitter);
         // A subset with a redundant term is matched by one with any other term in its place, or with none.
-        let wants_one = design.candidates.nbest == 1 && question.margin.is_none();
-        if seeks_aliases
-            && wants_one
-            && design.candidates.constraints.is_empty()
-            && !layout.redundant.is_empty()
-        {
-            layout.redundant.truncate(node.free.len() - if is_choice { 0 } else { node.fewest });
-            return node.excluding(&layout.redundant).map_or(Verdict::Closed, Verdict::Again);
+        if seeks_aliases && question.wants_one(design.candidates) && !layout.redundant.is_empty() {
+            let (constraints, owed) = (&design.candidates.constraints, if is_choice { 0 } else { node.most });
+            let mut spared = layout.redundant.clone();
+            if constraints.is_empty() {
+                spared.truncate(node.free.len() - owed);
+            } else {
+                let others = Vec::from_iter(node.free.iter().copied().filter(|term| !spared.contains(term)));
+                spared.retain(|&term| constraints.can_spare(term, &others, owed));
+            }
+            if !spared.is_empty() {
+                return node.excluding(&spared).map_or(Verdict::Closed, Verdict::Again);
+            }
         }
         let mut relaxation = loop {
             match Relaxation::new(&layout, &last, &mut self.relaxation) {

@@ -12,6 +12,7 @@ use crate::algebra::padded::Padded;
 use crate::algebra::{Cholesky, add_scaled, dot};
 use crate::effort;
 use crate::likelihood::fit::Fitter;
+use crate::likelihood::inheritance::{Curvature, Solution};
 use crate::likelihood::newton::Regression;
 use crate::native::relaxation::{ActiveSet, Scaled, Splitter, WarmStart, claim};
 
@@ -25,36 +26,6 @@ const MOST_STEPS: usize = 3;
 const MOST_SURPRISE: f64 = 1.6;
 /// The active set stops when it could raise the bound by no more than this share of a price.
 const SLACK: f64 = 0.05;
-
-/// An estimate of the information on some columns, and the ratios that suit the node where it was formed.
-pub(super) struct Curvature {
-    pub columns: Vec<usize>,
-    pub information: Padded,
-    /// The part of it that the ratios leave to the bound.
-    pub weighed: Padded,
-    /// The multiple of its inverse that the divergence is expected to be.
-    pub scale: f64,
-    pub ratios: Vec<f32>,
-}
-
-/// Where the last relaxation ended, by the columns of its curvature.
-pub(super) struct Solution {
-    pub curvature: Arc<Curvature>,
-    point: Vec<f64>,
-    score: Vec<f64>,
-    /// Empty until one is fitted, and 0 for a column that was not priced.
-    diagonal: Vec<f64>,
-    /// Each column's part of its term's units.
-    costs: Vec<f64>,
-    roles: WarmStart,
-}
-
-impl Solution {
-    pub fn first(curvature: Curvature, point: Vec<f64>, score: Vec<f64>) -> Self {
-        let (diagonal, costs, roles) = Default::default();
-        Self { curvature: Arc::new(curvature), point, score, diagonal, costs, roles }
-    }
-}
 
 #[derive(Default)]
 pub(super) struct Workspace {
