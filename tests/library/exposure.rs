@@ -168,7 +168,8 @@ fn statuses(seeds: u64, traps: bool) -> BTreeMap<&'static str, usize> {
         let data = draw(case, shape, traps, seed);
         let data = if traps && seed % 7 == 6 { data.without_intercept() } else { data };
         let repeating = (0..data.n()).map(|row| (row - row % (1 + row % 3)) as u32).collect();
-        let sample = if seed % 4 == 3 { Sample::of_rows(&data, repeating) } else { Sample::whole(&data) };
+        let sample =
+            if traps && seed % 4 == 3 { Sample::of_rows(&data, repeating) } else { Sample::whole(&data) };
         let search = BestSubset { nbest: 1 + seed as usize % 2, ..all_sizes(&data) };
         let check = || {
             let mut statuses = Vec::from_iter(
