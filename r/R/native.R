@@ -6,7 +6,7 @@ run_task <- function(task, data, arguments, threads = NULL, progress = FALSE, an
     refuse("every argument in `...` needs a name")
   }
   arguments <- rapply(arguments, enc2utf8, "character", how = "replace")
-  status <- status_line(progress %||% getOption("bestsub.progress", interactive()))
+  status <- status_line(progress %||% getOption("bestsub.progress"))
   job <- .Call(native_start, task, data, arguments, thread_count(threads))
   on.exit({
     .Call(native_stop, job)
@@ -39,19 +39,30 @@ thread_count <- function(threads) {
 
 is_number <- function(value) is.numeric(value) && length(value) == 1 && is.finite(value)
 
-# A function that rewrites one line with the progress, after half a second, and clears it when given NULL.
-status_line <- function(shown) {
+# A function that shows the progress after half a second, and clears it when given NULL. Word that the work will be long
+# gets a line of its own, in a script too.
+status_line <- function(wanted) {
   started <- proc.time()[[3]]
-  last <- ""
+  rewrite <- line_rewriter()
+  is_shown <- isTRUE(wanted %||% interactive())
   function(news) {
-    force(news)
-    seconds <- proc.time()[[3]] - started
-    if (!isTRUE(shown) || seconds < 0.5) {
-      return()
+    if (is.null(news)) {
+      return(rewrite(""))
     }
-    counted <- if (isTRUE(news$total > 0)) sprintf("%d/%d %s, ", news$done, news$total, news$unit) else ""
-    line <- if (is.null(news)) "" else sprintf("bestsub: %s%.0f s so far", counted, seconds)
-    if (line != last) message("\r", format(line, width = nchar(last)), if (is.null(news)) "\r", appendLF = FALSE)
+    if (!is.null(news$outlook) && !isFALSE(wanted)) {
+      rewrite("")
+      message(news$outlook)
+    }
+    seconds <- proc.time()[[3]] - started
+    counted <- if (news$total > 0) sprintf("%d/%d %s, ", news$done, news$total, news$unit) else ""
+    if (is_shown && seconds >= 0.5) rewrite(sprintf("bestsub: %s%.0f s so far", counted, seconds))
+  }
+}
+
+line_rewriter <- function() {
+  last <- ""
+  function(line) {
+    if (line != last) message("\r", format(line, width = nchar(last)), if (!nzchar(line)) "\r", appendLF = FALSE)
     last <<- line
   }
 }

@@ -44,8 +44,8 @@ plot_scores <- function(fit, path, ...) {
   scores <- fit$choice$scores
   label <- fit$settings$procedure$select
   if (!is.data.frame(scores)) {
-    scores <- data.frame(k = path$k, lambda = path$lambda, value = path$bic)
-    label <- "bic"
+    if (!isTRUE(label %in% names(path))) label <- "bic"
+    scores <- data.frame(k = path$k, lambda = path$lambda, value = path[[label]])
   }
   along <- path_axis(scores)
   error <- scores$standard_error %||% NA

@@ -10,7 +10,8 @@ methods on simulated data. \code{vignette("bestsub")} is a tour.
 \describe{
 \item{\code{bestsub.threads}}{The number of threads: one for each core unless set. Results do not depend on it, unless a
 time limit ends the work. Under \code{\link[parallel]{mclapply}}, 1 keeps the forks from competing.}
-\item{\code{bestsub.progress}}{Whether work that lasts shows its progress. It does in an interactive session.}
+\item{\code{bestsub.progress}}{Whether work that lasts shows its progress. It does in an interactive session. Unless
+this is \code{FALSE}, work that will take over a minute says so early in any session, with the argument that shortens it.}
 }
 }
 \section{Conditions}{

@@ -129,3 +129,11 @@ test_that("a summary names the data and the roles as the call does", {
   # Here a status of 1 is a censored time.
   expect_no_match(text(bestsub(Surv(time, status) ~ age + sex, lung)), "status = 1")
 })
+
+test_that("the plot shows the criterion that chose", {
+  pdf(NULL)
+  on.exit(dev.off())
+  fit <- bestsub(mpg ~ ., mtcars, select = "ebic")
+  plot(fit, yaxs = "i")
+  expect_equal(par("usr")[3:4], range(fit$path$ebic))
+})

@@ -70,3 +70,8 @@ test_that("a panic is an error of R's, and the next call works", {
   expect_error(run_task("mistaken", list(), list()), "a fault in bestsub itself: no task", class = "bestsub_failure")
   expect_equal(bestsub(mpg ~ ., mtcars, k = 1)$selected$terms, "wt")
 })
+
+test_that("long work says so early, with the argument that shortens it", {
+  said <- tryCatch(bestsub(y ~ ., hard_data(), k = 4:20, time_limit = 1e4), message = conditionMessage)
+  expect_match(said, "may take up to 3 hours; a smaller `time_limit`", fixed = TRUE)
+})

@@ -2,10 +2,12 @@
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use bestsub::embedding::{Pool, Watch};
+use bestsub::report::Pace;
 use bestsub::{Control, Error, Message, Progress, Result};
 use serde_json::{Value, json};
 
@@ -17,11 +19,18 @@ type News = (Output, Option<Sender<Value>>);
 
 /// The work's line to R.
 pub struct Line {
-    pub control: Control,
+    control: Control,
     news: Sender<News>,
+    pace: Arc<Mutex<Option<Pace>>>,
 }
 
 impl Line {
+    /// The work gets its control in exchange for its pace.
+    pub fn begin(&self, pace: Pace) -> &Control {
+        *self.pace.lock().expect("no holder panics") = Some(pace);
+        &self.control
+    }
+
     /// Has R signal a `warning` or a `note` at once.
     pub fn tell(&self, kind: &str, message: &Message) {
         drop(self.news.send((json!({ kind: message.spelled(crate::as_argument) }).into(), None)));
@@ -41,13 +50,16 @@ pub struct Job {
     /// Who waits for the answer to the last question.
     asker: Option<Sender<Value>>,
     pool: Option<Pool>,
+    pace: Arc<Mutex<Option<Pace>>>,
+    started: Instant,
 }
 
 impl Job {
     pub fn start(threads: usize, work: impl FnOnce(&Arc<Line>) -> Result<Output> + Send + 'static) -> Self {
         let (watch, (sender, news)) = (Watch::default(), mpsc::channel());
         let pool = Pool::take(threads).inspect_err(|error| drop(sender.send((failure(error), None)))).ok();
-        let line = Arc::new(Line { control: watch.control.clone(), news: sender });
+        let pace = Arc::default();
+        let line = Arc::new(Line { control: watch.control.clone(), news: sender, pace: Arc::clone(&pace) });
         if let Some(pool) = &pool {
             pool.workers.spawn(move || {
                 let last = match catch_unwind(AssertUnwindSafe(|| work(&line))).unwrap_or_else(panicked) {
@@ -57,7 +69,7 @@ impl Job {
                 drop(line.news.send((last, None)));
             });
         }
-        Self { watch, news, asker: None, pool }
+        Self { watch, news, asker: None, pool, pace, started: Instant::now() }
     }
 
     pub fn wait(&mut self) -> Output {
@@ -72,8 +84,13 @@ impl Job {
     }
 
     fn progress(&self) -> Output {
-        let Progress { unit, done, total } = self.watch.progress();
-        json!({ "unit": unit, "done": done, "total": total }).into()
+        let progress @ Progress { unit, done, total } = self.watch.progress();
+        let threads = self.pool.as_ref().map_or(1, |pool| pool.workers.current_num_threads());
+        let mut pace = self.pace.lock().expect("no holder panics");
+        let note =
+            pace.as_mut().and_then(|pace| pace.note(progress, self.started.elapsed().as_secs_f64(), threads));
+        let outlook = note.map(|note| note.spelled(crate::as_argument));
+        json!({ "unit": unit, "done": done, "total": total, "outlook": outlook }).into()
     }
 
     /// Gives the progress, since questions may follow each other too closely for any wait to end with it.

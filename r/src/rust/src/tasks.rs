@@ -8,6 +8,7 @@ use bestsub::embedding::Document;
 use bestsub::fit::{Pick, SavedFit};
 use bestsub::method::Procedure;
 use bestsub::replicate::{Matrix, Simulation};
+use bestsub::report::Pace;
 use bestsub::{Error, Result};
 use serde_json::{Value, json};
 
@@ -80,7 +81,8 @@ fn fit(data: Data, mut arguments: Arguments, line: &Line) -> Result<Output> {
     let (data, procedure) = problem(data, arguments, line)?;
     let procedure = if chooses { procedure.or_default_rule(&data.dataset) } else { procedure };
     let caution = procedure.caution(&data.dataset).inspect(|caution| line.tell("warning", &caution.into()));
-    let document = Document::Fit(bestsub::fit::fit(&data, &procedure, &line.control)?);
+    let document =
+        Document::Fit(bestsub::fit::fit(&data, &procedure, line.begin(Pace::of_fit(&procedure, 1)))?);
     let Document::Fit(fit) = &document else { unreachable!("it was made a fit") };
     let (json, mut parts) = rayon::join(
         || document.json(),
@@ -108,7 +110,8 @@ fn whole(document: &Document) -> Result<Output> {
 fn stability(data: Data, mut arguments: Arguments, line: &Line) -> Result<Output> {
     let resampling = arguments.take()?;
     let (data, procedure) = problem(data, arguments, line)?;
-    whole(&Document::Stability(bestsub::stability::stability(&data, &procedure, &resampling, &line.control)?))
+    let control = line.begin(Pace::of_stability(&resampling, &data.dataset));
+    whole(&Document::Stability(bestsub::stability::stability(&data, &procedure, &resampling, control)?))
 }
 
 fn validate(mut data: Data, mut arguments: Arguments, line: &Arc<Line>) -> Result<Output> {
@@ -120,7 +123,8 @@ fn validate(mut data: Data, mut arguments: Arguments, line: &Arc<Line>) -> Resul
     let mut settings: bestsub::validate::Settings = arguments.take()?;
     own::install(&mut settings.methods, &mut arguments, line)?;
     settings.options = arguments.into_options()?;
-    whole(&Document::Validation(bestsub::validate::validate(&data, test, &settings, &line.control)?))
+    let control = line.begin(Pace::of_validation(&settings, test.is_some()));
+    whole(&Document::Validation(bestsub::validate::validate(&data, test, &settings, control)?))
 }
 
 fn matrix(data: Data) -> Result<Option<Arc<Matrix>>> {
@@ -136,7 +140,8 @@ fn compare(data: Data, mut arguments: Arguments, line: &Arc<Line>) -> Result<Out
     let mut settings = bestsub::compare::Settings { design, tuning, constraints, ..arguments.take()? };
     own::install(&mut settings.methods, &mut arguments, line)?;
     settings.options = arguments.into_options()?;
-    whole(&Document::Comparison(bestsub::compare::compare(&settings, matrix(data)?, &line.control)?))
+    let control = line.begin(Pace::of_comparison());
+    whole(&Document::Comparison(bestsub::compare::compare(&settings, matrix(data)?, control)?))
 }
 
 fn simulate(data: Data, mut arguments: Arguments) -> Result<Output> {
