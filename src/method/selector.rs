@@ -14,7 +14,12 @@ pub trait Selector: Send + Sync {
     ///
     /// This can cost far less than [`select`](Self::select), which also gives the rest of the path.
     fn choose(&self, sample: &Sample, control: &Control) -> Result<Model> {
-        self.select(sample, control)?.into_final()
+        self.decide(sample, control)?.into_final()
+    }
+
+    /// The same with how the rule came to it. The path may be left out where a rule chooses.
+    fn decide(&self, sample: &Sample, control: &Control) -> Result<Path> {
+        self.select(sample, control)
     }
 }
 

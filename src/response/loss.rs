@@ -18,6 +18,11 @@ pub trait Family: Send + Sync {
     /// The loss at `eta`. Its derivatives there are left in `at`, whose memory is reused.
     fn evaluate(&self, eta: &[f64], at: &mut Derivatives) -> f64;
 
+    /// The loss alone, with `at` only as room to work in.
+    fn loss(&self, eta: &[f64], at: &mut Derivatives) -> f64 {
+        self.evaluate(eta, at)
+    }
+
     /// The best constant `eta`, or with offsets a good start for it.
     fn null_intercept(&self) -> f64;
 

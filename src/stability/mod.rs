@@ -99,14 +99,14 @@ pub fn stability(
     })
 }
 
-/// The model that `fit` would select.
+/// The model that the procedure selects from all the rows.
 fn selected_model(
     whole: &Sample,
     selector: &dyn Selector,
     control: &Control,
     notes: &mut Vec<String>,
 ) -> Result<Model> {
-    let path = selector.select(whole, &control.silent())?;
+    let path = selector.decide(whole, &control.silent())?;
     if path.choice.as_ref().is_some_and(|choice| choice.at_cap) {
         notes.push(
             "On the whole data the rule chose the largest size that it was offered, so these may be the \

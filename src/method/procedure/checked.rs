@@ -184,7 +184,7 @@ impl Selector for Checked {
         self.run(sample, true, control)
     }
 
-    fn choose(&self, sample: &Sample, control: &Control) -> Result<Model> {
-        self.run(sample, false, control)?.into_final()
+    fn decide(&self, sample: &Sample, control: &Control) -> Result<Path> {
+        self.run(sample, false, control)
     }
 }

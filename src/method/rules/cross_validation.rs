@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use bestsub_solver::algebra::add_scaled;
+use bestsub_solver::algebra::add_combination;
 
 use super::resamples::{Proofs, SharedLimits};
 use crate::data::{Dataset, Sample};
@@ -25,6 +25,10 @@ pub static ONE_STANDARD_ERROR: Definition<BuildRule> =
         build(procedure, within_one_standard_error)
     });
 
+/// Where only the choice is wanted from wide data, a grid is followed to these shares of a term for each row or event,
+/// and beyond each only if the deviance has not clearly turned up by then. The rest would take nearly all of the time.
+const STAGES: [f64; 2] = [1.0 / 3.0, 0.5];
+
 /// The place of the chosen score.
 type Pick = fn(&[Option<Score>]) -> Option<usize>;
 
@@ -40,6 +44,17 @@ fn build(procedure: &Procedure, pick: Pick) -> Result<Arc<dyn Tuner>> {
 
 /// The candidates, the deviance for each row of those that every fold reached, and what became of the folds.
 struct Validated(Rc<Vec<Model>>, Vec<Option<Score>>, Choice);
+
+impl Validated {
+    /// Whether all the models at the last penalty that was scored are more than a standard error above the best.
+    fn has_turned_up(&self) -> bool {
+        let Self(models, scores, _) = self;
+        near_best(scores).is_some_and(|is_near| {
+            let last = models[scores.len() - 1].lambda;
+            !scores.iter().flatten().any(|score| score.lambda == last && is_near(score))
+        })
+    }
+}
 
 /// One fold's mean deviance for each candidate that its path reached, and the weight of its rows.
 struct FoldLosses {
@@ -65,12 +80,43 @@ impl Tuner for CrossValidation {
 
 impl CrossValidation {
     fn validate(&self, candidates: &mut Candidates) -> Result<Validated> {
-        let Task { sample, control, limits, .. } = candidates.task;
+        let Task { sample, limits, is_shown, .. } = candidates.task;
         let limits = SharedLimits::starting_now(limits);
+        let is_automatic =
+            candidates.grid().is_some_and(|grid| !grid.is_listed()) && candidates.method.selects();
+        let is_staged = is_automatic && !is_shown && sample.data().p() >= sample.n();
+        let mut scored: Option<Validated> = None;
+        for share in STAGES.into_iter().filter(|_| is_staged) {
+            let cap =
+                sample.data().forced_terms().len() + (share * family::effective_size(sample) as f64) as usize;
+            let models = candidates.models_up_to(cap)?;
+            let count = models.iter().take_while(|model| model.terms.len() <= cap).count();
+            let head = self.score_first(count, models, scored.take(), candidates, &limits)?;
+            if head.has_turned_up() {
+                return Ok(head);
+            }
+            scored = Some(head);
+        }
         let models = candidates.models_within(limits.of_whole_sample())?;
+        self.score_first(models.len(), models, scored, candidates, &limits)
+    }
+
+    /// Scores this many of the models, unless just those are known already.
+    fn score_first(
+        &self,
+        count: usize,
+        models: Rc<Vec<Model>>,
+        known: Option<Validated>,
+        candidates: &Candidates,
+        limits: &SharedLimits,
+    ) -> Result<Validated> {
+        if let Some(known) = known.filter(|known| known.1.len() == count) {
+            return Ok(known);
+        }
+        let Task { sample, control, .. } = candidates.task;
         let folds = Folds::new(sample, self.folds, self.seed)?;
         let (counterparts, all, limits) =
-            (candidates.counterparts(), &models[..], limits.of_each(folds.count()));
+            (candidates.counterparts(), &models[..count], limits.of_each(folds.count()));
         let work = |fold: Replicate, control: &Control| {
             let models = counterparts(Task { sample: fold.sample, control, limits, is_shown: false }, all)?;
             let held_out = Sample::of_rows(sample.data(), folds.held_out(fold.index));
@@ -90,7 +136,7 @@ impl CrossValidation {
             Ok(())
         })?;
         let choice = proofs.conclude(tally)?;
-        let scores = models.iter().enumerate().map(|(place, model)| score(model, place, &losses)).collect();
+        let scores = all.iter().enumerate().map(|(place, model)| score(model, place, &losses)).collect();
         Ok(Validated(models, scores, choice))
     }
 }
@@ -108,11 +154,17 @@ fn score(model: &Model, place: usize, folds: &[FoldLosses]) -> Option<Score> {
     Some(Score { standard_error: Some(unit * variance.sqrt()), ..Score::new(model, value) })
 }
 
-/// The place of the first, and so simplest, candidate within one standard error of the lowest.
-fn within_one_standard_error(scores: &[Option<Score>]) -> Option<usize> {
+/// Tells whether a score is within one standard error of the lowest.
+fn near_best(scores: &[Option<Score>]) -> Option<impl Fn(&Score) -> bool> {
     let best = scores[Score::lowest(scores)?].as_ref()?;
     let limit = best.value + best.standard_error?;
-    scores.iter().position(|score| score.as_ref().is_some_and(|score| score.value <= limit))
+    Some(move |score: &Score| score.value <= limit)
+}
+
+/// The place of the first, and so simplest, of those.
+fn within_one_standard_error(scores: &[Option<Score>]) -> Option<usize> {
+    let is_near = near_best(scores)?;
+    scores.iter().position(|score| score.as_ref().is_some_and(&is_near))
 }
 
 /// Scores a fold's models on the rows that they have not seen.
@@ -139,12 +191,14 @@ impl<'a> HeldOutLoss<'a> {
 
     fn deviance(&mut self, model: &Model) -> f64 {
         self.eta.fill(model.intercept.unwrap_or(0.0));
-        for (&j, &coefficient) in model.columns.iter().zip(&model.coefficients) {
+        for &j in &model.columns {
             let stored = self.sample.data().column(j);
             let gather = || self.family.rows().iter().map(|&row| stored[row as usize]).collect();
-            add_scaled(&mut self.eta, coefficient, self.columns[j].get_or_insert_with(gather));
+            self.columns[j].get_or_insert_with(gather);
         }
+        let column = |place: usize| self.columns[model.columns[place]].as_deref().unwrap_or_default();
+        add_combination(column, &model.coefficients, 1.0, &mut self.eta);
         let excused = if self.less_training { -model.log_likelihood } else { self.family.least_loss() };
-        2.0 * (self.family.evaluate(&self.eta, &mut self.at) - excused)
+        2.0 * (self.family.loss(&self.eta, &mut self.at) - excused)
     }
 }

@@ -219,7 +219,7 @@ impl Cox {
     }
 
     #[inline(always)]
-    fn evaluate_with<S: Simd>(&self, simd: S, eta: &[f64], at: &mut Derivatives) -> f64 {
+    fn loss_with<S: Simd>(&self, simd: S, eta: &[f64], at: &mut Derivatives) -> f64 {
         let (sets, eta) = (&mut at.risk_sets, &eta[..self.at_risk]);
         sets.risks.resize(self.at_risk, 0.0);
         sets.carries.resize(self.at_risk, 1.0);
@@ -242,7 +242,12 @@ impl Cox {
         for (inverse, log) in sets.inverses.iter_mut().zip(logs.iter_mut()) {
             (*inverse, *log) = (1.0 / *log, ln::<S>(*log));
         }
-        let loss = lanes::dot(simd, logs, &self.event_weights) - numerators;
+        lanes::dot(simd, logs, &self.event_weights) - numerators
+    }
+
+    /// The derivatives, from the risk sets that the loss left.
+    #[inline(always)]
+    fn differentiate<S: Simd>(&self, _simd: S, at: &mut Derivatives) {
         let hazards = self.event_weights.iter().zip(&at.risk_sets.inverses).map(|(w, inverse)| w * inverse);
         self.spread_over_rows::<S>(&at.risk_sets, hazards, &mut at.weights);
         for (residual, (observed, expected)) in
@@ -250,7 +255,6 @@ impl Cox {
         {
             *residual = observed - expected;
         }
-        loss
     }
 
     /// For each column in turn, its mean over each event's risk set times the root of the event's weight.
@@ -302,9 +306,15 @@ impl Family for Cox {
     }
 
     fn evaluate(&self, eta: &[f64], at: &mut Derivatives) -> f64 {
+        let loss = self.loss(eta, at);
+        vectorised!(|simd| self.differentiate(simd, at));
+        loss
+    }
+
+    fn loss(&self, eta: &[f64], at: &mut Derivatives) -> f64 {
         at.resize(self.rows.len());
         let eta = &*self.offsets.added_to(eta);
-        vectorised!(|simd| self.evaluate_with(simd, eta, at))
+        vectorised!(|simd| self.loss_with(simd, eta, at))
     }
 
     fn null_intercept(&self) -> f64 {
