@@ -15,6 +15,7 @@ use crate::support::assert_close;
 pub enum Kind {
     Linear,
     Logistic,
+    Poisson,
     Cox(Ties),
 }
 
@@ -30,6 +31,7 @@ pub fn drawn(kind: Kind, n: usize, p: usize, seed: u64) -> Dataset {
     let response = match kind {
         Kind::Linear => Response::Linear(y.iter().map(|y| 40.0 + 7.0 * y).collect()),
         Kind::Logistic => Response::Logistic(y.iter().map(|&y| y > 0.3).collect()),
+        Kind::Poisson => Response::Poisson(y.iter().map(|y| (0.4 * y + 0.5).exp().floor()).collect()),
         Kind::Cox(ties) => {
             let time = y.iter().map(|y| (60.0 - 4.0 * y).round()).collect();
             Response::Cox { time, event: (0..n).map(|_| normal() < 0.7).collect(), ties }

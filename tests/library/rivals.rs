@@ -1,8 +1,8 @@
 //! Group penalties, MCP, SCAD, ridge, the relaxed and adaptive Lasso and the stepwise relatives, against their definitions.
 
-use bestsub::data::{Dataset, Response, Roles, Sample, Term, TermKind};
+use bestsub::data::{Dataset, Response, Roles, Sample, Term, TermKind, Ties};
 use bestsub::method::{Criterion, Model, Path, Procedure, Variant};
-use bestsub::{Control, family};
+use bestsub::{Control, Degeneracy, family};
 use nalgebra::{DMatrix, DVector};
 use serde_json::{Value, json};
 
@@ -37,6 +37,14 @@ fn grouped(data: Dataset, seed: u64) -> Dataset {
     if seed % 2 == 1 { data.with_weights(weights).unwrap() } else { data }
 }
 
+fn total_weight(data: &Dataset) -> f64 {
+    data.weights().map_or(data.n() as f64, |weights| weights.iter().sum())
+}
+
+fn lambda_of(term: &Term, model: &Model) -> f64 {
+    f64::from(!term.forced) * model.lambda.unwrap() * (term.columns.len() as f64).sqrt()
+}
+
 fn shares(data: &Dataset) -> DVector<f64> {
     let weights = DVector::from_fn(data.n(), |i, _| data.weights().map_or(1.0, |weights| weights[i]));
     &weights / weights.sum()
@@ -59,37 +67,24 @@ fn whitened(data: &Dataset, model: &Model, term: &Term) -> DVector<f64> {
     whitening(data, term).1.transpose() * DVector::from_vec(own.collect())
 }
 
-/// Checks each term's gradient against `slope(term, lambda, length, curvature)`, which is the penalty's.
-fn check_stationary(data: &Dataset, model: &Model, slope: impl Fn(&Term, f64, f64, f64) -> f64) {
-    let (eta, shares) = (predictor(data, model), shares(data));
-    let (value, residuals) = loss(data, &Vec::from_iter(0..data.n()), &eta);
+/// Checks each term's gradient against `slope(term, lambda, length)`, which is the penalty's.
+fn check_stationary(data: &Dataset, model: &Model, slope: impl Fn(&Term, f64, f64) -> f64) {
+    let (value, residuals) = loss(data, &Vec::from_iter(0..data.n()), &predictor(data, model));
     assert_close(model.rss.map_or(-model.log_likelihood, |rss| rss / 2.0), value, 1e-7);
-    assert_eq!(model.degeneracy, None);
-    let residuals =
-        DVector::from_vec(residuals) / data.weights().map_or(data.n() as f64, |weights| weights.iter().sum());
-    let variance = |i: usize| if model.rss.is_some() { 1.0 } else { 0.5 / (1.0 + eta[i].cosh()) };
-    let tolerance = 1e-5 * model.lambda.unwrap() + 1e-10;
+    if let Some(cause) = model.degeneracy {
+        let refit = family::fit_terms(&Sample::whole(data), &model.terms);
+        assert!(
+            cause == Degeneracy::Separation && !refit.is_ok_and(|refit| refit.degeneracy.is_none()),
+            "{cause:?}"
+        );
+    }
+    let residuals = DVector::from_vec(residuals) / total_weight(data);
+    let tolerance = 1e-6 * model.lambda.unwrap() + 1e-11;
     assert!(!data.has_intercept() || residuals.sum().abs() <= tolerance);
     for (index, term) in data.terms().iter().enumerate() {
         let ((x, factor), b) = (whitening(data, term), whitened(data, model, term));
-        let z = factor.solve_lower_triangular(&x.transpose()).unwrap();
-        let (gradient, width) = (&z * &residuals, term.columns.len() as f64);
-        let curvature =
-            (0..data.n()).map(|i| shares[i] * variance(i) * z.column(i).norm_squared()).sum::<f64>() / width;
-        let pull = if term.forced {
-            0.0
-        } else {
-            // A likelihood's curvature may be that of an earlier round, which was lower.
-            let leeway = if model.rss.is_some() {
-                1.0
-            } else if data.p() < data.n() {
-                3.0
-            } else {
-                f64::INFINITY
-            };
-            let at = |curvature| slope(term, model.lambda.unwrap() * width.sqrt(), b.norm(), curvature);
-            gradient.norm().clamp(at(curvature), at(curvature / leeway))
-        };
+        let gradient = factor.solve_lower_triangular(&(x.transpose() * &residuals)).unwrap();
+        let pull = slope(term, lambda_of(term, model), b.norm());
         let off =
             if b.norm() == 0.0 { gradient.norm() - pull } else { (gradient - pull * b.normalize()).norm() };
         assert!(off <= tolerance, "{} is off by {off} at {:?}", term.name, model.lambda);
@@ -105,7 +100,9 @@ fn response_spread(data: &Dataset) -> f64 {
 }
 
 fn each_data_set(mut check: impl FnMut(Kind, Dataset)) {
-    for (kind, seed) in KINDS.into_iter().flat_map(|kind| (0..4).map(move |seed| (kind, seed))) {
+    for (kind, seed) in
+        KINDS.into_iter().chain([Kind::Poisson]).flat_map(|kind| (0..4).map(move |seed| (kind, seed)))
+    {
         let (n, p) = if seed < 2 { (90, 12) } else { (40, 60) };
         println!("{kind:?}, seed {seed}");
         check(kind, grouped(drawn(kind, n, p, seed), seed));
@@ -118,30 +115,124 @@ fn group_penalties_are_optimal() {
         for (method, alpha) in [("lasso", 1.0), ("enet:0.3", 0.3), ("ridge", 0.0)] {
             let (models, spread) =
                 (run(&data, method, None, json!({ "lambdas": 12 })).models, response_spread(&data));
-            assert_eq!(models.len(), 12);
+            assert!(models.len() == 12 && models.iter().all(|model| model.degeneracy.is_none()));
             assert!(alpha == 0.0 || models[0].terms.len() < models[1].terms.len());
             for model in &models {
-                check_stationary(&data, model, |_, lambda, t, _| {
-                    lambda * (alpha + (1.0 - alpha) * t / spread)
-                });
+                check_stationary(&data, model, |_, lambda, t| lambda * (alpha + (1.0 - alpha) * t / spread));
             }
         }
     });
 }
 
 #[test]
-fn concave_penalties_are_stationary() {
-    each_data_set(|kind, data| {
-        for (method, knee, gamma) in [("mcp", 0.0, 3.0), ("scad", 1.0, 3.7)] {
-            let models = run(&data, method, None, json!({ "lambdas": 20 })).models;
-            assert!(models.len() > 3 && models.iter().all(|model| model.degeneracy.is_none()), "{method}");
-            for model in models.iter().filter(|_| !matches!(kind, Kind::Cox(_))) {
-                check_stationary(&data, model, |_, lambda, t, v| {
-                    ((gamma * lambda - v * t) / (gamma - knee)).clamp(0.0, lambda)
-                });
-            }
+fn a_logistic_group_elastic_net_has_its_whole_ridge() {
+    let roles = Roles { exclude: vec!["bwt".into()], ..Roles::logistic("low") };
+    let data = bundled("birthwt", &roles).dataset;
+    for model in &run(&data, "enet:0.3", None, json!({ "lambda": [0.2, 0.02] })).models {
+        assert!(model.terms.len() > 3);
+        check_stationary(&data, model, |_, lambda, t| lambda * (0.3 + 0.7 * t));
+    }
+}
+
+/// The `v` of a concave penalty, given the first model of the path.
+fn starting_curvature(data: &Dataset, first: &Model) -> f64 {
+    let eta = predictor(data, first);
+    let of_row = |i: usize| match data.response() {
+        Response::Logistic(_) => 0.5 / (1.0 + eta[i].cosh()),
+        Response::Poisson(counts) => counts[i],
+        Response::Cox { event, .. } => f64::from(event[i]),
+        _ => 1.0,
+    };
+    DVector::from_fn(data.n(), |i, _| of_row(i)).dot(&shares(data))
+}
+
+/// Each model is a stationary point of the stated objective, and no worse in it than the one before.
+fn check_concave_paths(data: &Dataset) {
+    for (method, knee, gamma) in [("mcp", 0.0, 3.0), ("scad", 1.0, 3.7), ("mcp:1.2", 0.0, 1.2)] {
+        let models = run(data, method, None, json!({ "lambdas": 45 })).models;
+        let v = starting_curvature(data, &models[0]);
+        let objective = |model: &Model, at: &Model| {
+            let penalty = |term: &Term| {
+                let lambda = lambda_of(term, at);
+                let t = whitened(data, model, term).norm().min(gamma * lambda / v);
+                lambda * t - (v * t - knee * lambda).max(0.0).powi(2) / (2.0 * v * (gamma - knee))
+            };
+            let loss = model.rss.map_or(-model.log_likelihood, |rss| rss / 2.0);
+            loss / total_weight(data) + data.terms().iter().map(penalty).sum::<f64>()
+        };
+        let slope =
+            |_: &Term, lambda: f64, t: f64| ((gamma * lambda - v * t) / (gamma - knee)).clamp(0.0, lambda);
+        for pair in models.windows(2) {
+            check_stationary(data, &pair[1], slope);
+            assert!(objective(&pair[1], &pair[1]) <= objective(&pair[0], &pair[1]) + 1e-10, "{method}");
         }
+        // Only saturation ends a path, and listed penalties go on beyond it.
+        assert!(models.len() == 45 || (data.p() > data.n() && models[0].rss.is_none()), "{method}");
+        let lambda = [0.5, 0.1, 0.01].map(|share| share * models[0].lambda.unwrap());
+        for model in &run(data, method, None, json!({ "lambda": lambda })).models {
+            check_stationary(data, model, slope);
+        }
+    }
+}
+
+#[test]
+fn concave_penalties_descend_to_stationary_points() {
+    each_data_set(|_, data| {
+        check_concave_paths(&with_x(&data, |_| ()));
+        check_concave_paths(&data);
     });
+    check_concave_paths(&bundled("pbc", &Roles::cox("time", "status")).dataset);
+    let data = grouped(drawn(Kind::Cox(Ties::Efron), 120, 14, 7), 7);
+    let starts = (0..120).map(|i| f64::from(i % 4) * 8.0).collect();
+    check_concave_paths(
+        &data.with_strata((0..120).map(|i| i % 3).collect()).unwrap().with_starts(starts).unwrap(),
+    );
+}
+
+#[test]
+fn a_concave_penalty_names_a_category_without_events_and_goes_on() {
+    let plain = drawn(Kind::Logistic, 200, 8, 3);
+    let Response::Logistic(event) = plain.response() else { unreachable!() };
+    let data = with_x(&plain, |x| (0..200).for_each(|i| x[(i, 7)] = f64::from(i < 20 && !event[i])));
+    let models = run(&data, "mcp", None, json!({})).models;
+    let is_infinite =
+        |model: &Model| model.columns.contains(&7) && model.coefficients[model.columns.len() - 1] < -8.0;
+    assert!(models.len() == 100 && is_infinite(&models[99]));
+    for model in &models {
+        assert_eq!(
+            model.degeneracy,
+            is_infinite(model).then_some(Degeneracy::Separation),
+            "{:?}",
+            model.lambda
+        );
+    }
+}
+
+#[test]
+fn large_counts_that_are_well_explained_do_not_end_a_concave_path() {
+    let plain = drawn(Kind::Linear, 100, 5, 1);
+    let count = |(i, x): (usize, &f64)| (6.0 + 100.0 * x).exp().round() + (i % 30) as f64;
+    let counts = Response::Poisson(plain.column(0).iter().enumerate().map(count).collect());
+    let data = Dataset::new(plain.x().clone(), plain.column_names().to_vec(), counts).unwrap();
+    assert_eq!(run(&data, "scad", None, json!({})).models.len(), 100);
+}
+
+#[test]
+fn cross_validation_chooses_the_same_without_the_end_of_a_wide_path() {
+    for (seed, kind) in (0..).zip(KINDS) {
+        let data = drawn(kind, 90, 150, seed);
+        for (method, rule) in [("lasso", "cv"), ("enet:0.2", "cv-1se"), ("mcp", "cv"), ("relaxed", "cv")] {
+            let selector =
+                procedure(method, Some(rule), json!({ "folds": 4, "lambdas": 40 })).selector(&data).unwrap();
+            let (sample, control) = (Sample::whole(&data), Control::default());
+            let chosen = selector.choose(&sample, &control).unwrap();
+            assert_eq!(
+                selector.select(&sample, &control).unwrap().selected,
+                Some(chosen),
+                "{kind:?} {method}"
+            );
+        }
+    }
 }
 
 #[test]
@@ -150,7 +241,7 @@ fn adaptive_weights_come_from_the_cross_validated_ridge() {
         for data in [with_x(&data, |_| ()), data] {
             let ridge = run(&data, "ridge", Some("cv"), json!({ "folds": 3 })).selected.unwrap();
             for model in &run(&data, "adaptive", None, json!({ "lambdas": 6, "folds": 3 })).models {
-                check_stationary(&data, model, |term, lambda, _, _| {
+                check_stationary(&data, model, |term, lambda, _| {
                     lambda / whitened(&data, &ridge, term).norm()
                 });
             }
@@ -160,14 +251,26 @@ fn adaptive_weights_come_from_the_cross_validated_ridge() {
 
 #[test]
 fn ridge_has_the_degrees_of_freedom_of_its_hat_matrix() {
-    let data = drawn(Kind::Linear, 30, 45, 1);
-    let columns =
-        data.terms().iter().map(|term| whitening(&data, term)).map(|(x, scale)| x.column(0) / scale[0]);
-    let z = DMatrix::from_columns(&Vec::from_iter(columns));
-    for model in run(&data, "ridge", None, json!({ "lambda": [50.0, 2.0] })).models {
-        let (products, ridge) = (z.transpose() * &z / 30.0, model.lambda.unwrap() / response_spread(&data));
-        let inverse = (&products + DMatrix::identity(45, 45) * ridge).try_inverse().unwrap();
-        assert_close(model.degrees_of_freedom, (products * inverse).trace(), 1e-8);
+    for (kind, n, p) in
+        [(Kind::Linear, 30, 45), (Kind::Linear, 50, 9), (Kind::Logistic, 30, 45), (Kind::Logistic, 60, 20)]
+    {
+        let data = drawn(kind, n, p, 1);
+        let columns =
+            data.terms().iter().map(|term| whitening(&data, term)).map(|(x, scale)| x.column(0) / scale[0]);
+        let z = DMatrix::from_columns(&Vec::from_iter(columns)).insert_column(p, 1.0);
+        for (options, is_exact) in
+            [(json!({ "lambda": [50.0, 2.0] }), true), (json!({}), matches!(kind, Kind::Linear))]
+        {
+            for model in run(&data, "ridge", None, options).models {
+                let variance = |eta: f64| if model.rss.is_some() { 1.0 } else { 0.5 / (1.0 + eta.cosh()) };
+                let weights = DVector::from_vec(predictor(&data, &model)).map(variance) / n as f64;
+                let hessian = z.transpose() * DMatrix::from_diagonal(&weights) * &z;
+                let ridge = model.lambda.unwrap() / response_spread(&data);
+                let ridges = DMatrix::from_diagonal(&DVector::repeat(p, ridge).push(0.0));
+                let trace = ((&hessian + ridges).try_inverse().unwrap() * hessian).trace();
+                assert_close(model.degrees_of_freedom, trace - 1.0, if is_exact { 1e-8 } else { 3e-4 });
+            }
+        }
     }
 }
 
@@ -268,7 +371,7 @@ fn stepwise_drops_a_term_that_later_ones_make_useless() {
 #[test]
 fn every_method_runs_under_every_rule_that_suits_it() {
     let data = bundled("veteran", &Roles::cox("time", "status")).dataset;
-    let linear = grouped(drawn(Kind::Linear, 60, 9, 1), 1);
+    let [linear, logistic] = [Kind::Linear, Kind::Logistic].map(|kind| grouped(drawn(kind, 60, 9, 1), 1));
     for method in ["stepwise", "abe", "relaxed", "adaptive", "mcp", "scad", "ridge", "bss-ridge"] {
         for rule in ["aic", "ebic", "cv", "cv-1se", "stability", "p=0.1"] {
             let procedure = procedure(
@@ -281,9 +384,7 @@ fn every_method_runs_under_every_rule_that_suits_it() {
                 _ => (method, rule) != ("ridge", "stability"),
             };
             assert_eq!(procedure.check().is_ok(), suits, "{method} {rule}");
-            for data in
-                [&linear, &data].into_iter().take(if method == "bss-ridge" { 1 } else { 2 }).filter(|_| suits)
-            {
+            for data in [&linear, &logistic, &data].into_iter().filter(|_| suits) {
                 let chosen =
                     procedure.selector(data).unwrap().choose(&Sample::whole(data), &Control::default());
                 assert!(chosen.is_ok_and(|model| model.log_likelihood.is_finite()), "{method} {rule}");

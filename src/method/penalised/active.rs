@@ -2,8 +2,7 @@
 
 use bestsub_solver::vectorised;
 
-/// Solutions kept for extrapolation: a parabola's worth.
-const KNOTS: usize = 3;
+use super::course::Course;
 
 /// An inactive column that breaks the optimality conditions.
 #[derive(Clone, Copy)]
@@ -15,6 +14,16 @@ pub(super) struct Violator {
     pub excess: f64,
 }
 
+/// Cuts a list that is long for this many active columns, since most of it would leave again.
+pub(super) fn keep_strongest<T>(violators: &mut Vec<T>, active: usize, excess: impl Fn(&T) -> f64) {
+    let most = 8 + active / 4;
+    if violators.len() > most {
+        // A cut by value keeps equal columns together, so that position never decides.
+        let cut = excess(violators.select_nth_unstable_by(most, |a, b| excess(b).total_cmp(&excess(a))).1);
+        violators.retain(|violator| excess(violator) >= cut);
+    }
+}
+
 /// Column `j` costs `l1 w_j |b_j| + l2 w_j^2 b_j^2 / 2`. A weight of 0 leaves it unpenalised and free in sign.
 pub(super) struct Active {
     pub columns: Vec<usize>,
@@ -23,11 +32,7 @@ pub(super) struct Active {
     pub signed_weights: Vec<f64>,
     /// Each column's weight while it is inactive, and infinity while it is active.
     thresholds: Vec<f64>,
-    /// The latest solutions, newest first, with their penalties.
-    past: [Vec<f64>; KNOTS],
-    knots: Vec<f64>,
-    /// How many of those have the present signs.
-    unchanged: usize,
+    pub course: Course,
     /// The places of the columns, in ascending order of the columns.
     order: Vec<usize>,
 }
@@ -39,9 +44,7 @@ impl Active {
             coefficients: Vec::new(),
             signed_weights: Vec::new(),
             thresholds: weights,
-            past: Default::default(),
-            knots: Vec::new(),
-            unchanged: 0,
+            course: Course::default(),
             order: Vec::new(),
         }
     }
@@ -74,11 +77,6 @@ impl Active {
         Some(self.order[rank])
     }
 
-    /// Whether a column came or went between the last two solutions.
-    pub fn has_changed(&self) -> bool {
-        self.unchanged <= 1
-    }
-
     /// Those candidates whose gradient exceeds their penalty; only the strongest, if they are many.
     pub fn violators(
         &self,
@@ -93,13 +91,7 @@ impl Active {
         };
         let mut violators: Vec<Violator> =
             gradients.map(violator).filter(|violator| violator.excess > tolerance).collect();
-        // Most of a long list would leave again, each at the cost of an update of the factor.
-        let most = 8 + self.len() / 4;
-        if violators.len() > most {
-            // A cut by value keeps equal columns together, so that position never decides.
-            let cut = violators.select_nth_unstable_by(most, |a, b| b.excess.total_cmp(&a.excess)).1.excess;
-            violators.retain(|violator| violator.excess >= cut);
-        }
+        keep_strongest(&mut violators, self.len(), |violator| violator.excess);
         violators
     }
 
@@ -110,18 +102,18 @@ impl Active {
         self.order.insert(rank, self.len());
         self.columns.push(column);
         self.signed_weights.push(weight.copysign(direction));
-        self.past.iter_mut().chain([&mut self.coefficients]).for_each(|values| values.push(0.0));
-        self.unchanged = 0;
+        self.coefficients.push(0.0);
+        self.course.push();
+        self.course.turn();
     }
 
     pub fn remove(&mut self, place: usize) {
         self.thresholds[self.columns.remove(place)] = self.signed_weights.remove(place).abs();
-        for values in self.past.iter_mut().chain([&mut self.coefficients]) {
-            values.remove(place);
-        }
+        self.coefficients.remove(place);
+        self.course.remove(place);
         self.order.retain(|&other| other != place);
         self.order.iter_mut().for_each(|other| *other -= usize::from(*other > place));
-        self.unchanged = 0;
+        self.course.turn();
     }
 
     /// Moves along `step` to its end, or until a coefficient reaches 0: then gives its place and the share moved.
@@ -146,36 +138,5 @@ impl Active {
         let products = || self.coefficients.iter().zip(&self.signed_weights).map(|(b, sign)| b * sign);
         let any = vectorised!(|_simd| products().fold(false, |any, product| any | (product < 0.0)));
         if any { products().position(|product| product < 0.0) } else { None }
-    }
-
-    /// Keeps the coefficients as the solution at this penalty.
-    pub fn remember(&mut self, penalty: f64) {
-        self.past.rotate_right(1);
-        self.past[0].clone_from(&self.coefficients);
-        self.knots.truncate(KNOTS - 1);
-        self.knots.insert(0, penalty);
-        self.unchanged += 1;
-    }
-
-    /// Carries the latest solutions on to this penalty: by a parabola where the path is smooth, else by a line.
-    pub fn extrapolate(&mut self, penalty: f64) {
-        // A step far longer than the last would magnify its errors, and a far shorter one needs no prediction.
-        let onwards = |knots: &[f64]| (0.2..5.0).contains(&((penalty - knots[0]) / (knots[0] - knots[1])));
-        if self.knots.len() < 2 || !onwards(&self.knots) {
-            return self.knots.truncate(1);
-        }
-        let knots = &self.knots[..self.unchanged.clamp(2, self.knots.len())];
-        let lagrange: [f64; KNOTS] = std::array::from_fn(|i| {
-            let others = knots.iter().enumerate().filter(|(k, _)| *k != i);
-            knots
-                .get(i)
-                .map_or(0.0, |own| others.map(|(_, other)| (penalty - other) / (own - other)).product())
-        });
-        let [newest, middle, oldest] = &self.past;
-        vectorised!(|_simd| {
-            for (((b, x), y), z) in self.coefficients.iter_mut().zip(newest).zip(middle).zip(oldest) {
-                *b = lagrange[0] * x + lagrange[1] * y + lagrange[2] * z;
-            }
-        });
     }
 }

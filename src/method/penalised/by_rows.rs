@@ -3,14 +3,14 @@
 //! With `H = R'R`, `D = ridge W^2` and `K = X W^-2 X'`, Woodbury's identity solves `(X'HX + D) d = r` as
 //! `d = D^-1 (r - X'R'u)`, where `(I + R K R' / ridge) u = R X D^-1 r`.
 
-use bestsub_solver::algebra::UpdatableCholesky;
 use std::collections::BTreeMap;
 
-use bestsub_solver::{algebra, vectorised};
+use bestsub_solver::algebra::{self, UpdatableCholesky};
+use bestsub_solver::vectorised;
 
 use super::active::Active;
+use super::curvature::{Curvature, Hessian};
 use super::kernels::Columns;
-use super::system::{Curvature, Hessian};
 
 /// An unpenalised column needs some ridge too: this share of the others'.
 const UNPENALISED_SHARE: f64 = 1e-3;

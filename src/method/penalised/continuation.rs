@@ -1,6 +1,6 @@
 //! Moving along a path in any family, and reading off its terms and models.
 
-use super::groups::Groups;
+use super::groups::{Groups, Ridge};
 use super::likelihood::ProximalNewton;
 use super::linear::LinearSolver;
 use super::solver::{Form, Penalty, Shape, Solver, blocks_of};
@@ -56,7 +56,9 @@ impl<'a> Continuation<'a> {
         let data = sample.data();
         let has_groups =
             blocks_of(data, form.split_factors).any(|(block, forced)| block.len() > 1 && !forced);
-        let solver: Box<dyn Solver> = if has_groups || !matches!(form.shape, Shape::Net { .. }) {
+        let solver: Box<dyn Solver> = if form.shape == Shape::Ridge {
+            Box::new(Ridge::new(sample, form)?)
+        } else if has_groups || matches!(form.shape, Shape::Folded { .. }) {
             Box::new(Groups::new(sample, form)?)
         } else if family::is_least_squares(sample) {
             Box::new(LinearSolver::new(sample, form)?)
@@ -108,29 +110,33 @@ impl<'a> Continuation<'a> {
         let (l1, l2) = (shares.0 * lambda, shares.1 * lambda);
         let slope = if self.shape == Shape::Ridge { RIDGE_ALPHA * lambda } else { l1 };
         // The last part is what rounding leaves of a gradient.
-        Penalty { l1, l2, tolerance: accuracy.share() * slope + 1e-13 * largest + f64::MIN_POSITIVE }
+        let tolerance = accuracy.share() * slope + 1e-13 * largest + f64::MIN_POSITIVE;
+        Penalty { l1, l2, tolerance, stops_if_saturated: accuracy != Accuracy::Full }
     }
 
     /// The terms with an active column, and the forced ones.
     pub fn terms(&self) -> Vec<usize> {
-        self.terms_of(self.solver.columns())
+        self.terms_of(&self.solver.columns())
     }
 
-    fn terms_of(&self, columns: Vec<usize>) -> Vec<usize> {
-        let Some(term_of) = &self.term_of else { return columns };
-        let mut terms = Vec::from_iter(columns.into_iter().map(|column| term_of[column]));
+    fn terms_of(&self, columns: &[usize]) -> Vec<usize> {
+        let Some(term_of) = &self.term_of else { return columns.to_vec() };
+        let mut terms = Vec::from_iter(columns.iter().map(|&column| term_of[column]));
         terms.extend(&self.forced);
         terms.sort();
         terms.dedup();
         terms
     }
 
-    pub fn model(&mut self) -> Model {
-        let (fit, penalty) = (self.solver.fit(), self.penalty(self.lambda, self.accuracy));
-        let freedom = (self.accuracy != Accuracy::Scoring).then(|| self.solver.effective_freedom(penalty));
+    pub fn effective_freedom(&mut self) -> Option<f64> {
+        self.solver.effective_freedom()
+    }
+
+    pub fn model(&self) -> Model {
+        let fit = self.solver.fit();
         Model {
-            terms: self.terms_of(fit.columns.clone()),
-            degrees_of_freedom: freedom.flatten().unwrap_or(fit.columns.len() as f64),
+            terms: self.terms_of(&fit.columns),
+            degrees_of_freedom: fit.columns.len() as f64,
             lambda: Some(self.lambda),
             degeneracy: fit.degeneracy.or((!self.converged).then_some(Degeneracy::NotConverged)),
             ..fit
@@ -162,7 +168,7 @@ impl<'a> Continuation<'a> {
         Ok(found.into_iter().flatten().collect())
     }
 
-    fn keep_if_first(&mut self, size: usize, sizes: &[usize], found: &mut [Option<Model>]) {
+    fn keep_if_first(&self, size: usize, sizes: &[usize], found: &mut [Option<Model>]) {
         if let Ok(place) = sizes.binary_search(&size) {
             found[place].get_or_insert_with(|| self.model());
         }

@@ -1,6 +1,6 @@
 //! Passes over chosen columns of a matrix.
 
-use bestsub_solver::algebra::{add_combination, lanes, write_products};
+use bestsub_solver::algebra::{add_combination, cross_products, lanes, write_products};
 use bestsub_solver::vectorised;
 
 /// Columns of one length, one after another.
@@ -32,6 +32,14 @@ impl<'a> Columns<'a> {
         write_products(|j| self.get(chosen[j]), v, out);
     }
 
+    /// The same for each of several vectors in turn.
+    pub fn cross_products(self, chosen: &[usize], vectors: &[&[f64]], out: &mut Vec<f64>) {
+        match vectors {
+            [only] => self.products(chosen, only, out),
+            _ => cross_products(&Vec::from_iter(chosen.iter().map(|&j| self.get(j))), vectors, out),
+        }
+    }
+
     /// Adds `sign` times the combination of the chosen columns to `out`.
     pub fn add_combination(self, chosen: &[usize], scales: &[f64], sign: f64, out: &mut [f64]) {
         add_combination(|j| self.get(chosen[j]), &scales[..chosen.len()], sign, out);
@@ -59,6 +67,15 @@ pub(super) fn exceeding(values: &[f64], thresholds: &[f64], scale: f64, margin: 
     });
     let last = rest.iter().zip(rest_thresholds).enumerate().filter(|(_, pair)| exceeds(*pair));
     out.extend(last.map(|(k, _)| runs.len() * RUN + k));
+}
+
+/// The Euclidean length of a few values.
+#[inline(always)]
+pub(super) fn length(values: &[f64]) -> f64 {
+    match values {
+        [only] => only.abs(),
+        _ => values.iter().map(|value| value * value).sum::<f64>().sqrt(),
+    }
 }
 
 /// The largest absolute value.

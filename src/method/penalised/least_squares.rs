@@ -10,13 +10,11 @@ use bestsub_solver::Standardised;
 use bestsub_solver::algebra::dot;
 
 use super::active::{Active, Violator};
+use super::curvature::{Curvature, Hessian};
 use super::kernels::{Columns, exceeding, largest_magnitude};
 use super::screen::Screen;
-use super::solver::{MOST_ROUNDS, Penalty};
-use super::system::{Curvature, Hessian, System};
-
-/// An RSS below this share of the total has lost too many digits in the cross-products.
-const NEARLY_EXACT: f64 = 1e-4;
+use super::solver::{MOST_ROUNDS, NEARLY_EXACT, Penalty};
+use super::system::System;
 
 pub(super) struct LeastSquares {
     pub active: Active,
@@ -56,8 +54,8 @@ impl LeastSquares {
 
     /// Moves to the solution at this penalty, and says whether it got there.
     pub fn solve(&mut self, data: &Standardised, penalty: Penalty) -> bool {
-        let (curvature, Penalty { l1, l2, tolerance }) = (curvature(data), penalty);
-        self.active.extrapolate(l1);
+        let (curvature, Penalty { l1, l2, tolerance, .. }) = (curvature(data), penalty);
+        self.active.course.extrapolate(l1, &mut self.active.coefficients);
         while let Some(place) = self.active.crossed() {
             self.system.deactivate(curvature.x, &mut self.active, place);
         }
@@ -80,7 +78,7 @@ impl LeastSquares {
             }
             let violators = self.violators(data, curvature, penalty);
             if violators.is_empty() {
-                self.active.remember(l1);
+                self.active.course.remember(l1, &self.active.coefficients);
                 return true;
             }
             self.system.activate(curvature, &mut self.active, &violators);
@@ -161,7 +159,7 @@ impl LeastSquares {
     }
 }
 
-fn fill_residual(residual: &mut Vec<f64>, data: &Standardised, active: &Active) {
+pub(super) fn fill_residual(residual: &mut Vec<f64>, data: &Standardised, active: &Active) {
     residual.clear();
     residual.extend(data.y());
     let x = Columns::new(data.x(), data.n());

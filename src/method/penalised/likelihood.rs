@@ -1,4 +1,4 @@
-//! The elastic net on a logistic or Cox likelihood, by a proximal quasi-Newton method (Lee, Sun and Saunders 2014).
+//! The elastic net on any likelihood, by a proximal quasi-Newton method (Lee, Sun and Saunders 2014).
 //!
 //! Each round evaluates the exact gradient on the active columns and takes a quasi-Newton step. The Hessian
 //! behind it is from an earlier point of the path, and is renewed once the extra rounds have cost as much as a
@@ -7,11 +7,12 @@
 use bestsub_solver::algebra::{add_scaled, dot};
 
 use super::active::Active;
+use super::curvature::{Curvature, Hessian};
 use super::kernels::{Columns, largest_magnitude};
 use super::screen::Screen;
 use super::secants::Secants;
 use super::solver::{Form, MOST_ROUNDS, Penalty, Solver, spread, weigh_columns};
-use super::system::{Curvature, Hessian, System};
+use super::system::System;
 use crate::data::Sample;
 use crate::family::Model;
 use crate::family::{Derivatives, Likelihood};
@@ -210,7 +211,8 @@ impl ProximalNewton {
         }
     }
 
-    fn minimise(&mut self, penalty: Penalty) -> bool {
+    /// Gives what is left of the negative gradient, if it converged.
+    fn minimise(&mut self, penalty: Penalty) -> Option<Vec<f64>> {
         let mut last_step: Option<(Vec<f64>, Vec<f64>)> = None;
         let mut backtracked = false;
         for round in 0..MOST_ROUNDS {
@@ -231,7 +233,7 @@ impl ProximalNewton {
                 self.secants.learn(step, rise);
             }
             if done {
-                return true;
+                return Some(negative_gradient);
             }
             self.system.activate(self.problem.curvature(), &mut self.active, &violators);
             negative_gradient
@@ -242,7 +244,7 @@ impl ProximalNewton {
             last_step = self.step(negative_gradient);
         }
         self.factorise(penalty.l2);
-        false
+        None
     }
 
     /// The active columns, and their coefficients after any intercept.
@@ -263,17 +265,20 @@ impl Solver for ProximalNewton {
     fn solve(&mut self, penalty: Penalty) -> bool {
         let root_n = (self.eta.len() as f64).sqrt();
         // Rounding leaves about 1e-16 of each residual in a gradient.
-        let penalty = Penalty {
-            l1: root_n * penalty.l1,
-            l2: penalty.l2,
-            tolerance: root_n * (penalty.tolerance + 1e-14),
-        };
-        self.active.extrapolate(penalty.l1);
+        let penalty =
+            Penalty { l1: root_n * penalty.l1, tolerance: root_n * (penalty.tolerance + 1e-14), ..penalty };
+        self.active.course.extrapolate(penalty.l1, &mut self.active.coefficients);
         while let Some(place) = self.active.crossed() {
             self.deactivate(place);
         }
-        let converged = self.minimise(penalty);
-        self.active.remember(penalty.l1);
+        let left = self.minimise(penalty);
+        let converged = left.is_some();
+        self.active.course.remember(penalty.l1, &self.active.coefficients);
+        if let Some(mut step) = left.filter(|_| !self.has_changed() && !self.system.is_by_rows()) {
+            self.secants.solve(&mut step, |values| self.system.solve(self.problem.x(), &self.active, values));
+            add_scaled(&mut step, 1.0, &self.active.coefficients);
+            self.active.course.polish(&step);
+        }
         if penalty.l1 == 0.0 {
             // Without a penalty, nothing keeps the coefficients finite.
             let columns = self.in_likelihood_order().0;
@@ -288,7 +293,7 @@ impl Solver for ProximalNewton {
     }
 
     fn has_changed(&self) -> bool {
-        self.active.has_changed()
+        self.active.course.has_turned()
     }
 
     fn fit(&self) -> Model {

@@ -109,8 +109,9 @@ impl Solver for LinearSolver<'_> {
 
     fn solve(&mut self, penalty: Penalty) -> bool {
         let scale = self.deviation * left_of_response(self.projected.as_ref()).max(IN_SPAN);
-        let Penalty { l1, l2, tolerance } = penalty;
-        self.penalty = Penalty { l1: l1 / scale, l2: l2 / self.deviation, tolerance: tolerance / scale };
+        let Penalty { l1, l2, tolerance, .. } = penalty;
+        self.penalty =
+            Penalty { l1: l1 / scale, l2: l2 / self.deviation, tolerance: tolerance / scale, ..penalty };
         self.solver
             .solve(self.projected.as_ref().map_or(self.unit, |projected| &projected.data), self.penalty)
     }
@@ -120,7 +121,7 @@ impl Solver for LinearSolver<'_> {
     }
 
     fn has_changed(&self) -> bool {
-        self.solver.active.has_changed()
+        self.solver.active.course.has_turned()
     }
 
     fn fit(&self) -> Model {

@@ -12,6 +12,8 @@ mod active;
 mod adaptive;
 mod by_rows;
 mod continuation;
+mod course;
+mod curvature;
 mod groups;
 mod kernels;
 mod least_squares;

@@ -2,9 +2,10 @@
 
 use super::adaptive::Pilot;
 use super::continuation::{Accuracy, Continuation};
+use super::course::lagrange;
 use super::solver::{Form, Shape};
 use crate::data::Dataset;
-use crate::family::Model;
+use crate::family::{self, Model};
 use crate::method::algorithm::{Algorithm, PenaltyGrid, Task};
 use crate::method::grid::Grid;
 use crate::method::procedure::Procedure;
@@ -14,6 +15,10 @@ use crate::{Error, Progress, Result};
 /// A ridge grid starts a thousand times above the Lasso's, so by default it runs further than glmnet's, whose last
 /// penalty is often still too strong.
 const RIDGE_REACH: f64 = 1e-2;
+/// A likelihood's hat matrix costs many times its fit, and its trace is smooth in the logarithm of the penalty. So on an
+/// automatic grid it is taken at most this far apart there, and interpolated from this many neighbours.
+const TRACE_SPACING: f64 = 0.6;
+const TRACE_KNOTS: usize = 8;
 
 pub(super) struct Penalised {
     shape: Shape,
@@ -48,7 +53,10 @@ impl Penalised {
     fn along(&self, task: Task, grid: &Grid, accuracy: Accuracy, most_terms: usize) -> Result<Vec<Model>> {
         let (mut path, penalties) = self.start(task, grid, accuracy)?;
         let (mut models, total) = (Vec::new(), penalties.len());
-        for lambda in penalties {
+        let is_costly = accuracy == Accuracy::Grid && total > 1 && !family::is_least_squares(task.sample);
+        let spacing = if is_costly { TRACE_SPACING / (penalties[0] / penalties[1]).ln() } else { 1.0 };
+        let (stride, mut traces) = ((spacing as usize).min(total / (2 * TRACE_KNOTS)).max(1), Vec::new());
+        for (place, lambda) in penalties.into_iter().enumerate() {
             match path.go_to(lambda) {
                 Err(Error::Interrupted) if !models.is_empty() => break,
                 moved => moved?,
@@ -60,9 +68,29 @@ impl Penalised {
                 break;
             }
             models.push(model);
+            if accuracy != Accuracy::Scoring && (place % stride == 0 || place + 1 == total) {
+                traces.extend(path.effective_freedom().map(|trace| (place as f64, trace)));
+            }
             task.control.report(Progress { unit: "penalties", done: models.len(), total });
         }
+        set_freedom(&mut models, &traces);
         Ok(models)
+    }
+}
+
+/// Gives each model its effective degrees of freedom, from those at some places of the path. The log odds of their share
+/// of the columns are nearly straight at both ends, so those are interpolated.
+fn set_freedom(models: &mut [Model], known: &[(f64, f64)]) {
+    let most = models.first().map_or(0, |model| model.columns.len()) as f64 + 1e-3;
+    let log_odds = |&(place, trace): &(f64, f64)| (place, (trace / (most - trace)).max(1e-100).ln());
+    let (places, logs): (Vec<f64>, Vec<f64>) = known.iter().map(log_odds).unzip();
+    let count = TRACE_KNOTS.min(places.len());
+    for (place, model) in models.iter_mut().enumerate().filter(|_| count > 0) {
+        let next = places.partition_point(|&known| known < place as f64);
+        let first = next.saturating_sub(count / 2).min(places.len() - count);
+        let weights = lagrange(&places[first..][..count], place as f64);
+        let log: f64 = weights.zip(&logs[first..]).map(|(weight, log)| weight * log).sum();
+        model.degrees_of_freedom = most / (1.0 + (-log).exp());
     }
 }
 
@@ -116,7 +144,11 @@ impl PenaltyGrid for Penalised {
         let (mut path, penalties) = self.start(task, &self.grid, Accuracy::Scoring)?;
         let mut supports: Vec<Model> = Vec::new();
         for lambda in penalties {
-            if path.go_to(lambda)? {
+            let has_changed = path.go_to(lambda)?;
+            if path.is_saturated() && !supports.is_empty() {
+                break;
+            }
+            if has_changed {
                 let terms = path.terms();
                 if supports.last().is_none_or(|last| last.terms != terms) {
                     let last = !go_on(&terms);
@@ -125,9 +157,6 @@ impl PenaltyGrid for Penalised {
                         break;
                     }
                 }
-            }
-            if path.is_saturated() {
-                break;
             }
         }
         Ok(supports)

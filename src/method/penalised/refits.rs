@@ -4,10 +4,10 @@
 //! once by shrinkage and once by count. Neighbours on a path differ in few columns, so each fit starts from the last.
 
 use bestsub_solver::Standardised;
-use bestsub_solver::algebra::dot;
+use bestsub_solver::algebra::{add_scaled, dot};
 
 use super::active::{Active, Violator};
-use super::least_squares::curvature;
+use super::least_squares::{curvature, fill_residual};
 use super::system::System;
 use crate::data::Sample;
 use crate::family::Model;
@@ -18,6 +18,11 @@ use crate::{Control, Degeneracy, Error, Result};
 const CLEAR_PIVOT: f64 = 1e-3;
 /// The error in an RSS from cross-products is about 1e-11 of the squared coefficients; it may be 1e-9 of the RSS.
 const SQUARES_PER_RSS: f64 = 1e2;
+/// Beyond that, a fit is corrected from its residuals. It is trusted once a correction is below this share of it.
+const SETTLED: f64 = 1e-10;
+const MOST_CORRECTIONS: usize = 4;
+/// A smaller share of the total left may be an exact fit, which only QR can tell.
+const CLEAR_RSS: f64 = 1e-10;
 
 /// The fit of each model that is the last and so the least shrunk of a run with the same
 /// columns. Columns that separate the classes or use up the rows have no maximum, and get no fit.
@@ -93,12 +98,22 @@ fn by_cross_products(
         system.factorise(curvature, active, 0.0);
     }
     let correlations: Vec<f64> = active.columns.iter().map(|&j| data.correlations()[j]).collect();
-    let mut coefficients = correlations.clone();
-    system.solve(curvature.x, active, &mut coefficients);
-    let rss = 1.0 - dot(&correlations, &coefficients);
-    let accurate = dot(&coefficients, &coefficients) < SQUARES_PER_RSS * rss;
-    let in_order = columns.iter().filter_map(|&j| Some(coefficients[active.place_of(j)?]));
-    (accurate && system.smallest_pivot() > CLEAR_PIVOT).then(|| (rss, in_order.collect()))
+    let mut step = correlations.clone();
+    system.solve(curvature.x, active, &mut step);
+    let (mut rss, mut residual) = (1.0 - dot(&correlations, &step), Vec::new());
+    let (square, is_clear) = (dot(&step, &step), system.smallest_pivot() > CLEAR_PIVOT);
+    let is_plain = square < SQUARES_PER_RSS * rss;
+    active.coefficients.clone_from(&step);
+    let correct = |_| {
+        fill_residual(&mut residual, data, active);
+        rss = dot(&residual, &residual);
+        curvature.x.products(&active.columns, &residual, &mut step);
+        system.solve(curvature.x, active, &mut step);
+        add_scaled(&mut active.coefficients, 1.0, &step);
+        dot(&step, &step) <= SETTLED * SETTLED * square
+    };
+    let is_accurate = is_clear && (is_plain || (0..MOST_CORRECTIONS).any(correct));
+    (is_accurate && rss > CLEAR_RSS).then(|| (rss, active.sorted().1))
 }
 
 fn by_newton<'a>(sample: &Sample) -> Result<Fitter<'a>> {

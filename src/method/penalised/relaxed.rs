@@ -51,7 +51,11 @@ impl<'a> Blender<'a> {
 
     /// The model at each gamma. Columns without a finite unpenalised fit have none but the Lasso itself.
     fn blends(&mut self, lasso: &Model, gammas: &[f64]) -> Result<Vec<Option<Model>>> {
-        let known = self.refit.take().filter(|refit| refit.columns == lasso.columns);
+        // Separation takes many steps to establish, and more columns from the same path will hardly undo it.
+        let has_failed = |refit: &Model| {
+            refit.degeneracy == Some(Degeneracy::Separation) && refit.columns.len() < lasso.columns.len()
+        };
+        let known = self.refit.take().filter(|refit| refit.columns == lasso.columns || has_failed(refit));
         let refit = &*self.refit.insert(known.map_or_else(|| (self.fit)(&lasso.columns), Ok)?);
         let is_finite =
             matches!(refit.degeneracy, None | Some(Degeneracy::Aliased | Degeneracy::MissingLevel));
@@ -70,7 +74,7 @@ impl<'a> Blender<'a> {
             model.rss = lasso.rss.zip(refit.rss).map(|(rss, least)| least + gamma * gamma * (rss - least));
             let loss = match &predictors {
                 Some([shrunken, free]) => {
-                    self.family.evaluate(&Vec::from_iter(shrunken.iter().zip(free).map(mix)), &mut at)
+                    self.family.loss(&Vec::from_iter(shrunken.iter().zip(free).map(mix)), &mut at)
                 }
                 None => 0.5 * model.rss?,
             };

@@ -7,6 +7,8 @@ use crate::family::Model;
 
 /// Rounds at one penalty after which a solver gives up. A few are usual.
 pub(super) const MOST_ROUNDS: usize = 1000;
+/// An RSS below this share of the total has lost too many digits in the cross-products.
+pub(super) const NEARLY_EXACT: f64 = 1e-4;
 
 /// How a penalty grows with the size of a coefficient.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -58,6 +60,8 @@ pub(super) struct Penalty {
     pub l1: f64,
     pub l2: f64,
     pub tolerance: f64,
+    /// Whether a saturated fit is of no use, so that it need not be finished.
+    pub stops_if_saturated: bool,
 }
 
 /// A solver that moves from one penalty to another. Penalties are on glmnet's scale.
@@ -69,18 +73,22 @@ pub(super) trait Solver {
     fn solve(&mut self, penalty: Penalty) -> bool;
 
     /// The data's columns that are active, ascending. Forced ones may be left out.
-    fn columns(&self) -> Vec<usize>;
+    fn columns(&self) -> Vec<usize> {
+        self.fit().columns
+    }
 
     /// Whether they may differ from those of the solution before.
-    fn has_changed(&self) -> bool;
+    fn has_changed(&self) -> bool {
+        true
+    }
 
     /// Whether the fit is so near to perfect that smaller penalties would only inflate it.
     fn is_saturated(&self) -> bool {
         false
     }
 
-    /// The degrees of freedom of the solution at this penalty, where they are not its number of columns.
-    fn effective_freedom(&mut self, _penalty: Penalty) -> Option<f64> {
+    /// The degrees of freedom of the present solution, where they are not its number of columns.
+    fn effective_freedom(&mut self) -> Option<f64> {
         None
     }
 

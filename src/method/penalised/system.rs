@@ -1,35 +1,17 @@
 //! The Newton system `(X'HX + ridge W^2) d = r` on the active columns, factorised and kept up to date.
 
-use bestsub_solver::algebra;
 use bestsub_solver::algebra::UpdatableCholesky;
 
 use super::active::{Active, Violator};
 use super::by_rows::ByRows;
+use super::curvature::{Curvature, Hessian};
 use super::kernels::Columns;
-use crate::family::{Derivatives, Family};
 
 /// The least ridge on any diagonal. A dependent set of columns then gives a long step along its null direction,
 /// which ends where one of them leaves.
 const LEAST_RIDGE: f64 = 1e-11;
 /// Below this ridge, solving by rows loses too many digits.
 const LEAST_RIDGE_BY_ROWS: f64 = 1e-6;
-
-/// The second derivatives of a loss in the coefficients of the columns `x`.
-#[derive(Clone, Copy)]
-pub(super) struct Curvature<'a> {
-    pub x: Columns<'a>,
-    pub hessian: Hessian<'a>,
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Hessian<'a> {
-    /// Least squares.
-    Identity,
-    /// Least squares, with `X'X` at hand.
-    Gram(Columns<'a>),
-    /// A family's Hessian at one point, times a scale.
-    Of { family: &'a dyn Family, at: &'a Derivatives, scale: f64 },
-}
 
 #[derive(Default)]
 pub(super) struct System {
@@ -38,7 +20,6 @@ pub(super) struct System {
     /// Takes over once the columns far outnumber the rows.
     by_rows: Option<ByRows>,
     entries: Vec<f64>,
-    curved: Vec<f64>,
 }
 
 impl System {
@@ -78,15 +59,7 @@ impl System {
             };
             return self.factor.factorise(&ridges, LEAST_RIDGE, row);
         }
-        let vectors: Vec<&[f64]> = columns.iter().map(|&j| curvature.x.get(j)).collect();
-        self.entries.resize(m * m, 0.0);
-        match curvature.hessian {
-            Hessian::Of { family, at, scale } if m > 0 => {
-                family.information(at, &vectors, &mut self.entries);
-                self.entries.iter_mut().for_each(|entry| *entry *= scale);
-            }
-            _ => algebra::gram(&vectors, &mut self.entries),
-        }
+        curvature.write(columns, 0, &mut self.entries);
         self.factor.factorise(&ridges, LEAST_RIDGE, |i| self.entries[i * m..].iter().copied());
     }
 
@@ -101,42 +74,11 @@ impl System {
         if let Some(by_rows) = &mut self.by_rows {
             return (first..active.len()).for_each(|place| by_rows.activate(curvature.x, active, place));
         }
-        self.second_derivatives(curvature, &active.columns, first);
+        curvature.write(&active.columns, first, &mut self.entries);
         for place in first..active.len() {
             let entries = &self.entries[(place - first) * active.len()..];
             let diagonal = entries[place] + self.ridge_on(active.signed_weights[place]);
             self.factor.push(&entries[..place], diagonal, LEAST_RIDGE);
-        }
-    }
-
-    /// Leaves in `entries` the second derivatives of each column from `first` on, against all the columns.
-    fn second_derivatives(&mut self, Curvature { x, hessian }: Curvature, columns: &[usize], first: usize) {
-        let new = columns[first..].iter().map(|&j| x.get(j));
-        let curved: Vec<&[f64]> = match hessian {
-            Hessian::Gram(gram) => {
-                self.entries.clear();
-                for products in columns[first..].iter().map(|&j| gram.get(j)) {
-                    self.entries.extend(columns.iter().map(|&j| products[j]));
-                }
-                return;
-            }
-            Hessian::Identity => new.collect(),
-            Hessian::Of { family, at, scale } => {
-                self.curved.resize(new.len() * x.rows, 0.0);
-                new.zip(self.curved.chunks_mut(x.rows))
-                    .for_each(|(v, out)| family.curvature_times(at, v, out));
-                self.curved.iter_mut().for_each(|value| *value *= scale);
-                self.curved.chunks(x.rows).collect()
-            }
-        };
-        match curved[..] {
-            [] => {}
-            [only] => x.products(columns, only, &mut self.entries),
-            _ => {
-                self.entries.resize(columns.len() * curved.len(), 0.0);
-                let all: Vec<&[f64]> = columns.iter().map(|&j| x.get(j)).collect();
-                algebra::cross_products(&all, &curved, &mut self.entries);
-            }
         }
     }
 

@@ -3,288 +3,305 @@
 //!
 //! Each term's columns are orthonormal, so the length is the standard deviation of its part of the predictor, whatever
 //! its coding. A penalty is solved by proximal Newton steps on a working set of terms (Lee, Sun and Saunders 2014):
-//! the exact gradient, a Hessian from an earlier point of the path, and a line search. The other terms are checked
-//! once the working set has settled.
+//! the exact gradient, a Hessian from an earlier point of the path, and a line search. No move raises the objective.
 
 mod design;
+mod newton;
 mod profile;
 mod quadratic;
+mod ridge;
+mod tridiagonal;
+mod working;
 
-use std::ops::Range;
-
-use bestsub_solver::algebra::{Cholesky, add_combination, dot, products, write_products};
+use bestsub_solver::algebra::add_scaled;
 
 use self::design::Design;
 use self::profile::Profile;
-use self::quadratic::{Quadratic, length};
-use super::solver::{Form, MOST_ROUNDS, Penalty, Shape, Solver};
+pub(super) use self::ridge::Ridge;
+use self::working::WorkingSet;
+use super::active::keep_strongest;
+use super::screen::Screen;
+use super::solver::{Form, Penalty, Shape, Solver};
 use crate::data::Sample;
-use crate::family::{self, Derivatives, Family, Model};
+use crate::family::{self, Family, Model};
 use crate::{Degeneracy, Result};
 
-/// Rounds that a penalty takes even with a new Hessian.
-const USUAL_ROUNDS: usize = 3;
+/// Steps that a penalty takes even with a new Hessian.
+const USUAL_STEPS: usize = 2;
+/// And those after which the solver gives up.
+const MOST_STEPS: usize = 300;
+/// Steps from the factor alone go on while each leaves no more than this share of the violation.
+const QUICK_FALL: f64 = 0.5;
+/// Rows for each working column, beyond which a pass over them costs far more than solving the quadratic model.
+const TALL: usize = 20;
 /// The share of the present violation that a step may leave of its quadratic model's, where that model is inexact.
+/// It is less on tall data, where the model is cheap beside the loss.
 const INNER_SHARE: f64 = 1e-2;
-/// A fit and the curvature that shapes its concave penalty can chase each other between two local optima. From this
-/// round on the curvature can only fall, which ends the chase on the side of the Lasso.
-const ONLY_FALLS_FROM: usize = 50;
-/// A step to a far optimum of a concave model need not lead downhill. From this round on the penalty is replaced by its
-/// tangent, whose steps always do (Zou and Li 2008).
-const TANGENT_FROM: usize = 15;
-const MOST_HALVINGS: usize = 40;
-/// The terms that may join the working set in one round, beyond as many as it has.
-const FIRST_ENTRANTS: usize = 10;
+/// Lengths to try of a step from a convex model, which leads downhill, and from a concave one, which need not.
+const CONVEX_TRIALS: usize = 40;
+const CONCAVE_TRIALS: usize = 3;
 /// A concave penalty no longer holds back a likelihood that has less than this share of its null deviance left.
 const SATURATED: f64 = 0.01;
+/// Large counts can have any null deviance, and a sound fit leaves about 1 for each row. So no more than this counts.
+const MOST_NULL_DEVIANCE: f64 = 20.0;
+/// Steps shrink on the way to a finite optimum. A predictor that moved further than this in the last step, or in all the
+/// steps of a penalty, may be on the way to none.
+const LONG_MOVES: [f64; 2] = [0.01, 5.0];
 
 pub(super) struct Groups<'a> {
     sample: &'a Sample<'a>,
-    family: Box<dyn Family>,
-    design: Design,
+    set: WorkingSet,
+    screen: Option<Screen>,
     shape: Shape,
-    /// The blocks of the working set, in the order of the quadratic's, and their columns of the design.
-    working: Vec<usize>,
-    columns: Vec<usize>,
-    is_working: Vec<bool>,
-    quadratic: Quadratic,
-    coefficients: Vec<f64>,
-    eta: Vec<f64>,
-    at: Derivatives,
-    loss: f64,
-    /// The derivatives behind the Hessian, and the rounds beyond the usual since then.
-    expanded_at: Derivatives,
-    extra_rounds: usize,
-    /// One over the rows' total weight.
-    scale: f64,
+    /// The penalty on each block of the set.
+    profiles: Vec<Profile>,
+    /// Steps beyond the usual since the last Hessian.
+    extra_steps: usize,
+    /// Whether the factor is for the blocks that are not 0.
+    has_factor: bool,
+    /// Minus the gradient of the mean loss, and the point that is being tried or left.
+    slopes: Vec<f64>,
+    other: Vec<f64>,
+    /// The predictor before the last step, and before the first at this penalty.
+    earlier_etas: [Vec<f64>; 2],
+    /// The mean curvature at the start of the path. A concave penalty bends by it, so that gamma means the same in
+    /// every family.
+    curvature: f64,
     /// The response's standard deviation in a linear model, and otherwise 1.
     deviation: f64,
     /// What rounding leaves of a gradient.
     rounding: f64,
-    null_loss: f64,
+    /// The loss below which the fit is saturated.
+    saturation: f64,
     largest: f64,
+    /// Trouble in the forced terms.
     degeneracy: Option<Degeneracy>,
+    /// Columns that no penalty holds back, where those have no sound fit, and why.
+    unbounded: Option<(Vec<usize>, Degeneracy)>,
 }
 
 impl<'a> Groups<'a> {
-    /// Starts at the fit of the intercept and the forced terms.
     pub fn new(sample: &'a Sample, form: &Form) -> Result<Self> {
         family::check_response(sample)?;
-        let (data, family, scale) = (sample.data(), family::of(sample), 1.0 / sample.total_weight());
-        let design = Design::new(sample, family.rows(), form)?;
-        let level = if data.has_intercept() { family.null_intercept() } else { 0.0 };
-        let (eta, mut at) = (vec![level; sample.n()], Derivatives::default());
-        let loss = family.evaluate(&eta, &mut at);
-        let deviation = if family::is_least_squares(sample) { (2.0 * scale * loss).sqrt() } else { 1.0 };
-        let forced = data.forced_terms();
+        let family = family::of(sample);
+        Self::on(Design::new(sample, family.rows(), form)?, family, sample, form.shape)
+    }
+
+    /// Starts at the fit of the intercept and the forced terms.
+    fn on(design: Design, family: Box<dyn Family>, sample: &'a Sample, shape: Shape) -> Result<Self> {
+        let (data, is_linear, least) = (sample.data(), family::is_least_squares(sample), family.least_loss());
+        let (level, forced) =
+            (if data.has_intercept() { family.null_intercept() } else { 0.0 }, data.forced_terms());
+        let mut set = WorkingSet::new(sample, family, design, level);
+        set.admit(&set.design.penalised(false));
+        set.coefficients[..usize::from(data.has_intercept())].fill(level);
+        set.quadratic.newton.least_curvature = 1e-15 * set.mean_curvature();
+        let deviation = if is_linear { (2.0 * set.scale * set.loss).sqrt() } else { 1.0 };
+        let left = SATURATED * (set.loss - least).min(0.5 * MOST_NULL_DEVIANCE / set.scale);
         let mut solver = Self {
             sample,
-            family,
-            shape: form.shape,
-            working: Vec::new(),
-            columns: Vec::new(),
-            is_working: vec![false; design.blocks.len()],
-            design,
-            quadratic: Quadratic::default(),
-            coefficients: Vec::new(),
-            eta,
-            rounding: 2e-14 * scale * at.weights.iter().sum::<f64>() * (level.abs() + deviation),
-            expanded_at: at.clone(),
-            at,
-            loss,
-            extra_rounds: 0,
-            scale,
+            screen: None,
+            shape,
+            profiles: Vec::new(),
+            extra_steps: 0,
+            has_factor: false,
+            slopes: Vec::new(),
+            other: Vec::new(),
+            earlier_etas: Default::default(),
+            curvature: 1.0,
             deviation,
-            null_loss: loss,
+            rounding: 2e-14 * set.mean_curvature() * (level.abs() + deviation),
+            saturation: if is_linear || !matches!(shape, Shape::Folded { .. }) {
+                f64::MIN
+            } else {
+                least + left
+            },
             largest: 0.0,
             degeneracy: if forced.is_empty() { None } else { family::fit_terms(sample, &forced)?.degeneracy },
+            unbounded: None,
+            set,
         };
-        let blocks = || solver.design.blocks.iter().enumerate();
-        let free = Vec::from_iter(blocks().filter(|(_, block)| block.weight == 0.0).map(|(index, _)| index));
-        solver.admit(&free);
-        solver.coefficients[..usize::from(data.has_intercept())].fill(level);
-        solver.minimise(Penalty { l1: f64::INFINITY, l2: 0.0, tolerance: 50.0 * solver.rounding });
-        solver.largest = solver.steepness().into_iter().map(|(_, slope)| slope).fold(0.0, f64::max);
-        if form.shape == Shape::Ridge {
-            solver.become_ridge();
-        }
+        solver.minimise(Penalty {
+            l1: f64::INFINITY,
+            tolerance: 50.0 * solver.rounding,
+            ..Penalty::default()
+        });
+        solver.curvature = solver.set.mean_curvature();
+        solver.largest = solver.set.scale * solver.set.design.steepest(&solver.set.at.residuals);
         Ok(solver)
     }
 
-    /// A ridge holds every term, and is the same on their principal components, of which there are at most n.
-    fn become_ridge(&mut self) {
-        self.design.rotate();
-        let components = Vec::from_iter(self.working.len()..self.design.blocks.len());
-        self.is_working.resize(self.design.blocks.len(), false);
-        self.admit(&components);
-    }
-
-    fn vectors(&self) -> Vec<&[f64]> {
-        self.columns.iter().map(|&j| self.design.column(j)).collect()
-    }
-
-    /// Adds blocks to the working set, at 0.
-    fn admit(&mut self, blocks: &[usize]) {
-        let known = self.columns.len();
-        for &index in blocks {
-            let columns = self.design.blocks[index].columns.clone();
-            self.quadratic.blocks.push(self.columns.len()..self.columns.len() + columns.len());
-            self.columns.extend(columns);
-            self.working.push(index);
-            self.is_working[index] = true;
-        }
-        self.coefficients.resize(self.columns.len(), 0.0);
-        if self.columns.len() > 2 * known {
-            return self.expand();
-        }
-        let mut curved = vec![0.0; self.eta.len()];
-        for place in known..self.columns.len() {
-            let vectors = self.vectors();
-            self.family.curvature_times(&self.expanded_at, vectors[place], &mut curved);
-            let entries = products(&vectors[..=place], &curved);
-            self.quadratic.push(entries.into_iter().map(|entry| entry * self.scale).collect());
-        }
-    }
-
-    /// Takes the Hessian at the present point.
-    fn expand(&mut self) {
-        let size = self.columns.len();
-        let mut hessian = vec![0.0; size * size];
-        self.family.information(&self.at, &self.vectors(), &mut hessian);
-        hessian.iter_mut().for_each(|entry| *entry *= self.scale);
-        self.quadratic.replace(&hessian, size);
-        self.expanded_at.clone_from(&self.at);
-        self.extra_rounds = 0;
-    }
-
-    /// Each block outside the working set, with the least `l1` that keeps it at 0.
-    fn steepness(&self) -> Vec<(usize, f64)> {
-        let mut slopes = vec![0.0; self.design.width()];
-        write_products(|j| self.design.column(j), &self.at.residuals, &mut slopes);
-        let outside = self.design.blocks.iter().enumerate().filter(|(index, _)| !self.is_working[*index]);
-        let steepness =
-            |block: &design::Block| self.scale * length(&slopes[block.columns.clone()]) / block.weight;
-        outside.map(|(index, block)| (index, steepness(block))).collect()
-    }
-
-    fn violators(&self, penalty: Penalty) -> Vec<usize> {
-        if penalty.l1.is_infinite() || self.working.len() == self.design.blocks.len() {
-            return Vec::new();
-        }
-        let mut steep = self.steepness();
-        steep.retain(|&(index, slope)| {
-            (slope - penalty.l1) * self.design.blocks[index].weight > penalty.tolerance
-        });
-        steep.sort_by(|a, b| b.1.total_cmp(&a.1));
-        steep.into_iter().take(self.working.len() + FIRST_ENTRANTS).map(|(index, _)| index).collect()
-    }
-
-    /// The likelihood's curvature in each working block. A concave penalty bends by it, as ncvreg's does (Breheny and
-    /// Huang 2011), so that gamma means the same in every family.
-    fn curvatures(&self) -> Vec<f64> {
-        if family::is_least_squares(self.sample) || !matches!(self.shape, Shape::Folded { .. }) {
-            return vec![1.0; self.working.len()];
-        }
-        let mut weighted = vec![0.0; self.eta.len()];
-        let mut of_column = |&j: &usize| {
-            let column = self.design.column(j);
-            let values = column.iter().zip(&self.at.weights);
-            weighted.iter_mut().zip(values).for_each(|(out, (x, weight))| *out = x * weight);
-            self.scale * dot(&weighted, column)
-        };
-        let mean = |places: &Range<usize>| {
-            self.columns[places.clone()].iter().map(&mut of_column).sum::<f64>() / places.len() as f64
-        };
-        self.quadratic.blocks.iter().map(mean).collect()
-    }
-
-    /// The penalty on each working block.
-    fn profiles(&self, Penalty { l1, l2, .. }: Penalty, curvatures: &[f64]) -> Vec<Profile> {
-        let profile = |(&index, &curvature): (&usize, &f64)| {
-            let weight = self.design.blocks[index].weight;
+    /// Gives the blocks that have none their profile.
+    fn extend_profiles(&mut self, Penalty { l1, l2, .. }: Penalty) {
+        let profile = |&index: &usize| {
+            let weight = self.set.design.blocks[index].weight;
             let convex = Profile::convex(l1 * weight, l2 * weight / self.deviation);
             match self.shape {
                 _ if weight == 0.0 => Profile::convex(0.0, 0.0),
-                Shape::Folded { knee, gamma } => convex.folded(knee, gamma, curvature),
+                Shape::Folded { knee, gamma } => convex.folded(knee, gamma, self.curvature),
                 _ => convex,
             }
         };
-        self.working.iter().zip(curvatures).map(profile).collect()
+        self.profiles.extend(self.set.blocks[self.profiles.len()..].iter().map(profile));
+    }
+
+    /// Admits the blocks outside the set that break the optimality conditions, the strongest first.
+    fn admit_violators(&mut self, Penalty { l1, tolerance, .. }: Penalty) {
+        let WorkingSet { design, at, thresholds, scale, blocks, .. } = &self.set;
+        if l1.is_infinite() || blocks.len() == design.blocks.len() {
+            return;
+        }
+        let screen = self.screen.get_or_insert_with(|| design.screen());
+        let suspects = screen.suspects(&at.residuals, thresholds, l1 / scale);
+        let gradients = suspects.iter().zip(design.gradients(suspects, &at.residuals));
+        let excesses = gradients.map(|(&index, gradient)| (index, scale * gradient - l1 * thresholds[index]));
+        let mut violators = Vec::from_iter(excesses.filter(|violator| violator.1 > tolerance));
+        if !violators.is_empty() {
+            keep_strongest(&mut violators, blocks.len(), |violator| violator.1);
+            violators.sort_by(|a, b| b.1.total_cmp(&a.1));
+            self.set.admit(&Vec::from_iter(violators.iter().map(|violator| violator.0)));
+        }
     }
 
     fn minimise(&mut self, penalty: Penalty) -> bool {
-        let is_exact = family::is_least_squares(self.sample);
-        let mut curvatures = Vec::new();
-        for round in 0..MOST_ROUNDS {
-            let earlier = std::mem::replace(&mut curvatures, self.curvatures());
-            if round >= ONLY_FALLS_FROM {
-                curvatures.iter_mut().zip(earlier).for_each(|(now, earlier)| *now = now.min(earlier));
-            }
-            let mut slopes = products(&self.vectors(), &self.at.residuals);
-            slopes.iter_mut().for_each(|slope| *slope *= self.scale);
-            let mut profiles = self.profiles(penalty, &curvatures);
-            if round >= TANGENT_FROM && matches!(self.shape, Shape::Folded { .. }) {
-                for (profile, places) in profiles.iter_mut().zip(&self.quadratic.blocks) {
-                    *profile =
-                        Profile::convex(profile.slope(length(&self.coefficients[places.clone()])), 0.0);
-                }
-            }
-            let violation = self.quadratic.violation(&profiles, &self.coefficients, &slopes);
+        let (is_exact, mut is_convex) = (family::is_least_squares(self.sample), self.is_convex());
+        // Where the loss is costly beside the model, the first step is solved in full.
+        let is_cheap = !is_exact && self.set.eta.len() < TALL * self.set.columns.len();
+        let mut quick_below = if is_cheap { f64::MAX } else { 0.0 };
+        for round in 0..MOST_STEPS {
+            self.admit_violators(penalty);
+            self.extend_profiles(penalty);
+            self.set.write_slopes(&mut self.slopes);
+            let WorkingSet { quadratic, coefficients, eta, loss, .. } = &mut self.set;
+            let violation = quadratic.measure(&self.profiles, coefficients, &self.slopes);
+            self.has_factor = quadratic.newton.observe(coefficients, quadratic.smooth, round > 0);
             if violation <= penalty.tolerance {
-                let violators = self.violators(penalty);
-                if violators.is_empty() {
-                    return true;
-                }
-                self.admit(&violators);
-                continue;
-            }
-            self.extra_rounds += usize::from(!is_exact && round >= USUAL_ROUNDS);
-            // A new Hessian costs about n m^2, from cache, and a round n m.
-            if self.extra_rounds > 2 + self.columns.len() / 12 {
-                self.expand();
-            }
-            let enough = (0.5 * penalty.tolerance).max(if is_exact { 0.0 } else { INNER_SHARE * violation });
-            let target = self.quadratic.minimise(&profiles, self.coefficients.clone(), slopes, enough);
-            if !self.search_towards(target, &profiles) {
-                return false;
-            }
-        }
-        false
-    }
-
-    /// Moves to the target, or as far towards it as does not raise the objective.
-    fn search_towards(&mut self, mut target: Vec<f64>, profiles: &[Profile]) -> bool {
-        let before = self.scale * self.loss + self.quadratic.penalty(profiles, &self.coefficients);
-        let slack = 1e-12 * before.abs() + self.rounding * self.deviation;
-        for halvings in 0..MOST_HALVINGS {
-            let loss = self.evaluate(&target);
-            if self.scale * loss + self.quadratic.penalty(profiles, &target) <= before + slack {
-                (self.coefficients, self.loss) = (target, loss);
-                if halvings > 0 {
-                    self.expand();
-                }
                 return true;
             }
-            target.iter_mut().zip(&self.coefficients).for_each(|(target, b)| *target = 0.5 * (*target + b));
+            if penalty.stops_if_saturated && *loss < self.saturation {
+                return false;
+            }
+            // A new Hessian costs about n m^2, from cache, and a step n m and a few times m^2.
+            let (n, m) = (eta.len(), coefficients.len());
+            self.extra_steps += usize::from(round >= USUAL_STEPS);
+            let is_quick =
+                self.has_factor && violation < quick_below && quadratic.at_zero <= penalty.tolerance;
+            quick_below = if is_exact { 0.0 } else { QUICK_FALL * violation };
+            if self.extra_steps > 2 + n * m / (12 * n + 24 * m) {
+                self.renew_hessian();
+            } else if is_quick {
+                self.other.clone_from(coefficients);
+                quadratic.newton.step_by_factor(&mut self.other);
+                self.try_out();
+                continue;
+            }
+            // Where a concave model has led astray, the penalty's tangent takes its place (Zou and Li 2008).
+            let tangent = |(profile, (_, t)): (&Profile, (usize, f64))| profile.tangent(t);
+            let tangents = (is_convex && !self.is_convex())
+                .then(|| Vec::from_iter(self.profiles.iter().zip(self.set.lengths()).map(tangent)));
+            let share = if is_exact { 0.0 } else { INNER_SHARE * (m as f64 / n as f64).min(1.0) };
+            let enough = (0.3 * penalty.tolerance).max(share * violation);
+            self.other.clone_from(&self.set.coefficients);
+            let profiles = tangents.as_ref().unwrap_or(&self.profiles);
+            self.set.quadratic.minimise(profiles, &mut self.other, &mut self.slopes, enough);
+            match self.search(if is_convex { CONVEX_TRIALS } else { CONCAVE_TRIALS }) {
+                None if is_convex => return false,
+                halvings => {
+                    is_convex = halvings.is_none() || self.is_convex();
+                    if halvings != Some(0) {
+                        self.renew_hessian();
+                    }
+                }
+            }
         }
-        self.evaluate(&self.coefficients.clone());
         false
     }
 
-    fn evaluate(&mut self, coefficients: &[f64]) -> f64 {
-        let nonzero = self.columns.iter().zip(coefficients).filter(|(_, b)| **b != 0.0);
-        let (columns, values): (Vec<usize>, Vec<f64>) = nonzero.unzip();
-        self.eta.fill(0.0);
-        add_combination(|place| self.design.column(columns[place]), &values, 1.0, &mut self.eta);
-        self.family.evaluate(&self.eta, &mut self.at)
+    fn is_convex(&self) -> bool {
+        !matches!(self.shape, Shape::Folded { .. })
     }
 
-    /// The blocks in the model, each with its coefficients.
-    fn selected(&self) -> impl Iterator<Item = (usize, &[f64])> {
-        let blocks = self.working.iter().zip(&self.quadratic.blocks);
-        blocks.map(|(&index, places)| (index, &self.coefficients[places.clone()])).filter(|(index, b)| {
-            self.shape == Shape::Ridge || self.design.blocks[*index].weight == 0.0 || length(b) > 0.0
-        })
+    fn renew_hessian(&mut self) {
+        if !family::is_least_squares(self.sample) {
+            self.set.expand(0);
+        }
+        self.extra_steps = 0;
+    }
+
+    fn objective(&self) -> f64 {
+        self.set.scale * self.set.loss + self.set.quadratic.penalty(&self.profiles, &self.set.coefficients)
+    }
+
+    /// Moves to the other point, or as far towards it as does not raise the objective. Gives the halvings if it moved.
+    fn search(&mut self, trials: usize) -> Option<usize> {
+        let before = self.objective();
+        std::mem::swap(&mut self.set.coefficients, &mut self.other);
+        if self.may_separate() {
+            self.earlier_etas[0].clone_from(&self.set.eta);
+        }
+        for halvings in 0..trials {
+            self.set.evaluate();
+            if self.objective() <= before + 1e-12 * before.abs() + self.rounding * self.deviation {
+                return Some(halvings);
+            }
+            self.set.coefficients.iter_mut().zip(&self.other).for_each(|(b, start)| *b = 0.5 * (*b + start));
+        }
+        std::mem::swap(&mut self.set.coefficients, &mut self.other);
+        self.set.evaluate();
+        None
+    }
+
+    /// Moves to the other point if that is downhill, but for blocks that would leave 0 or pass through it.
+    fn try_out(&mut self) {
+        for (places, profile) in self.set.quadratic.blocks.iter().zip(&self.profiles) {
+            let (other, b) = (&mut self.other[places.clone()], &self.set.coefficients[places.clone()]);
+            if other.iter().zip(b).map(|(other, b)| other * b).sum::<f64>() <= 0.0 && profile.lambda > 0.0 {
+                other.fill(0.0);
+            }
+        }
+        self.search(1);
+    }
+
+    fn may_separate(&self) -> bool {
+        self.saturation > f64::MIN
+    }
+
+    /// Finds out whether these columns, which no penalty holds back, have a sound fit.
+    fn examine(&mut self, columns: Vec<usize>) {
+        let cause = family::estimate_columns(self.sample, &columns).ok().and_then(|fit| fit.model.degeneracy);
+        self.unbounded = cause.map(|cause| (columns, cause));
+    }
+
+    /// A concave penalty is flat far out, so the terms that lie there can separate the rows and grow without end.
+    fn look_for_separation(&mut self) {
+        let set = &self.set;
+        let is_long = |(eta, long): (&mut Vec<f64>, f64)| {
+            add_scaled(eta, -1.0, &set.eta);
+            set.family.reach(eta) > long
+        };
+        if self.unbounded.is_none() && !self.earlier_etas.iter_mut().zip(LONG_MOVES).any(is_long) {
+            return;
+        }
+        let flat = set.lengths().zip(&self.profiles).filter(|((_, t), profile)| profile.slope(*t) == 0.0);
+        let mut columns =
+            Vec::from_iter(flat.flat_map(|((index, _), _)| set.design.blocks[index].source.clone()));
+        columns.sort_unstable();
+        let is_flat = |j: &usize| columns.binary_search(j).is_ok();
+        if !self.unbounded.as_ref().is_some_and(|(known, _)| known.iter().all(is_flat)) {
+            self.examine(columns);
+            self.unbounded.take_if(|(_, cause)| *cause != Degeneracy::Separation);
+        }
+    }
+
+    /// The present model, given its columns and coefficients.
+    fn with_fit(&self, model: Model) -> Model {
+        let unbounded = self.unbounded.as_ref().map(|(_, cause)| *cause);
+        Model {
+            log_likelihood: self.set.family.log_likelihood(self.set.loss),
+            rss: family::is_least_squares(self.sample).then_some(2.0 * self.set.loss),
+            degeneracy: self.degeneracy.or(unbounded),
+            ..model
+        }
     }
 }
 
@@ -294,60 +311,50 @@ impl Solver for Groups<'_> {
     }
 
     fn solve(&mut self, penalty: Penalty) -> bool {
+        // Coefficients are nearly linear in this.
+        let strength =
+            if self.shape == Shape::Ridge { 1.0 / (penalty.l2 + self.curvature) } else { penalty.l1 };
+        if penalty.l1 > 0.0 && self.has_changed() {
+            self.set.prune();
+        }
+        self.profiles.clear();
+        self.extend_profiles(penalty);
+        if self.may_separate() {
+            self.earlier_etas.iter_mut().for_each(|eta| eta.clone_from(&self.set.eta));
+        }
+        self.other.clone_from(&self.set.coefficients);
+        if self.set.course.extrapolate(strength, &mut self.other) {
+            self.try_out();
+            self.earlier_etas[0].clone_from(&self.set.eta);
+        }
         let converged = self.minimise(Penalty { tolerance: penalty.tolerance + self.rounding, ..penalty });
-        if penalty.l1 + penalty.l2 == 0.0 {
-            // Without a penalty, nothing keeps the coefficients finite.
-            let unpenalised = family::estimate_columns(self.sample, &self.columns()).ok();
-            self.degeneracy = self.degeneracy.or(unpenalised.and_then(|fit| fit.model.degeneracy));
+        let WorkingSet { course, coefficients, quadratic, .. } = &mut self.set;
+        if course.latest().iter().zip(&*coefficients).any(|(before, b)| (*before == 0.0) != (*b == 0.0)) {
+            course.turn();
+        }
+        course.remember(strength, coefficients);
+        if converged && self.has_factor && !course.has_turned() {
+            self.other.clone_from(coefficients);
+            quadratic.newton.step_by_factor(&mut self.other);
+            course.polish(&self.other);
+        }
+        if strength == 0.0 {
+            self.examine(self.columns());
+        } else if self.may_separate() && !(penalty.stops_if_saturated && self.is_saturated()) {
+            self.look_for_separation();
         }
         converged
     }
 
-    fn columns(&self) -> Vec<usize> {
-        self.fit().columns
-    }
-
     fn has_changed(&self) -> bool {
-        true
+        self.set.course.has_turned()
     }
 
     fn is_saturated(&self) -> bool {
-        let least = self.family.least_loss();
-        matches!(self.shape, Shape::Folded { .. })
-            && !family::is_least_squares(self.sample)
-            && self.loss - least < SATURATED * (self.null_loss - least)
+        self.set.loss < self.saturation
     }
 
     fn fit(&self) -> Model {
-        Model {
-            log_likelihood: self.family.log_likelihood(self.loss),
-            rss: family::is_least_squares(self.sample).then_some(2.0 * self.loss),
-            degeneracy: self.degeneracy.or(self.is_saturated().then_some(Degeneracy::Separation)),
-            ..self.design.model(self.selected())
-        }
-    }
-
-    /// `trace H (H + R)^-1`, less the intercept.
-    fn effective_freedom(&mut self, penalty: Penalty) -> Option<f64> {
-        if self.shape != Shape::Ridge {
-            return None;
-        }
-        if !family::is_least_squares(self.sample) {
-            self.expand();
-        }
-        let (profiles, size) = (self.profiles(penalty, &self.curvatures()), self.columns.len());
-        let blocks = self.quadratic.blocks.iter().zip(&profiles);
-        let ridges =
-            Vec::from_iter(blocks.flat_map(|(places, profile)| places.clone().map(|_| profile.ridge)));
-        let (hessian, intercept) = (&self.quadratic.hessian, f64::from(self.sample.data().has_intercept()));
-        let is_diagonal = (0..size).all(|j| hessian[j][..j].iter().all(|entry| entry.abs() <= 1e-9));
-        let trace: f64 = if is_diagonal {
-            (0..size).map(|j| hessian[j][j] / (hessian[j][j] + ridges[j])).sum()
-        } else {
-            let mut matrix = hessian.concat();
-            (0..size).for_each(|j| matrix[j * size + j] += ridges[j]);
-            dot(&Cholesky::new(&matrix, size, |j| 1e-12 * hessian[j][j]).inverse(), &hessian.concat())
-        };
-        Some((trace - intercept).max(0.0))
+        self.with_fit(self.set.design.model(&self.set.scattered(), false))
     }
 }

@@ -18,7 +18,7 @@ impl Profile {
         Self { lambda, ridge, knee: f64::MAX, end: f64::MAX, bend: 0.0, least_curvature: f64::MIN_POSITIVE }
     }
 
-    /// The slope falls from `knee` to `gamma`, in units of lambda over the loss's curvature.
+    /// The slope falls from `knee` to `gamma`, in units of lambda over this curvature of the loss.
     pub fn folded(self, knee: f64, gamma: f64, curvature: f64) -> Self {
         let curvature = curvature.max(1e-100);
         let (unit, bend) = (self.lambda / curvature, curvature / (gamma - knee));
@@ -26,17 +26,23 @@ impl Profile {
     }
 
     pub fn value(&self, t: f64) -> f64 {
-        let bent = t.clamp(self.knee, self.end) - self.knee;
+        let bent = t.min(self.end).max(self.knee) - self.knee;
         self.lambda * t.min(self.end) + 0.5 * (self.ridge * t * t - self.bend * bent * bent)
     }
 
     pub fn slope(&self, t: f64) -> f64 {
-        (self.lambda - self.bend * (t - self.knee).max(0.0)).max(0.0) + self.ridge * t
+        let falling = if t < self.end { self.lambda - self.bend * (t - self.knee).max(0.0) } else { 0.0 };
+        falling + self.ridge * t
     }
 
-    /// The second derivative, or without its concave part, that of a penalty that lies above this one.
-    pub fn curvature(&self, t: f64, concave: bool) -> f64 {
-        self.ridge - if concave && self.knee < t && t < self.end { self.bend } else { 0.0 }
+    /// By how much the second derivative falls short of the ridge.
+    pub fn concavity(&self, t: f64) -> f64 {
+        if self.knee < t && t < self.end { self.bend } else { 0.0 }
+    }
+
+    /// A convex penalty that touches this one at `t`, and but for a constant is nowhere below it.
+    pub fn tangent(&self, t: f64) -> Self {
+        Self::convex(self.slope(t) - self.ridge * t, self.ridge)
     }
 
     /// The `t` that minimises `curvature t^2 / 2 - pull t` plus the penalty.

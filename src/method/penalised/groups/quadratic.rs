@@ -6,39 +6,51 @@
 
 use std::ops::Range;
 
-use bestsub_solver::algebra::{Cholesky, add_combination, add_scaled, dot};
+use bestsub_solver::algebra::{add_scaled, dot, lanes};
+use bestsub_solver::vectorised;
 
+use super::newton::{Direction, Newton};
 use super::profile::Profile;
+use crate::method::penalised::kernels::length;
 
-const MOST_SWEEPS: usize = 2000;
-const MOST_HALVINGS: usize = 8;
-/// A column with less than this share of its curvature to itself depends on others, and Newton's step leaves it alone.
-const DEPENDENT: f64 = 1e-12;
+const MOST_SWEEPS: usize = 100;
+/// Of a step's length, in either direction.
+const MOST_TRIALS: usize = 30;
+/// Halvings of a step that takes blocks through 0, after which it ends at the first of those.
+const BOLD_TRIALS: usize = 3;
 
 #[derive(Default)]
 pub(super) struct Quadratic {
     /// The places of each block's coefficients.
     pub blocks: Vec<Range<usize>>,
     pub hessian: Vec<Vec<f64>>,
+    pub newton: Newton,
+    /// The largest violation, when last measured, among the blocks that a penalty holds at 0.
+    pub at_zero: f64,
+    /// The places of the other blocks.
+    pub smooth: usize,
 }
 
-#[inline]
-pub(super) fn length(values: &[f64]) -> f64 {
-    match values {
-        [only] => only.abs(),
-        _ => values.iter().map(|value| value * value).sum::<f64>().sqrt(),
-    }
+/// Where a step ends, the fall in the slopes on the way, and the rise in the objective.
+struct Trial {
+    b: Vec<f64>,
+    curved: Vec<f64>,
+    rise: f64,
 }
 
 impl Quadratic {
-    /// Adds a last column of the Hessian.
-    pub fn push(&mut self, entries: Vec<f64>) {
-        self.hessian.iter_mut().zip(&entries).for_each(|(column, &entry)| column.push(entry));
-        self.hessian.push(entries);
-    }
-
-    pub fn replace(&mut self, hessian: &[f64], size: usize) {
-        self.hessian = hessian.chunks(size.max(1)).map(<[f64]>::to_vec).collect();
+    /// Takes the columns of the Hessian from `first` on.
+    pub fn extend(&mut self, first: usize, entries: &[f64]) {
+        let size = self.blocks.last().map_or(0, |block| block.end);
+        self.hessian.resize(size, Vec::new());
+        let (known, new) = self.hessian.split_at_mut(first);
+        for (column, entries) in new.iter_mut().zip(entries.chunks(size.max(1))) {
+            known.iter_mut().zip(entries).for_each(|(column, &entry)| column.push(entry));
+            entries.clone_into(column);
+        }
+        if first == 0 {
+            self.newton.forget();
+        }
     }
 
     pub fn penalty(&self, profiles: &[Profile], b: &[f64]) -> f64 {
@@ -49,132 +61,126 @@ impl Quadratic {
             .sum()
     }
 
-    /// The largest distance of a block's slopes from the penalty's subgradients.
-    pub fn violation(&self, profiles: &[Profile], b: &[f64], slopes: &[f64]) -> f64 {
-        let of_block = |(block, profile): (&Range<usize>, &Profile)| {
-            let (b, slopes) = (&b[block.clone()], &slopes[block.clone()]);
-            let t = length(b);
-            if t == 0.0 {
-                return length(slopes) - profile.lambda;
+    /// The largest distance of a block's slopes from the penalty's subgradients. Minus the objective's gradient is left
+    /// with Newton's method.
+    pub fn measure(&mut self, profiles: &[Profile], b: &[f64], slopes: &[f64]) -> f64 {
+        let (gradient, mut square, mut at_zero) = (&mut self.newton.gradient, 0.0, 0.0);
+        slopes.clone_into(gradient);
+        self.smooth = b.len();
+        for (block, profile) in self.blocks.iter().zip(profiles) {
+            let (b, gradient) = (&b[block.clone()], &mut gradient[block.clone()]);
+            let (t, mut own) = (length(b), 0.0);
+            if t == 0.0 && profile.lambda > 0.0 {
+                at_zero = f64::max(at_zero, length(gradient) - profile.lambda);
+                self.smooth -= b.len();
+                continue;
             }
-            let pull = profile.slope(t) / t;
-            b.iter().zip(slopes).map(|(b, slope)| (slope - pull * b).powi(2)).sum::<f64>().sqrt()
-        };
-        self.blocks.iter().zip(profiles).map(of_block).fold(0.0, f64::max)
+            let pull = profile.slope(t) / t.max(f64::MIN_POSITIVE);
+            for (gradient, b) in gradient.iter_mut().zip(b) {
+                *gradient -= pull * b;
+                own += *gradient * *gradient;
+            }
+            square = f64::max(square, own);
+        }
+        self.at_zero = at_zero;
+        square.sqrt().max(at_zero)
     }
 
-    /// A point whose violation is at most `enough`, or the best that the sweeps allow.
-    pub fn minimise(
-        &self,
-        profiles: &[Profile],
-        mut b: Vec<f64>,
-        mut slopes: Vec<f64>,
-        enough: f64,
-    ) -> Vec<f64> {
-        // No eigenvalue exceeds their mean by more than the norm of the rest, in whatever basis the block is.
-        let bound = |(block, profile): (&Range<usize>, &Profile)| {
-            let mean = block.clone().map(|j| self.hessian[j][j]).sum::<f64>() / block.len() as f64;
-            let pairs = block.clone().flat_map(|i| block.clone().map(move |j| (i, j)));
-            let rest: f64 = pairs.map(|(i, j)| (self.hessian[i][j] - mean * f64::from(i == j)).powi(2)).sum();
-            profile.least_curvature.max(mean + rest.sqrt())
-        };
-        let curvatures = Vec::from_iter(self.blocks.iter().zip(profiles).map(bound));
-        let (mut last, mut since_newton) = (f64::INFINITY, 0);
+    /// Moves from the point last measured to one whose violation is at most `enough`, or the best that the sweeps allow.
+    pub fn minimise(&mut self, profiles: &[Profile], b: &mut Vec<f64>, slopes: &mut [f64], enough: f64) {
+        let mut is_stuck = false;
         for _ in 0..MOST_SWEEPS {
-            let is_settled = self.sweep(profiles, &curvatures, &mut b, &mut slopes);
-            let violation = self.violation(profiles, &b, &slopes);
-            if violation <= enough {
+            if is_stuck || self.at_zero > enough {
+                self.sweep(profiles, b, slopes);
+                if self.measure(profiles, b, slopes) <= enough {
+                    break;
+                }
+            }
+            let must_escape = self.newton.find_step(&self.hessian, &self.blocks, profiles, b, enough);
+            is_stuck = !self.search(profiles, &self.newton.step, false, b, slopes)
+                || (must_escape && !self.search(profiles, &self.newton.direction, true, b, slopes));
+            if self.measure(profiles, b, slopes) <= enough {
                 break;
             }
-            // A factor costs m^3 / 6, with less overhead than a sweep's m^2.
-            let cost = 2.0 + b.iter().filter(|b| **b != 0.0).count() as f64 / 12.0;
-            let is_slow = violation * (violation / last).min(1.0).powf(cost) > enough;
-            since_newton += 1;
-            if is_slow && (is_settled || since_newton as f64 > cost) {
-                _ = self.newton(profiles, true, &mut b, &mut slopes)
-                    || self.newton(profiles, false, &mut b, &mut slopes);
-                since_newton = 0;
-            }
-            last = violation;
         }
-        b
     }
 
-    /// One proximal step in each block. Says whether the same blocks are 0 as before.
-    fn sweep(&self, profiles: &[Profile], curvatures: &[f64], b: &mut [f64], slopes: &mut [f64]) -> bool {
-        let (mut pulls, mut is_settled) = (Vec::new(), true);
-        for ((block, profile), &curvature) in self.blocks.iter().zip(profiles).zip(curvatures) {
+    /// One proximal step in each block.
+    fn sweep(&self, profiles: &[Profile], b: &mut [f64], slopes: &mut [f64]) {
+        let mut pulls = Vec::new();
+        vectorised!(|simd| for (block, profile) in self.blocks.iter().zip(profiles) {
+            let curvature = self.bound(block).max(profile.least_curvature).max(self.newton.least_curvature);
             pulls.clear();
             pulls.extend(block.clone().map(|j| slopes[j] + curvature * b[j]));
             let pull = length(&pulls);
             let t = profile.threshold(pull, curvature);
-            is_settled &= (t == 0.0) == (length(&b[block.clone()]) == 0.0);
             for (j, part) in block.clone().zip(&pulls) {
                 let next = if t > 0.0 { t * part / pull } else { 0.0 };
                 if next != b[j] {
-                    add_scaled(slopes, b[j] - next, &self.hessian[j]);
+                    lanes::add_scaled(simd, slopes, b[j] - next, &self.hessian[j]);
                     b[j] = next;
                 }
             }
-        }
-        is_settled
+        });
     }
 
-    /// A Newton step on the blocks that are not 0, which ends where one of them would turn round. Says whether it
-    /// lowered the objective.
-    fn newton(&self, profiles: &[Profile], concave: bool, b: &mut [f64], slopes: &mut [f64]) -> bool {
-        let is_smooth = |(block, profile): &(&Range<usize>, &Profile)| {
-            profile.lambda == 0.0 || length(&b[(*block).clone()]) > 0.0
+    /// No eigenvalue in a block exceeds their mean by more than the norm of the rest, in whatever basis it is.
+    fn bound(&self, block: &Range<usize>) -> f64 {
+        let mean = block.clone().map(|j| self.hessian[j][j]).sum::<f64>() / block.len() as f64;
+        let pairs = block.clone().flat_map(|i| block.clone().map(move |j| (i, j)));
+        mean + pairs.map(|(i, j)| (self.hessian[i][j] - mean * f64::from(i == j)).powi(2)).sum::<f64>().sqrt()
+    }
+
+    /// Takes as much of a step as lowers the objective, or with `may_grow` a multiple of it. A block that would turn
+    /// round stays at 0. Says whether the whole step was good.
+    fn search(
+        &self,
+        profiles: &[Profile],
+        Direction { step, curved }: &Direction,
+        may_grow: bool,
+        b: &mut Vec<f64>,
+        slopes: &mut [f64],
+    ) -> bool {
+        let turn = |(block, profile): (&Range<usize>, &Profile)| {
+            let own = b[block.clone()].iter().zip(&step[block.clone()]);
+            let (square, along) = own.fold((0.0, 0.0), |sums, (b, step)| (sums.0 + b * b, sums.1 + b * step));
+            (profile.lambda > 0.0 && along < 0.0 && (may_grow || square <= -along))
+                .then(|| (-square / along, block.clone()))
         };
-        let smooth = Vec::from_iter(self.blocks.iter().zip(profiles).filter(is_smooth));
-        let places = Vec::from_iter(smooth.iter().flat_map(|(block, _)| (*block).clone()));
-        let (size, mut step) = (places.len(), Vec::new());
-        let mut matrix = Vec::with_capacity(size * size);
-        places.iter().for_each(|&i| matrix.extend(places.iter().map(|&j| self.hessian[i][j])));
-        for &(block, profile) in &smooth {
-            let (own, start) = (&b[block.clone()], step.len());
-            let t = length(own).max(f64::MIN_POSITIVE);
-            let across = if profile.lambda == 0.0 { profile.ridge } else { profile.slope(t) / t };
-            let along = profile.curvature(t, concave);
-            for (i, first) in own.iter().enumerate() {
-                step.push(slopes[block.start + i] - across * first);
-                for (j, second) in own.iter().enumerate() {
-                    let radial = (first / t) * (second / t);
-                    matrix[(start + i) * size + start + j] +=
-                        across * (f64::from(i == j) - radial) + along * radial;
-                }
-            }
-        }
-        let factor = Cholesky::new(&matrix, size, |j| DEPENDENT * self.hessian[places[j]][places[j]]);
-        if concave && factor.dependent().next().is_some() {
-            return false;
-        }
-        factor.solve(&mut step);
-        let mut direction = vec![0.0; b.len()];
-        places.iter().zip(&step).for_each(|(&j, &value)| direction[j] = value);
-        let turn = |&(block, profile): &(&Range<usize>, &Profile)| {
-            let (own, way) = (&b[block.clone()], &direction[block.clone()]);
-            let share = -dot(own, own) / dot(own, way);
-            (profile.lambda > 0.0 && share > 0.0 && share < 1.0).then(|| (share, block.clone()))
-        };
-        let (mut share, mut leaving) =
-            smooth.iter().filter_map(turn).min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or((1.0, 0..0));
+        // Most steps turn no coefficient's sign, and so no block.
+        let may_turn = may_grow
+            || b.iter().zip(step).fold(false, |any, (b, step)| any | (b * b + b * step < b * b * 1e-9));
+        let turns =
+            Vec::from_iter(self.blocks.iter().zip(profiles).take_while(|_| may_turn).filter_map(turn));
         let before = self.penalty(profiles, b);
-        for _ in 0..MOST_HALVINGS {
-            let mut next = b.to_vec();
-            add_scaled(&mut next, share, &direction);
-            next[std::mem::take(&mut leaving)].fill(0.0);
-            let change = Vec::from_iter(next.iter().zip(&*b).map(|(next, b)| next - b));
-            let mut curved = vec![0.0; b.len()];
-            add_combination(|j| &self.hessian[j], &change, 1.0, &mut curved);
-            let rise =
-                0.5 * dot(&change, &curved) - dot(&change, slopes) + self.penalty(profiles, &next) - before;
-            if rise <= 1e-14 * before {
-                b.copy_from_slice(&next);
-                add_scaled(slopes, -1.0, &curved);
-                return true;
+        let trial = |share: f64| {
+            let mut change = Vec::from_iter(step.iter().map(|step| share * step));
+            let mut curved = Vec::from_iter(curved.iter().map(|curved| share * curved));
+            for j in turns.iter().filter(|turn| turn.0 <= share).flat_map(|turn| turn.1.clone()) {
+                add_scaled(&mut curved, -b[j] - change[j], &self.hessian[j]);
+                change[j] = -b[j];
             }
-            share *= 0.5;
+            let rise = 0.5 * dot(&change, &curved) - dot(&change, slopes);
+            add_scaled(&mut change, 1.0, b);
+            Trial { rise: rise + self.penalty(profiles, &change) - before, b: change, curved }
+        };
+        let first_turn = turns.iter().map(|turn| turn.0).fold(f64::INFINITY, f64::min);
+        let (mut share, mut best) = (1.0, trial(1.0));
+        for trials in 1..=MOST_TRIALS {
+            if best.rise > 1e-14 * before || best.rise.is_nan() {
+                let passes_turn = share > first_turn && (trials > BOLD_TRIALS || 0.5 * share < first_turn);
+                share = if passes_turn { first_turn } else { 0.5 * share };
+                best = trial(share);
+            } else if let Some(longer) = (may_grow && trials < MOST_TRIALS)
+                .then(|| trial(2.0 * share))
+                .filter(|longer| longer.rise < best.rise)
+            {
+                (share, best) = (2.0 * share, longer);
+            } else {
+                *b = best.b;
+                add_scaled(slopes, -1.0, &best.curved);
+                return share >= 1.0;
+            }
         }
         false
     }
