@@ -31,6 +31,7 @@ fn main() -> Outcome<()> {
         ["steps", file, family, direction] => stepwise::steps(file, family, direction)?,
         ["ten_paths", file] => elastic_net::ten_paths(file)?,
         ["path_and_cv", file, family, alpha] => elastic_net::path_and_cv(file, family, alpha)?,
+        ["paths", file, family, methods @ ..] => elastic_net::paths(file, family, methods)?,
         ["fit_columns", file, rows, procedure] => python::fit_columns(file, rows, procedure)?,
         ["workflow", name, file, family, procedure, resamples] => {
             matrix::workflow(name, file, family, procedure, resamples)?
