@@ -1,4 +1,4 @@
-"""Poisson, stratified and start-stop models beside step and glmnet, and Poisson proofs beside logistic ones."""
+"""Poisson, stratified and start-stop models beside step, and Poisson proofs beside logistic ones."""
 
 import csv
 import math
@@ -42,12 +42,6 @@ def run(bench: Bench) -> Iterator[Row]:
                 )
                 note = "same terms" if set(ours["terms"]) == set(peer["terms"]) else "OTHER TERMS"
                 yield Row(work, ours["seconds"], "step", peer["seconds"], note=note)
-        for n, p in [(200, 20), (5000, 100), (100, 1000)] if kind == "poisson" else [(200, 20)]:
-            if bench.wants(work := f"lasso, {kind}, {n:,} x {p:,}"):
-                path = bench.simulate("--design", "block", "--n", n, "--p", p)
-                ours, peer = bench.library("path_and_cv", path, kind, 1).json(), bench.r("glmnet", path, kind, 1)
-                yield Row(f"{work}: path", ours["path"], "glmnet", peer["path"])
-                yield Row(f"{work}: 10 folds", ours["cv"], "cv.glmnet", peer["cv"])
         for n in (10_000, 100_000):
             if bench.wants(work := f"growth, {kind}, backward, {n:,} x 12"):
                 path = bench.simulate("--design", "toeplitz", "--rho", 0.35, "--n", n, "--p", 12, "--true", 6)

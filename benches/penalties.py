@@ -18,7 +18,7 @@ from harness import ROOT, Bench, Row
 SHAPES = [(200, 20), (1000, 100), (10_000, 200), (100, 1000), (400, 4000)]
 METHODS = {"": ["relaxed", "adaptive", "mcp", "scad", "ridge"], "group ": ["lasso", "enet", "mcp", "scad"]}
 # A peer is stopped once it has taken this many times as long as we did.
-PATIENCE = 10
+PATIENCE = 5
 
 
 def draw(bench: Bench, n: int, p: int, with_factors: bool) -> Path:

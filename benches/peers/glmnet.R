@@ -1,4 +1,4 @@
-# CPU seconds of glmnet at its default accuracy: Rscript glmnet.R FILE ten_paths, or FILE FAMILY ALPHA.
+# CPU seconds of glmnet at its default accuracy: Rscript glmnet.R FILE ten_paths, or FILE FAMILY ALPHA [LIMIT LIMIT].
 source("benches/peers/timed_fits.R")
 
 # The largest violation of the optimality conditions along a linear path, as a share of the penalty.
@@ -16,9 +16,10 @@ result <- if (arguments[2] == "ten_paths") {
   list(paths = cpu_seconds(function() lapply(1:10 / 10, path)), violation = violation(path(0.5), 0.5))
 } else {
   alpha <- as.numeric(arguments[3])
+  limits <- c(as.numeric(arguments[-(1:3)]), Inf, Inf)
   list(
-    path = cpu_seconds(function() glmnet(x, response, family, alpha = alpha)),
-    cv = cpu_seconds(function() cv.glmnet(x, response, family = family, alpha = alpha))
+    path = cpu_seconds(function() glmnet(x, response, family, alpha = alpha), limits[1]),
+    cv = cpu_seconds(function() cv.glmnet(x, response, family = family, alpha = alpha), limits[2])
   )
 }
 cat(jsonlite::toJSON(result, auto_unbox = TRUE, digits = NA))
