@@ -1,6 +1,7 @@
 //! Files, and the frames of named columns that they are read into. Nothing here knows of models.
 
 pub(crate) mod cell;
+mod faults;
 pub(crate) mod frame;
 mod grid;
 mod join;
