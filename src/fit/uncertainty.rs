@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::survival::{MOST_REFITTED, ProportionalHazards};
-use crate::data::{Dataset, Sample};
+use crate::data::{Dataset, Sample, TermKind};
 use crate::family::{self, Covariance, Estimate, Inference, Model};
 use crate::method::Procedure;
 use crate::wording::INTERCEPT;
@@ -47,7 +47,7 @@ pub struct Coefficient {
     pub inference: Option<Inference>,
     /// The odds, rate or hazard ratio for one unit.
     pub ratio: Option<Ratio>,
-    /// The same for one standard deviation of a column that has more than two values.
+    /// The same for one standard deviation of a column that has more than two values, and is no part of a basis.
     #[serde(default)]
     pub ratio_per_sd: Option<Ratio>,
 }
@@ -125,7 +125,10 @@ fn table(data: &Dataset, fit: &Estimate) -> Vec<Coefficient> {
             let interval = inference.filter(|_| data.family().ratio.is_some())?;
             Some(Ratio { estimate: exp(estimate), lower: exp(interval.lower), upper: exp(interval.upper) })
         };
-        let measured = column.map(|j| data.column(j)).filter(|values| has_three_values(values));
+        // A spline's columns cannot change one at a time.
+        let is_measured = |&j: &usize| data.terms()[data.term_of(j)].kind != TermKind::Basis;
+        let measured =
+            column.filter(is_measured).map(|j| data.column(j)).filter(|values| has_three_values(values));
         Coefficient {
             name: column.map_or(INTERCEPT.into(), |j| data.column_names()[j].clone()),
             estimate,
