@@ -11,6 +11,7 @@ use crate::data::Sample;
 use crate::response::Gaussian;
 
 /// Turns fits on a sample's unit columns into models.
+#[derive(Clone)]
 pub(super) struct LeastSquares<'a> {
     pub data: &'a Standardised,
     gaussian: Gaussian,

@@ -104,6 +104,7 @@ impl Family for Linear {
 }
 
 /// The Gaussian log-likelihood at the best variance: `(sum ln w - n (1 + ln(2 pi RSS / n))) / 2`.
+#[derive(Clone)]
 pub(crate) struct Gaussian {
     n: f64,
     log_weights: f64,

@@ -18,7 +18,7 @@ const NO_DISTANCE: f64 = 1e-11;
 const PARALLEL: f64 = 1e-12;
 
 /// Each column that is set aside, with its coefficients on the data's unit columns.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Aliases(Vec<(usize, Vec<f64>)>);
 
 impl Aliases {

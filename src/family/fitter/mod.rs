@@ -15,7 +15,7 @@ use crate::family::Model;
 use crate::{Control, Degeneracy, Result};
 
 /// A model in the course of stepwise selection.
-pub(crate) trait Fitter {
+pub(crate) trait Fitter: Preview {
     /// Where the model stands.
     fn position(&self) -> Position;
 
@@ -32,6 +32,19 @@ pub(crate) trait Fitter {
 
     /// Adds or drops the term.
     fn take(&mut self, term: usize);
+}
+
+/// A look at the model after a step, which leaves the fitter where it is.
+pub(crate) trait Preview {
+    fn model_after(&self, term: usize) -> Model;
+}
+
+impl<F: Fitter + Clone> Preview for F {
+    fn model_after(&self, term: usize) -> Model {
+        let mut next = self.clone();
+        next.take(term);
+        next.model()
+    }
 }
 
 /// Whether a term may enter or leave.
@@ -127,21 +140,19 @@ pub(crate) fn shrinking<'a>(
 ) -> Result<(Box<dyn Fitter + 'a>, Option<Degeneracy>)> {
     check_response(sample)?;
     check_full_model(sample)?;
-    shrinking_from(sample, &Vec::from_iter(0..sample.data().terms().len()), &[], wald)
+    shrinking_from(sample, &Vec::from_iter(0..sample.data().terms().len()), wald)
 }
 
-/// The same from these ascending terms, of which those `held` stay as forced ones do.
+/// The same from these ascending terms.
 pub(crate) fn shrinking_from<'a>(
     sample: &'a Sample,
     terms: &[usize],
-    held: &[usize],
     wald: bool,
 ) -> Result<(Box<dyn Fitter + 'a>, Option<Degeneracy>)> {
-    let held = [held, &sample.data().forced_terms()].concat();
     let (fitter, aliased): (Box<dyn Fitter>, _) = if is_least_squares(sample) {
-        sweep::Sweep::new(sample, terms, held).map(|(fitter, aliased)| (Box::new(fitter) as _, aliased))?
+        sweep::Sweep::new(sample, terms).map(|(fitter, aliased)| (Box::new(fitter) as _, aliased))?
     } else {
-        newton_steps::NewtonSteps::shrinking(sample, terms, held, wald)
+        newton_steps::NewtonSteps::shrinking(sample, terms, wald)
             .map(|(fitter, aliased)| (Box::new(fitter) as _, aliased))?
     };
     Ok((fitter, aliased.first().filter(|_| !sample.is_whole()).map(|&column| aliasing(sample, column))))

@@ -4,6 +4,7 @@
 //! A bound holds at every later Newton step too, so a loser's fit is left unfinished.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use super::aliases::Aliases;
 use super::trials::{Dropping, State, Trial, longest_reach, trials_of_adding};
@@ -23,13 +24,12 @@ enum Mode {
     DropByWald,
 }
 
+#[derive(Clone)]
 pub(super) struct NewtonSteps<'a> {
     sample: &'a Sample<'a>,
-    likelihood: Likelihood,
+    likelihood: Rc<Likelihood>,
     mode: Mode,
     terms: Vec<usize>,
-    /// The terms that may not leave.
-    held: Vec<usize>,
     current: State,
     aliases: Aliases,
     first_loss: f64,
@@ -46,11 +46,10 @@ impl<'a> NewtonSteps<'a> {
             sample,
             mode,
             terms,
-            held: Vec::new(),
             first_loss: current.fit.loss,
             longest_reach: longest_reach(&likelihood, &current.columns),
             current,
-            likelihood,
+            likelihood: Rc::new(likelihood),
             aliases: Aliases::default(),
             fitted: Vec::new(),
         })
@@ -61,14 +60,9 @@ impl<'a> NewtonSteps<'a> {
     }
 
     /// The model of these terms, and the columns left out of it as aliased.
-    pub fn shrinking(
-        sample: &'a Sample,
-        terms: &[usize],
-        held: Vec<usize>,
-        wald: bool,
-    ) -> Result<(Self, Vec<usize>)> {
+    pub fn shrinking(sample: &'a Sample, terms: &[usize], wald: bool) -> Result<(Self, Vec<usize>)> {
         let mode = if wald { Mode::DropByWald } else { Mode::Drop };
-        let mut steps = Self { held, ..Self::new(sample, mode, terms.to_vec())? };
+        let mut steps = Self::new(sample, mode, terms.to_vec())?;
         let aliased = steps.set_aliases_aside();
         Ok((steps, aliased))
     }
@@ -112,7 +106,8 @@ impl<'a> NewtonSteps<'a> {
 
     /// What the current model says of dropping each open term.
     fn trials_of_dropping(&self, is_open: Open, dropping: &Dropping) -> Vec<Trial> {
-        let free = self.terms.iter().filter(|term| !self.held.contains(term) && is_open(**term));
+        let free =
+            self.terms.iter().filter(|&&term| !self.sample.data().terms()[term].forced && is_open(term));
         free.map(|&term| dropping.rough_trial(term, self.positions(term), self.stand_ins(term))).collect()
     }
 

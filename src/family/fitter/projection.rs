@@ -21,6 +21,7 @@ const CANCELLED: f64 = 1e-6;
 /// Values of the design that one task multiplies.
 const TASK_VALUES: usize = 1 << 18;
 
+#[derive(Clone)]
 pub(super) struct Projection<'a> {
     sample: &'a Sample<'a>,
     fits: LeastSquares<'a>,

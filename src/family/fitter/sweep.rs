@@ -23,6 +23,7 @@ const MOST_INFLATION: f64 = 1e5;
 /// Rows are padded to whole vectors of the widest kind.
 const PADDING: usize = 8;
 
+#[derive(Clone)]
 pub(super) struct Sweep<'a> {
     sample: &'a Sample<'a>,
     aliases: Aliases,
@@ -31,8 +32,6 @@ pub(super) struct Sweep<'a> {
     columns: Vec<usize>,
     /// The model's terms, each with its rows in the table.
     terms: Vec<(usize, Range<usize>)>,
-    /// The terms that may not leave.
-    held: Vec<usize>,
     /// The rows still in use, the response's last.
     live: Vec<usize>,
     table: Vec<f64>,
@@ -43,14 +42,13 @@ pub(super) struct Sweep<'a> {
 
 impl<'a> Sweep<'a> {
     /// The model of these terms, and the columns left out of it as aliased.
-    pub fn new(sample: &'a Sample, terms: &[usize], held: Vec<usize>) -> Result<(Self, Vec<usize>)> {
+    pub fn new(sample: &'a Sample, terms: &[usize]) -> Result<(Self, Vec<usize>)> {
         let mut sweep = Self {
             sample,
             aliases: Aliases::default(),
             fits: LeastSquares::new(sample)?,
             columns: Vec::new(),
             terms: terms.iter().map(|&term| (term, 0..0)).collect(),
-            held,
             live: Vec::new(),
             table: Vec::new(),
             pivot_row: Vec::new(),
@@ -200,7 +198,8 @@ impl Fitter for Sweep<'_> {
 
     fn best_steps(&mut self, is_open: Open, _: Cost, _: &Control) -> BestSteps {
         let (mut best, rss, data) = (BestSteps::default(), self.rss(), self.sample.data());
-        for (term, rows) in self.terms.iter().filter(|(term, _)| !self.held.contains(term) && is_open(*term))
+        for (term, rows) in
+            self.terms.iter().filter(|(term, _)| !data.terms()[*term].forced && is_open(*term))
         {
             let (width, rise) = self.rise(*term, rows);
             best.offer(Step { term: *term, width, objective: self.objective(rss + rise) }, data);

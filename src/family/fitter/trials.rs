@@ -36,7 +36,7 @@ const LAST_CHORD_REACH: f64 = 5e-8;
 const ROUNDING: f64 = 1e-12;
 
 /// A fitted model.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct State {
     pub columns: Vec<usize>,
     pub fit: NewtonFit,

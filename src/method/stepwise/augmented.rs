@@ -110,23 +110,21 @@ impl Selector for Elimination {
         let (mut model, mut models, mut held) = (fitter.model(), Vec::new(), Vec::new());
         while model.terms.len() > least && !control.is_interrupted() {
             let position = fitter.position();
-            let Some(step) = scorer.best_step(&mut *fitter, control) else {
+            let Some(step) = scorer.best_step(&mut *fitter, &held, control) else {
                 if held.is_empty() || (self.rule.is_some() && wants(&model)) {
                     break;
                 }
                 // Every term matters to another, yet a smaller size is wanted: the first to be held goes.
                 let first = held[0];
                 held.clear();
-                let rest = Vec::from_iter(model.terms.iter().copied().filter(|&term| term != first));
-                fitter = fitter::shrinking_from(sample, &rest, &[], by_wald)?.0;
+                fitter.take(first);
                 models.push(std::mem::replace(&mut model, fitter.model()));
                 continue;
             };
             if self.rule.is_some() && wants(&model) && scorer.cost(position, &step) >= 0.0 {
                 break;
             }
-            fitter.take(step.term);
-            let smaller = fitter.model();
+            let smaller = fitter.model_after(step.term);
             let is_changed = |(j, after): (&usize, &f64)| {
                 model
                     .columns
@@ -138,11 +136,9 @@ impl Selector for Elimination {
                 held.push(step.term);
             } else {
                 models.push(std::mem::replace(&mut model, smaller));
-                if std::mem::take(&mut held).is_empty() {
-                    continue;
-                }
+                fitter.take(step.term);
+                held.clear();
             }
-            fitter = fitter::shrinking_from(sample, &model.terms, &held, by_wald)?.0;
         }
         if control.is_interrupted() {
             return Err(Error::Interrupted);

@@ -203,9 +203,7 @@ impl<'a> Walk<'a> {
         let fitter = match (slot.take(), direction) {
             (Some(fitter), _) => fitter,
             (None, Direction::Forward) => fitter::growing(self.sample, &self.terms)?,
-            (None, Direction::Backward) => {
-                fitter::shrinking_from(self.sample, &self.terms, &[], self.by_wald)?.0
-            }
+            (None, Direction::Backward) => fitter::shrinking_from(self.sample, &self.terms, self.by_wald)?.0,
         };
         Ok((scorer, &mut **slot.insert(fitter)))
     }
@@ -213,7 +211,7 @@ impl<'a> Walk<'a> {
     fn best_move(&mut self, direction: Direction, control: &Control) -> Result<Option<Move>> {
         let (scorer, fitter) = self.side(direction)?;
         let position = fitter.position();
-        Ok(scorer.best_step(fitter, control).map(|step| Move {
+        Ok(scorer.best_step(fitter, &[], control).map(|step| Move {
             direction,
             step,
             cost: scorer.cost(position, &step),

@@ -102,7 +102,7 @@ impl Stepwise {
         loop {
             let position = fitter.position();
             let more = self.wants_beyond(position.terms) && !control.is_interrupted();
-            let step = if more { scorer.best_step(&mut *fitter, control) } else { None };
+            let step = if more { scorer.best_step(&mut *fitter, &[], control) } else { None };
             let step = step.filter(|_| !control.is_interrupted());
             let model = || {
                 let mut model = fitter.model();
@@ -210,17 +210,19 @@ impl<'a> StepScorer<'a> {
         }
     }
 
-    /// The best step to an admissible model.
-    pub fn best_step(&self, fitter: &mut dyn Fitter, control: &Control) -> Option<Step> {
+    /// The best step to an admissible model, by a term that is not `held`.
+    pub fn best_step(&self, fitter: &mut dyn Fitter, held: &[usize], control: &Control) -> Option<Step> {
         let rules = self.sample.data().constraints();
         if rules.is_empty() {
-            return self.best_among(&|_| true, fitter, control);
+            return self.best_among(&|term| !held.contains(&term), fitter, control);
         }
         let tracker = RefCell::new(rules.tracker());
         fitter.terms().into_iter().for_each(|term| tracker.borrow_mut().add(term));
         let enters = self.direction == Direction::Forward;
         let is_open = |term| {
-            tracker.borrow_mut().violation_after((!enters).then_some(term), enters.then_some(term)) == 0
+            !held.contains(&term)
+                && tracker.borrow_mut().violation_after((!enters).then_some(term), enters.then_some(term))
+                    == 0
         };
         self.best_among(&is_open, fitter, control)
     }
