@@ -12,7 +12,8 @@ simulated <- function(scenario, replicate, ...) {
   on.exit(unlink(file))
   fields <- c("n", "p", "rho", "position", "snr", "true", "coefficients", "seed")
   flags <- c(rbind(paste0("--", fields), unlist(scenario[fields])), "--design", "toeplitz", "--no-intercept")
-  printed <- system2(command, c("simulate", flags, "--replicate", replicate, "--out", file, "--format csv", ...), TRUE, FALSE)
+  flags <- c(flags, "--replicate", replicate, "--out", file, "--format csv", ...)
+  printed <- system2(command, c("simulate", flags), stdout = TRUE, stderr = FALSE)
   data <- as.matrix(read.csv(file))
   truth <- read.csv(text = printed)
   beta <- setNames(numeric(scenario$p), colnames(data)[-1])
@@ -55,7 +56,8 @@ compared <- function(scenario, replicate) {
 }
 
 runs <- expand.grid(scenario = seq_len(nrow(scenarios)), replicate = unique(records$replicate))
-ours_and_theirs <- merge(records, do.call(rbind, Map(\(i, r) compared(scenarios[i, ], r), runs$scenario, runs$replicate)))
+theirs <- Map(\(index, replicate) compared(scenarios[index, ], replicate), runs$scenario, runs$replicate)
+ours_and_theirs <- merge(records, do.call(rbind, theirs))
 stopifnot(nrow(ours_and_theirs) == nrow(records))
 differences <- with(ours_and_theirs, split(abs(relative_risk / in_r - 1), method))
 print(t(vapply(differences, \(d) c(fits = length(d), beyond_1e_4 = sum(d > 1e-4), largest = max(d)), numeric(3))))

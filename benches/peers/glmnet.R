@@ -1,5 +1,7 @@
 # CPU seconds of glmnet at its default accuracy: Rscript glmnet.R FILE ten_paths, or FILE FAMILY ALPHA [LIMIT LIMIT].
 source("benches/peers/timed_fits.R")
+# lintr cannot see the names that this file defines.
+# nolint start: object_usage_linter.
 
 # The largest violation of the optimality conditions along a linear path, as a share of the penalty.
 violation <- function(fit, alpha) {
@@ -23,3 +25,4 @@ result <- if (arguments[2] == "ten_paths") {
   )
 }
 cat(jsonlite::toJSON(result, auto_unbox = TRUE, digits = NA))
+# nolint end

@@ -1,5 +1,7 @@
 # CPU seconds of each package's path at its default accuracy, on our grid: Rscript penalties.R FILE FAMILY METHOD...
 source("benches/peers/timed_fits.R")
+# lintr cannot see the names that this file defines.
+# nolint start: object_usage_linter.
 last <- if (nrow(x) < ncol(x)) 1e-2 else 1e-4
 has_factors <- anyDuplicated(group) > 0
 
@@ -30,5 +32,7 @@ peers <- list(
 )
 invisible(suppressWarnings(list(by_ncvreg(nlambda = 2, max.iter = 1), by_grpreg(nlambda = 2, max.iter = 1))))
 limits <- jsonlite::fromJSON(arguments[3])
-seconds <- sapply(names(limits), function(method) lapply(peers[[method]], cpu_seconds, limits[[method]]), simplify = FALSE)
+timed <- function(method) lapply(peers[[method]], cpu_seconds, limits[[method]])
+seconds <- sapply(names(limits), timed, simplify = FALSE)
 cat(jsonlite::toJSON(seconds, auto_unbox = TRUE, digits = NA))
+# nolint end

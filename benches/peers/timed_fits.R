@@ -13,11 +13,13 @@ time <- exp(-y / 10)
 survival <- survival::Surv(time, rows %% 4 != 0)
 response <- switch(arguments[2],
   logistic = as.numeric(y > 0), poisson = floor(exp(y / 10 + 0.5)), cox = survival,
-  strata = stratifySurv(survival, rows %% 3), intervals = survival::Surv(time * (rows %% 5) / 5, time, rows %% 4 != 0), y
+  strata = stratifySurv(survival, rows %% 3),
+  intervals = survival::Surv(time * (rows %% 5) / 5, time, rows %% 4 != 0), y
 )
 family <- switch(arguments[2], linear = "gaussian", logistic = "binomial", poisson = "poisson", "cox")
 
-# The mean over as many calls as fill a fifth of a second. A call that is stopped at the limit counts for less than it needs.
+# The mean over as many calls as fill a fifth of a second.
+# A call that is stopped at the limit counts for less than it needs.
 cpu_seconds <- function(call, limit = Inf) {
   used <- function() sum(proc.time()[1:2])
   start <- used()

@@ -1,6 +1,7 @@
 # The time to validate backward elimination by AIC on bootstrap samples. It needs r-cran-rms.
 #   validate.R rms|step FILE FAMILY RESPONSE COUNT
-# rms approximates each step from the full model's Wald statistics. The loop over step only predicts, and scores nothing.
+# rms approximates each step from the full model's Wald statistics.
+# The loop over step only predicts, and scores nothing.
 arguments <- commandArgs(trailingOnly = TRUE)
 d <- na.omit(read.csv(arguments[2], stringsAsFactors = TRUE))
 family <- arguments[3]

@@ -1,6 +1,8 @@
 # Writes expected/clinical.json: run it from the repository's root. Each case holds a command, and the values that R
 # gives for places in its JSON and for the columns of predictions on the same data.
-suppressMessages({ library(survival); library(logistf); library(sandwich); library(glmnet) })
+for (package in c("survival", "logistf", "sandwich", "glmnet")) library(package, character.only = TRUE)
+# lintr cannot see the data sets, which are assigned by name, nor packages that it lacks.
+# nolint start: object_usage_linter.
 invisible(Sys.setlocale("LC_COLLATE", "C"))
 paths <- c(insurance = "data", heart = "data", birthwt = "data", veteran = "data", diabetes = "data",
            colon = "tests/reference/data", epil = "tests/reference/data")
@@ -18,7 +20,8 @@ add <- function(data, flags, values, predictions = list(), tolerance = 1e-6) {
                                       values = values, predictions = predictions)
 }
 field <- function(fit, name, values, rows = names(coef(fit))) {
-  setNames(as.list(unname(values)), paste0("estimates/", sub("(Intercept)", "(intercept)", rows, fixed = TRUE), "/", name))
+  setNames(as.list(unname(values)),
+           paste0("estimates/", sub("(Intercept)", "(intercept)", rows, fixed = TRUE), "/", name))
 }
 table_of <- function(fit, covariance = vcov(fit)) {
   c(field(fit, "estimate", coef(fit)), field(fit, "standard_error", sqrt(diag(covariance))))
@@ -27,7 +30,8 @@ likelihood <- function(fit) list(log_likelihood = as.numeric(logLik(fit)))
 zph <- function(fit) {
   tests <- cox.zph(fit)$table
   places <- paste0("proportional_hazards/", sub("terms/GLOBAL", "global", paste0("terms/", rownames(tests))))
-  as.list(c(setNames(tests[, "chisq"], paste0(places, "/chi_squared")), setNames(tests[, "p"], paste0(places, "/p_value"))))
+  as.list(c(setNames(tests[, "chisq"], paste0(places, "/chi_squared")),
+            setNames(tests[, "p"], paste0(places, "/p_value"))))
 }
 forecast <- function(flags, columns) list(flags = flags, rows = shown_rows, columns = columns)
 interval <- function(fit, data, covariance = vcov(fit)) {
@@ -56,7 +60,8 @@ add("insurance", paste(rates, "--k 3"), c(table_of(fit), likelihood(fit), pearso
 fit <- glm(y ~ trt + base + age + period, poisson, epil, control = tight)
 robust <- vcovCL(fit, ~subject)
 per_sd <- field(fit, "ratio_per_sd/estimate", exp(coef(fit)["base"] * sd(epil$base)), "base")
-add("epil", "-y y --family poisson --cluster subject --k 4", c(table_of(fit, robust), per_sd), list(interval(fit, epil, robust)))
+add("epil", "-y y --family poisson --cluster subject --k 4", c(table_of(fit, robust), per_sd),
+    list(interval(fit, epil, robust)))
 fit <- glm(low ~ age + lwt + race + offset(smoke), binomial, birthwt, control = tight)
 add("birthwt", "-y low --family logistic --offset smoke -x age,lwt,race --k 3", c(table_of(fit), likelihood(fit)),
     list(interval(fit, birthwt)))
@@ -64,7 +69,8 @@ fit <- lm(y ~ bmi + map + ltg + offset(age), diabetes, weights = glu)
 ends <- function(kind) {
   rows <- diabetes[shown_rows, ]
   values <- unname(predict(fit, rows, interval = kind, level = 0.9, weights = rows$glu))
-  forecast(paste("--level 0.9 --interval", kind), list(predictions = values[, 1], lower = values[, 2], upper = values[, 3]))
+  forecast(paste("--level 0.9 --interval", kind),
+           list(predictions = values[, 1], lower = values[, 2], upper = values[, 3]))
 }
 add("diabetes", "-y y --offset age --weights glu -x bmi,map,ltg --k 3", c(table_of(fit), likelihood(fit)),
     list(ends("confidence"), ends("prediction")))
@@ -83,7 +89,8 @@ for (ties in c("efron", "breslow")) {
   add("veteran", paste(cox, "--strata trt,prior --weights diagtime --k 3 --ties", ties),
       c(table_of(fit), likelihood(fit), zph(fit)), list(survival(fit, veteran, c(12, 100.5))))
 }
-fit <- coxph(Surv(start, stop, event) ~ age + transplant + offset(year) + strata(surgery), heart, cluster = id, control = exact)
+fit <- coxph(Surv(start, stop, event) ~ age + transplant + offset(year) + strata(surgery), heart,
+             cluster = id, control = exact)
 add("heart", "--family cox --start start -y stop --event event --offset year --strata surgery --cluster id --k 2",
     c(table_of(fit), likelihood(fit), zph(fit)))
 fit <- coxph(Surv(time, status) ~ karno + age + offset(trt), veteran, control = exact)
@@ -100,7 +107,8 @@ eliminated <- function(data, flags, fit, kept = ~1) {
 }
 complete <- na.omit(colon)
 eliminated("colon", paste(cox, "--strata etype"),
-           coxph(Surv(time, status) ~ rx + sex + age + obstruct + perfor + adhere + nodes + differ + extent + surg + strata(etype),
+           coxph(Surv(time, status) ~ rx + sex + age + obstruct + perfor + adhere + nodes + differ + extent + surg +
+                   strata(etype),
                  complete, control = exact), ~ strata(etype))
 eliminated("heart", "--family cox --start start -y stop --event event",
            coxph(Surv(start, stop, event) ~ age + year + surgery + transplant, heart, control = exact))
@@ -116,29 +124,36 @@ firth <- function(flags, formula) {
   fit <- logistf(formula, birthwt, control = logistf.control(maxit = 1000, lconv = 1e-12, gconv = 1e-11, xconv = 1e-11),
                  plcontrol = logistpl.control(maxit = 1000, lconv = 1e-10, xconv = 1e-10))
   add("birthwt", paste("-y low --family logistic --firth --factor ptl", flags),
-      c(table_of(fit), field(fit, "lower", fit$ci.lower), field(fit, "upper", fit$ci.upper), field(fit, "p_value", fit$prob)))
+      c(table_of(fit), field(fit, "lower", fit$ci.lower), field(fit, "upper", fit$ci.upper),
+        field(fit, "p_value", fit$prob)))
 }
 firth("-x age,lwt,race,smoke,ptl --k 5", low ~ age + lwt + race + smoke + ptl)
 firth("-x lwt,ptl --offset ui --k 2", low ~ lwt + ptl + offset(ui))
 
 # Penalised fits
-penalised <- function(data, flags, x, y, lambda, tolerance, ...) for (alpha in c(1, 0.5)) {
-  fit <- glmnet(x, y, alpha = alpha, lambda = lambda * 2^(4:0), control = list(thresh = 1e-22, maxit = 1e8), ...)
-  b <- as.matrix(fit$beta)[, 5]
-  values <- setNames(as.list(b[b != 0]), paste0("coefficients/", names(b)[b != 0]))
-  add(data, paste0(flags, " --split-factors --method enet:", alpha, " --lambda ", lambda),
-      c(values, degrees_of_freedom = sum(b != 0)), tolerance = tolerance)
+penalised <- function(data, flags, x, y, lambda, tolerance, ...) {
+  for (alpha in c(1, 0.5)) {
+    fit <- glmnet(x, y, alpha = alpha, lambda = lambda * 2^(4:0), control = list(thresh = 1e-22, maxit = 1e8), ...)
+    b <- as.matrix(fit$beta)[, 5]
+    values <- setNames(as.list(b[b != 0]), paste0("coefficients/", names(b)[b != 0]))
+    add(data, paste0(flags, " --split-factors --method enet:", alpha, " --lambda ", lambda),
+        c(values, degrees_of_freedom = sum(b != 0)), tolerance = tolerance)
+  }
 }
 penalised("insurance", rates, model.matrix(~ District + Group + Age, insurance)[, -1], insurance$Claims, 0.5, 1e-6,
           family = "poisson", offset = insurance$log_holders)
 penalised("heart", "--family cox --start start -y stop --event event --ties breslow",
-          as.matrix(heart[c("age", "year", "surgery", "transplant")]), with(heart, Surv(start, stop, event)), 0.03, 1e-6,
+          as.matrix(heart[c("age", "year", "surgery", "transplant")]),
+          with(heart, Surv(start, stop, event)), 0.03, 1e-6,
           family = "cox", cox.ties = "breslow")
 penalised("colon", paste(cox, "--strata etype --ties breslow"),
           model.matrix(~ rx + sex + age + obstruct + perfor + adhere + nodes + differ + extent + surg, complete)[, -1],
-          stratifySurv(with(complete, Surv(time, status)), complete$etype), 0.02, 1e-6, family = "cox", cox.ties = "breslow")
+          stratifySurv(with(complete, Surv(time, status)), complete$etype), 0.02, 1e-6,
+          family = "cox", cox.ties = "breslow")
 
 packages <- c("survival", "logistf", "sandwich", "glmnet")
-tool <- paste(c(R.version.string, paste(packages, sapply(packages, function(name) format(packageVersion(name))))), collapse = ", ")
+versions <- sapply(packages, function(name) format(packageVersion(name)))
+tool <- paste(c(R.version.string, paste(packages, versions)), collapse = ", ")
 jsonlite::write_json(list(tool = tool, cases = cases), "tests/reference/expected/clinical.json",
                      auto_unbox = TRUE, digits = I(12), pretty = TRUE)
+# nolint end
