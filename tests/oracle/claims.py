@@ -129,6 +129,9 @@ class Enumeration:
                 self.check_near_best(result["near_best"], scores, problem.within)
 
     def check_refusal(self, message: str) -> None:
+        if self.problem.limited and "reaches no model" in message:
+            self.tally["cut short before any model"] += 1
+            return
         if self.fits and self.problem.rule == "aicc":
             assert all(least == inf for least, _ in self.score_ranges().values()), message
         else:

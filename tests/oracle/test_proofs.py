@@ -20,6 +20,9 @@ from problems import Problem
 
 COMMAND = Path(os.environ.get("CARGO_TARGET_DIR", Path(__file__).resolve().parents[2] / "target"), "release", "bestsub")
 
+# Problems that every run includes. In each, a constraint bars a column but not its copy.
+TELLING_SEEDS = (10547, 12243)
+
 
 def run_on(problem: Problem, data: Path) -> subprocess.CompletedProcess[str]:
     problem.table.to_csv(data, index=False)
@@ -49,9 +52,10 @@ def fault_of(problem: Problem, data: Path, tally: Counter[str]) -> str | None:
 
 def test_every_claim_holds_against_enumeration(tmp_path: Path) -> None:
     first, count = int(os.environ.get("BESTSUB_FIRST_SEED", 0)), int(os.environ.get("BESTSUB_PROBLEMS", 400))
+    seeds = [*TELLING_SEEDS, *range(first, first + count)]
     tally: Counter[str] = Counter()
     with threadpool_limits(1):
-        outcomes = [fault_of(draw(seed), tmp_path / f"{seed}.csv", tally) for seed in range(first, first + count)]
+        outcomes = [fault_of(draw(seed), tmp_path / f"{seed}.csv", tally) for seed in seeds]
     faults = list(filter(None, outcomes))
     print(*(f"{number:9} {what}" for what, number in sorted(tally.items())), sep="\n")
     assert not faults, "\n".join(faults)

@@ -26,7 +26,8 @@ pub(super) struct Layout {
     pub aliases: Vec<Alias>,
     /// The columns and then those of the aliases, which the node's descendants may need.
     pub all_columns: Vec<usize>,
-    /// Aliases that add nothing to the chosen terms, or just what one other free term does.
+    /// Aliases that add nothing to the chosen terms, or just what one other free term does that the constraints admit in
+    /// their place.
     pub redundant: Vec<usize>,
 }
 
@@ -49,8 +50,13 @@ impl Layout {
         let chosen = fitter.design.columns_of(&node.chosen).len();
         for Dependence { column, members, last_fixed } in &found {
             let term = plain.place_at(*column);
+            let can_stand_in = |position: usize| {
+                let original = plain.priced[plain.place_at(position)];
+                is_single(position)
+                    && fitter.design.candidates.constraints.can_replace(plain.priced[term], original)
+            };
             if members.len() <= 1
-                && members.iter().all(|member| is_single(member.0))
+                && members.iter().all(|member| can_stand_in(member.0))
                 && *last_fixed < Some(chosen)
             {
                 layout.redundant.push(plain.priced[term]);
