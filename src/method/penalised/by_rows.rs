@@ -11,9 +11,13 @@ use bestsub_solver::vectorised;
 use super::active::Active;
 use super::curvature::{Curvature, Hessian};
 use super::kernels::Columns;
+use super::rounded::Rounded;
 
 /// An unpenalised column needs some ridge too: this share of the others'.
 const UNPENALISED_SHARE: f64 = 1e-3;
+/// Woodbury's identity magnifies the error in rounded columns, to at most 2e-5 of the solution for each unit of
+/// `trace R K R' / ridge`. Below this trace, that is less than what an aged Hessian costs.
+const MOST_ROUGH_TRACE: f64 = 1e4;
 
 /// `R`: each entry of `R v` is a scale times the distance of `v` there from a running mean of the earlier ones.
 #[derive(Default)]
@@ -81,6 +85,7 @@ pub(super) struct ByRows {
     factor: UpdatableCholesky,
     root: Root,
     ridge: f64,
+    is_well_conditioned: bool,
     /// `D^-1`.
     inverse_ridges: Vec<f64>,
     /// The lower triangle of `K` at the last factorisation, and the columns in it with their `1 / w^2`.
@@ -98,6 +103,11 @@ impl ByRows {
         self.update_kernel(curvature.x, active.columns.iter().copied().zip(inverses.clone()).collect());
         (self.root, self.ridge) = (Root::of(curvature.hessian), ridge);
         self.inverse_ridges = inverses.map(|inverse| inverse / ridge).collect();
+        let penalised =
+            self.inverse_ridges.iter().zip(&active.signed_weights).filter(|(_, weight)| **weight != 0.0);
+        let curvature = algebra::dot(&self.root.scales, &self.root.scales) / n as f64;
+        self.is_well_conditioned =
+            curvature * penalised.map(|(inverse, _)| inverse).sum::<f64>() < MOST_ROUGH_TRACE;
         self.matrix.clone_from(&self.kernel);
         self.root.centre_both_ways(&mut self.matrix, n);
         let row = |i: usize| {
@@ -149,15 +159,34 @@ impl ByRows {
     }
 
     /// Replaces the right-hand side by the solution.
-    pub fn solve(&mut self, x: Columns, active: &Active, values: &mut [f64]) {
+    pub fn solve(&mut self, x: Columns, rounded: Option<&Rounded>, active: &Active, values: &mut [f64]) {
+        let (rounded, columns) = (rounded.filter(|_| self.is_well_conditioned), &active.columns);
+        // Their far smaller ridge would magnify the error in unpenalised columns further.
+        let exact = || (0..columns.len()).filter(|&place| active.signed_weights[place] == 0.0);
         multiply(values, &self.inverse_ridges);
         self.per_row.clear();
         self.per_row.resize(x.rows, 0.0);
-        x.add_combination(&active.columns, values, 1.0, &mut self.per_row);
+        if let Some(rounded) = rounded {
+            values.clone_into(&mut self.per_column);
+            for place in exact() {
+                let scale = std::mem::take(&mut self.per_column[place]);
+                algebra::add_scaled(&mut self.per_row, scale, x.get(columns[place]));
+            }
+            rounded.add_combination(columns, &self.per_column, &mut self.per_row);
+        } else {
+            x.add_combination(columns, values, 1.0, &mut self.per_row);
+        }
         self.root.times(&mut self.per_row);
         self.factor.solve(&mut self.per_row);
         self.root.transposed_times(&mut self.per_row);
-        x.products(&active.columns, &self.per_row, &mut self.per_column);
+        if let Some(rounded) = rounded {
+            rounded.products(columns.iter().copied(), &self.per_row, &mut self.per_column);
+            exact().for_each(|place| {
+                self.per_column[place] = algebra::dot(x.get(columns[place]), &self.per_row)
+            });
+        } else {
+            x.products(columns, &self.per_row, &mut self.per_column);
+        }
         multiply(&mut self.per_column, &self.inverse_ridges);
         algebra::add_scaled(values, -1.0, &self.per_column);
     }

@@ -113,11 +113,12 @@ impl ProximalNewton {
         active.coefficients = start.coefficients;
         let constant = vec![1.0 / (n as f64).sqrt(); n * leading];
         let problem = Problem { likelihood, constant, scale, factorised_at: Derivatives::default() };
+        let screen = Screen::new(problem.x(), p + leading);
         let mut solver = Self {
-            screen: Screen::new(problem.x(), p),
+            system: System::rough(screen.rounded.clone()),
+            screen,
             problem,
             active,
-            system: System::default(),
             secants: Secants::default(),
             at,
             eta: vec![0.0; n],
@@ -194,13 +195,27 @@ impl ProximalNewton {
         self.secants.clear();
     }
 
+    /// Deactivates the columns whose coefficients have the wrong sign, and says whether there were any.
+    fn deactivate_crossed(&mut self) -> bool {
+        let before = self.active.len();
+        while let Some(place) = self.active.crossed() {
+            self.deactivate(place);
+        }
+        self.active.len() < before
+    }
+
     /// Steps to the minimum of the quadratic model, deactivating columns that reach 0 on the way.
-    /// Gives the step, and the slope that it started from, if it was straight.
-    fn step(&mut self, mut negative_gradient: Vec<f64>) -> Option<(Vec<f64>, Vec<f64>)> {
+    /// Gives the step, and the slope that it started from, if it was straight. A bold step goes on past those columns,
+    /// in place of being solved again without each.
+    fn step(&mut self, mut negative_gradient: Vec<f64>, is_bold: bool) -> Option<(Vec<f64>, Vec<f64>)> {
         let mut straight = true;
         loop {
             let mut step = negative_gradient.clone();
             self.secants.solve(&mut step, |values| self.system.solve(self.problem.x(), &self.active, values));
+            if is_bold {
+                add_scaled(&mut self.active.coefficients, 1.0, &step);
+                return (!self.deactivate_crossed()).then_some((step, negative_gradient));
+            }
             let Some((place, share)) = self.active.advance(&step) else {
                 return straight.then_some((step, negative_gradient));
             };
@@ -214,11 +229,12 @@ impl ProximalNewton {
     /// Gives what is left of the negative gradient, if it converged.
     fn minimise(&mut self, penalty: Penalty) -> Option<Vec<f64>> {
         let mut last_step: Option<(Vec<f64>, Vec<f64>)> = None;
-        let mut backtracked = false;
+        // With the ridge that a system by rows has, one column's leaving hardly moves the others.
+        let (mut backtracked, mut is_bold) = (false, true);
         for round in 0..MOST_ROUNDS {
             if !self.evaluate(penalty) {
                 self.backtrack();
-                (last_step, backtracked) = (None, true);
+                (last_step, backtracked, is_bold) = (None, true, false);
                 continue;
             }
             let mut negative_gradient = self.negative_gradient(penalty);
@@ -241,7 +257,8 @@ impl ProximalNewton {
             if !violators.is_empty() {
                 self.secants.clear();
             }
-            last_step = self.step(negative_gradient);
+            last_step =
+                self.step(negative_gradient, is_bold && round <= USUAL_ROUNDS && self.system.is_by_rows());
         }
         self.factorise(penalty.l2);
         None
@@ -268,9 +285,7 @@ impl Solver for ProximalNewton {
         let penalty =
             Penalty { l1: root_n * penalty.l1, tolerance: root_n * (penalty.tolerance + 1e-14), ..penalty };
         self.active.course.extrapolate(penalty.l1, &mut self.active.coefficients);
-        while let Some(place) = self.active.crossed() {
-            self.deactivate(place);
-        }
+        self.deactivate_crossed();
         let left = self.minimise(penalty);
         let converged = left.is_some();
         self.active.course.remember(penalty.l1, &self.active.coefficients);

@@ -22,6 +22,7 @@ mod linear;
 mod path;
 mod refits;
 mod relaxed;
+mod rounded;
 mod screen;
 mod secants;
 mod solver;

@@ -1,54 +1,25 @@
 //! Finds the columns that break the optimality conditions without reading most of them, and never misses one.
 //!
-//! A 16-bit copy of the unit columns gives every gradient `x'r0` at a quarter of the traffic, to a known error.
+//! The [`Rounded`] columns give every gradient `x'r0` to a known error.
 //! For a later residual, `|x'r| <= c |x'r0| + |r - c r0|` with any c, so the same estimates rule most columns
 //! out until the residual has turned too far. Only the rest get an exact product. The same holds for the length of
 //! the gradient of a block of orthonormal columns.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use bestsub_solver::algebra::dot;
-use bestsub_solver::vectorised;
 
 use super::active::{Active, Violator};
 use super::kernels::{Columns, exceeding, length};
+use super::rounded::{LENGTH, Rounded};
 
-const RUN: usize = 32;
-/// The length of a rounded unit vector. The product of two such vectors fits 32 bits.
-const LENGTH: f64 = 32_000.0;
 /// Rounded products that cost as much as one exact product.
 const ROUNDED_PER_EXACT: usize = 4;
 
-#[derive(Clone, Copy)]
-#[repr(align(64))]
-struct Run([i16; RUN]);
-
-fn round_into(out: &mut Vec<Run>, values: &[f64], scale: f64) {
-    // Adding 1.5 * 2^52 leaves the nearest integer in the low bits.
-    let round = |value: f64| (value * scale + 6_755_399_441_055_744.0).to_bits() as i16;
-    vectorised!(|_simd| {
-        for values in values.chunks(RUN) {
-            let mut run = Run([0; RUN]);
-            run.0.iter_mut().zip(values).for_each(|(out, &value)| *out = round(value));
-            out.push(run);
-        }
-    });
-}
-
-#[inline(always)]
-fn rounded_product(a: &[Run], b: &[Run]) -> i32 {
-    let mut sum = 0_i32;
-    for (a, b) in a.iter().zip(b) {
-        for k in 0..RUN {
-            sum = sum.wrapping_add(i32::from(a.0[k]) * i32::from(b.0[k]));
-        }
-    }
-    sum
-}
-
 #[derive(Default)]
 pub(super) struct Screen {
-    rounded: Vec<Run>,
+    pub rounded: Rc<Rounded>,
     /// Consecutive columns that are screened together. Empty where each stands alone.
     blocks: Vec<Range<usize>>,
     /// The most by which a column or block lengthens a vector.
@@ -71,8 +42,7 @@ impl Screen {
     }
 
     pub fn of_blocks(x: Columns, p: usize, blocks: Vec<Range<usize>>, norm: f64) -> Self {
-        let mut rounded = Vec::with_capacity(p * x.rows.div_ceil(RUN));
-        (0..p).for_each(|j| round_into(&mut rounded, x.get(j), LENGTH / norm));
+        let rounded = Rc::new(Rounded::new(x, p, norm));
         let (reference, estimates) =
             (vec![0.0; x.rows], vec![0.0; if blocks.is_empty() { p } else { blocks.len() }]);
         let (each, widest) = (0.5 * (x.rows as f64).sqrt() / LENGTH, blocks.iter().map(Range::len).max());
@@ -115,15 +85,7 @@ impl Screen {
 
     fn estimate(&mut self, residual: &[f64], size: f64) {
         self.reference.iter_mut().zip(residual).for_each(|(unit, value)| *unit = value * (1.0 / size));
-        let mut rounded = Vec::new();
-        round_into(&mut rounded, &self.reference, LENGTH);
-        self.estimates.resize(self.rounded.len() / rounded.len(), 0.0);
-        vectorised!(|_simd| {
-            for (estimate, column) in self.estimates.iter_mut().zip(self.rounded.chunks_exact(rounded.len()))
-            {
-                *estimate = f64::from(rounded_product(column, &rounded)) * (1.0 / (LENGTH * LENGTH));
-            }
-        });
+        self.rounded.products(0..self.rounded.len(), &self.reference, &mut self.estimates);
         if !self.blocks.is_empty() {
             self.estimates = self.blocks.iter().map(|block| length(&self.estimates[block.clone()])).collect();
         }

@@ -1,11 +1,14 @@
 //! The Newton system `(X'HX + ridge W^2) d = r` on the active columns, factorised and kept up to date.
 
+use std::rc::Rc;
+
 use bestsub_solver::algebra::UpdatableCholesky;
 
 use super::active::{Active, Violator};
 use super::by_rows::ByRows;
 use super::curvature::{Curvature, Hessian};
 use super::kernels::Columns;
+use super::rounded::Rounded;
 
 /// The least ridge on any diagonal. A dependent set of columns then gives a long step along its null direction,
 /// which ends where one of them leaves.
@@ -20,9 +23,16 @@ pub(super) struct System {
     /// Takes over once the columns far outnumber the rows.
     by_rows: Option<ByRows>,
     entries: Vec<f64>,
+    /// Given where a solution need only be rough.
+    rounded: Option<Rc<Rounded>>,
 }
 
 impl System {
+    /// A system for quasi-Newton steps, which may read these columns in place of the exact ones.
+    pub fn rough(rounded: Rc<Rounded>) -> Self {
+        Self { rounded: Some(rounded), ..Self::default() }
+    }
+
     /// The ridge that was factorised.
     pub fn ridge(&self) -> f64 {
         self.ridge
@@ -94,7 +104,7 @@ impl System {
     /// Replaces the right-hand side by the solution.
     pub fn solve(&mut self, x: Columns, active: &Active, values: &mut [f64]) {
         match &mut self.by_rows {
-            Some(by_rows) => by_rows.solve(x, active, values),
+            Some(by_rows) => by_rows.solve(x, self.rounded.as_deref(), active, values),
             None => self.factor.solve(values),
         }
     }

@@ -21,15 +21,13 @@ pub(super) use self::ridge::Ridge;
 use self::working::WorkingSet;
 use super::active::keep_strongest;
 use super::screen::Screen;
-use super::solver::{Form, Penalty, Shape, Solver};
+use super::solver::{Form, MOST_ROUNDS, Penalty, Shape, Solver};
 use crate::data::Sample;
 use crate::family::{self, Family, Model};
 use crate::{Degeneracy, Result};
 
 /// Steps that a penalty takes even with a new Hessian.
 const USUAL_STEPS: usize = 2;
-/// And those after which the solver gives up.
-const MOST_STEPS: usize = 300;
 /// Steps from the factor alone go on while each leaves no more than this share of the violation.
 const QUICK_FALL: f64 = 0.5;
 /// Rows for each working column, beyond which a pass over them costs far more than solving the quadratic model.
@@ -168,7 +166,7 @@ impl<'a> Groups<'a> {
         // Where the loss is costly beside the model, the first step is solved in full.
         let is_cheap = !is_exact && self.set.eta.len() < TALL * self.set.columns.len();
         let mut quick_below = if is_cheap { f64::MAX } else { 0.0 };
-        for round in 0..MOST_STEPS {
+        for round in 0..MOST_ROUNDS {
             self.admit_violators(penalty);
             self.extend_profiles(penalty);
             self.set.write_slopes(&mut self.slopes);

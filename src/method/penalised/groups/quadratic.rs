@@ -13,7 +13,8 @@ use super::newton::{Direction, Newton};
 use super::profile::Profile;
 use crate::method::penalised::kernels::length;
 
-const MOST_SWEEPS: usize = 100;
+/// A model that needs more has led far from where it was made.
+const MOST_SWEEPS: usize = 20;
 /// Of a step's length, in either direction.
 const MOST_TRIALS: usize = 30;
 /// Halvings of a step that takes blocks through 0, after which it ends at the first of those.
