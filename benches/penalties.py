@@ -52,5 +52,5 @@ def run(bench: Bench) -> Iterator[Row]:
                 in_r[method]["skglm"] = seconds
             for method, peers in in_r.items():
                 peer = min(peers, key=peers.get)
-                note = "the peer was stopped" if peers[peer] > PATIENCE * ours[method] else ""
+                note = "at least: the peer may have been stopped" if peers[peer] > PATIENCE * ours[method] else ""
                 yield Row(works[method], ours[method], peer, peers[peer], note=note)

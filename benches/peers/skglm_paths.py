@@ -3,8 +3,10 @@
 Each line of input is `[FILE, FAMILY, {METHOD: LIMIT}]`, and is answered by a line for the methods that skglm has.
 """
 
+import contextlib
 import csv
 import json
+import signal
 import sys
 import time
 import warnings
@@ -67,15 +69,18 @@ def path_seconds(x: Any, parts: tuple[Any, Any, Any, Any], method: str, limit: f
     penalty.alpha = grid[5]
     solver.solve(x, response, loss, penalty, b.copy(), eta.copy())
     start = time.process_time()
-    for penalty.alpha in grid:
-        b = solver.solve(x, response, loss, penalty, b, eta, run_checks=False)[0]
-        if time.process_time() - start > limit:
-            break
+    signal.setitimer(signal.ITIMER_PROF, 1.1 * limit + 0.01)
+    # Where the rows are separated it may divide by a curvature of 0, and its path ends there as ours does.
+    with contextlib.suppress(KeyboardInterrupt, ZeroDivisionError, SystemError):
+        for penalty.alpha in grid:
+            b = solver.solve(x, response, loss, penalty, b, eta, run_checks=False)[0]
+    signal.setitimer(signal.ITIMER_PROF, 0)
     return time.process_time() - start
 
 
 def main() -> None:
     warnings.simplefilter("ignore")
+    signal.signal(signal.SIGPROF, signal.default_int_handler)
     for file, family, limits in map(json.loads, sys.stdin):
         y, terms = read(file)
         x = np.asfortranarray(np.hstack([np.linalg.qr(term - term.mean(0))[0] for term in terms]) * np.sqrt(len(y)))
