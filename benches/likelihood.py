@@ -18,7 +18,11 @@ REAL_FAMILIES = {
     **dict.fromkeys(["attrition", "spectf", "seismic", "biodeg", "spam", "german", "sonar"], "logistic"),
     "rotterdam55": "cox",
 }
-PEER_SECONDS = 60
+# BranchGLM is stopped after this long, or this many times our own time.
+PEER_SECONDS = 90
+PEER_RATIO = 35
+# A twentieth of the default.
+RESAMPLES = 50
 
 FAMILIES = {
     "logistic": ["-y", "y", "--exclude", "time,status"],
@@ -92,7 +96,8 @@ def real_data(bench: Bench) -> Iterator[Row]:
             timing = bench.bestsub(*command, "--select", "bic", repeats=1)
             chosen = timing.json()["selected"]
             note = f"BIC {chosen['criteria']['bic']:.3f}, {chosen['certificate']['status']}"
-            peer = bench.r("branchglm", path, os.cpu_count() or 1, PEER_SECONDS) if family == "logistic" else {}
+            limit = min(PEER_SECONDS, 1 + PEER_RATIO * timing.wall)
+            peer = bench.r("branchglm", path, os.cpu_count() or 1, limit) if family == "logistic" else {}
             if peer:
                 note += f"; BranchGLM: {peer.get('failure') or format(peer['bic'], '.3f')}"
             seconds = peer.get("seconds")
@@ -110,8 +115,10 @@ def other_shapes(bench: Bench) -> Iterator[Row]:
         yield proved(work, bench.bestsub("fit", path, *logistic, "--ridge", 0.5, "--k", "1..10"))
     if bench.wants(work := "logistic stability, 500 x 60"):
         path = draw(bench, Design(0.35, 6, 1.5, p=60, n=500, spacing=10))
-        timing = bench.bestsub("stability", path, *logistic, "--method", "bss", repeats=1)
-        yield Row(work, timing.wall, peak_megabytes=timing.peak_megabytes, note=f"{timing.cpu:.0f} CPU seconds")
+        timing = bench.bestsub("stability", path, *logistic, "--method", "bss", "--resamples", RESAMPLES, repeats=1)
+        shares = [timing.json()[f"{kind}_resamples"]["share_certified"] for kind in ("frequency", "bias")]
+        note = f"{RESAMPLES} resamples of each kind; proved: {shares[0]:.0%} of halves, {shares[1]:.0%} of bootstraps"
+        yield Row(work, timing.wall, peak_megabytes=timing.peak_megabytes, note=note)
 
 
 def run(bench: Bench) -> Iterator[Row]:
