@@ -54,8 +54,10 @@ pub fn fit(data: &Prepared, procedure: &Procedure, control: &Control) -> Result<
         return Err(if control.is_interrupted() {
             crate::Error::Interrupted
         } else {
+            let advice =
+                if procedure.method.is_search() { "a longer limit, or another" } else { "a smaller" };
             crate::Error::input(format!(
-                "the method reaches no model of the sizes asked for: try a smaller {}",
+                "the method reaches no model of the sizes asked for: try {advice} {}",
                 option("k")
             ))
         });
