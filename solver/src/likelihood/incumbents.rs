@@ -134,6 +134,9 @@ impl<'a> Incumbents<'a> {
 }
 
 impl Heuristic for Incumbents<'_> {
+    /// Each exchange takes a fit, so a small share would leave the largest sizes unsearched for many seconds.
+    const LATE_RATIO: f64 = 0.2;
+
     fn work(&self) -> u64 {
         self.work
     }

@@ -17,8 +17,8 @@ const WIDE_RATIO: f64 = 4.0;
 const NARROW_RATIO: f64 = 0.04;
 /// The same for a criterion, whose one tree is slowed far more by a poor incumbent.
 const CHOICE_RATIO: f64 = 0.2;
-/// The effort, two CPU seconds, after which a question's rivals cost little beside its proof.
-const RIVALS_DUE: u64 = 2_000_000_000;
+/// The effort, two CPU seconds, from which a proof is slow, and other sources of subsets cost little beside it.
+const SLOW_PROOF: u64 = 2_000_000_000;
 
 /// A question that is still open.
 pub(crate) struct Request<'r> {
@@ -29,6 +29,9 @@ pub(crate) struct Request<'r> {
 
 /// A source of good subsets. When it is handed to the driver, it has one for each question, constraints permitting.
 pub(crate) trait Heuristic: Sync {
+    /// Its least effort for each unit of the proofs', once those are slow.
+    const LATE_RATIO: f64 = NARROW_RATIO;
+
     /// The effort spent so far.
     fn work(&self) -> u64;
 
@@ -85,11 +88,12 @@ impl<N: Send, H: Heuristic> Driver<'_, N, H> {
         let (ratio, at_once) = if tree.is_wide() { (WIDE_RATIO, 1) } else { (NARROW_RATIO, usize::MAX) };
         let mut proof_work = 0;
         loop {
-            self.consult_rivals(RIVALS_DUE);
+            self.consult_rivals(SLOW_PROOF);
             self.apply_limits(tree.is_wide());
             let proving = self.states.iter().any(SearchState::is_running);
             let is_choosing = self.states.iter().any(|state| state.is_choice() && state.is_running());
             let ratio = if is_choosing { ratio.max(CHOICE_RATIO) } else { ratio };
+            let ratio = if proof_work >= SLOW_PROOF { ratio.max(H::LATE_RATIO) } else { ratio };
             let heuristic_is_due = !proving || (self.heuristic.work() as f64) < ratio * proof_work as f64;
             if heuristic_is_due && self.improve() {
                 continue;
