@@ -14,7 +14,8 @@ search <- function() {
   list(seconds = seconds, bic = found$bestmetrics[1])
 }
 
-if (requireNamespace("BranchGLM", quietly = TRUE)) {
+# VariableSelection needs its package attached.
+if (suppressWarnings(require("BranchGLM", quietly = TRUE))) {
   job <- parallel::mcparallel(search())
   result <- parallel::mccollect(job, wait = FALSE, timeout = as.numeric(arguments[3]))[[1]]
   if (is.null(result)) {
