@@ -44,14 +44,12 @@ def beside_abess(bench: Bench, n: int, p: int, work: str) -> Iterator[Row]:
     from bestsub import BestSubset
 
     x, y = drawn(bench, n, p)
-    peer = LinearRegression(support_size=range(1, 16), ic_type="bic")
-    peer_seconds, size = seconds(partial(peer.fit, x, y)), int((peer.coef_ != 0).sum())
-    for aim, limit in (("with proofs", 5.0), ("the first subsets", 0.0001)):
-        ours = BestSubset(range(1, 16), work_limit=limit)
-        our_seconds, proved = seconds(partial(ours.fit, x, y)), (ours.path_["status"] == "optimal").sum()
-        excess = ((y - peer.predict(x)) ** 2).sum() / ours.path_["rss"][size - 1] - 1
-        note = f"{proved} of 15 proved; abess's RSS at its size is {excess:.2%} higher"
-        yield Row(f"{work}, {aim}", our_seconds, "abess", peer_seconds, note=note)
+    ours, peer = BestSubset(range(1, 16), time_limit=5), LinearRegression(support_size=range(1, 16), ic_type="bic")
+    times = seconds(partial(ours.fit, x, y)), seconds(partial(peer.fit, x, y))
+    size = int((peer.coef_ != 0).sum())
+    excess = ((y - peer.predict(x)) ** 2).sum() / ours.path_["rss"][size - 1] - 1
+    note = f"{(ours.path_['status'] == 'optimal').sum()} of 15 proved; abess's RSS at its size is {excess:.2%} higher"
+    yield Row(work, times[0], "abess", times[1], note=note)
 
 
 def beside_enet_path(bench: Bench, n: int, p: int, work: str) -> Iterator[Row]:
