@@ -72,7 +72,11 @@ impl Presented for ComparisonFindings {
             |scenario: &&Comparison| (scenario.design.n, scenario.design.p, scenario.design.true_count);
         for ((n, p, true_count), scenarios) in grouped(&self.scenarios, shape) {
             let shape = Shape::new(&scenarios, format!("n{n}-p{p}-true{true_count}"));
-            page.heading(format!("n = {n}, p = {p}, {}", counted(true_count, "true predictor")));
+            page.heading(format!(
+                "n = {n}, p = {p}, {}{}",
+                counted(true_count, "true predictor"),
+                shape.shared
+            ));
             let limits = grouped(
                 scenarios.iter().flat_map(|scenario| limits_in_words(&scenario.settings)),
                 String::clone,
@@ -139,6 +143,8 @@ fn finding(findings: &ComparisonFindings, rule: Choosing) -> String {
 struct Shape<'a> {
     /// For the names of files.
     name: String,
+    /// The particulars that all its designs have, each after a comma. Panels have no room for them.
+    shared: String,
     methods: Vec<Method>,
     /// Each design's title, and its scenarios by ascending SNR.
     designs: Vec<(String, Vec<&'a Comparison>)>,
@@ -146,9 +152,14 @@ struct Shape<'a> {
 
 impl<'a> Shape<'a> {
     fn new(scenarios: &[&'a Comparison], name: String) -> Self {
-        let mut designs = grouped(scenarios.iter().copied(), |scenario| title(&scenario.design));
+        let mut shared = scenarios[0].design.particulars();
+        shared.retain(|particular| {
+            scenarios.iter().all(|scenario| scenario.design.particulars().contains(particular))
+        });
+        let mut designs = grouped(scenarios.iter().copied(), |scenario| title(&scenario.design, &shared));
         designs.iter_mut().for_each(|design| design.1.sort_by(|a, b| a.design.snr.total_cmp(&b.design.snr)));
-        Self { name, methods: shown_methods(&scenarios[0].settings.methods), designs }
+        let shared = shared.iter().map(|(name, value)| format!(", {name} {value}")).collect();
+        Self { name, shared, methods: shown_methods(&scenarios[0].settings.methods), designs }
     }
 
     fn figure(&self, name: String, caption: String, panel: impl Fn(&[&Comparison]) -> Lines) -> Figure {
@@ -217,12 +228,16 @@ impl<'a> Shape<'a> {
     }
 }
 
-fn title(design: &Design) -> String {
+fn title(design: &Design, shared: &[(&str, String)]) -> String {
     let predictors = match design.design {
         Structure::Toeplitz | Structure::Block => {
             format!("{} {}, {}", design.design, design.rho, design.position)
         }
         _ => format!("{}, {}", design.correlation(), design.position),
     };
-    predictors + &design.particulars_in_words()
+    let own = design.particulars().into_iter().filter(|particular| !shared.contains(particular));
+    own.fold(predictors, |title, (name, value)| match name {
+        "family" | "coefficients" => format!("{title}, {value}"),
+        _ => format!("{title}, {name} {value}"),
+    })
 }
