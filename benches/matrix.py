@@ -136,10 +136,12 @@ def python_seconds(cell: Cell, path: Path) -> float:
     x = frame.drop(columns=["y", "status"], errors="ignore")
     name, own = METHODS[cell.method]
     estimator = getattr(bestsub, name + FAMILIES[cell.family])(**own, **cell.settings())
+    limits = {name: value for name, value in cell.settings().items() if name != "select"}
+    validation: dict[str, Any] = {"folds": RESAMPLES, "repeats": 1, **limits}
     calls = {
         "report": lambda: estimator.fit(x, y).result_.to_html(),
         "stability": lambda: bestsub.stability(x, y, estimator, resamples=RESAMPLES),
-        "validate": lambda: bestsub.validate(x, y, [estimator], folds=RESAMPLES, repeats=1),
+        "validate": lambda: bestsub.validate(x, y, [cell.method], rules=cell.rule, family=cell.family, **validation),
     }
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
